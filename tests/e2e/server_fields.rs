@@ -35,7 +35,7 @@ async fn the_service_account_is_kept_in_sync_for_as_long_as_the_spec_names_one()
 #[tokio::test]
 async fn the_affinity_group_is_set_at_creation_and_metadata_follows_the_spec() {
     let world = World::start().await;
-    let group = "0b7c5f0e-3c1d-4a6b-8e2f-9d4a1c7b5e30";
+    let group = world.sim.add_affinity_group();
     let spec = json!({"affinityGroupId": group, "metadata": {"role": "web", "tier": "1"}});
     let web = world.ready_machine("web", spec).await;
     let foreign = json!({"metadata": {"by": "hand"}});

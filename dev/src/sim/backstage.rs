@@ -166,6 +166,18 @@ impl Sim {
         self.remove(Collection::Image, id);
     }
 
+    /// Takes a machine type out of the catalogue. Servers that have it keep it.
+    pub fn retire_machine_type(&self, name: &str) {
+        self.world().cloud.retired_types.insert(name.to_owned());
+    }
+
+    /// The ID of a new affinity group in [`PROJECT`].
+    pub fn add_affinity_group(&self) -> String {
+        let (id, scope) = (new_id(), self.request(Value::Null).scope);
+        self.world().cloud.affinity_groups.insert(id.clone(), scope);
+        id
+    }
+
     /// The ID of a new snapshot, to make volumes from. The size is in GB.
     pub fn add_snapshot(&self, zone: &str, size: i64) -> String {
         self.add_source("snapshot", Some(zone.to_owned()), size)

@@ -5,8 +5,8 @@ use axum::routing::MethodFilter;
 use super::{
     Collection::*,
     cloud::{
-        Cloud, Outcome, Request, attachment, catalogue, image, key_pair, network, public_ip, quota,
-        rule, security_group, server, server_create, volume,
+        Cloud, Outcome, Request, affinity_group, attachment, catalogue, image, key_pair, network,
+        public_ip, quota, rule, security_group, server, server_create, volume,
     },
 };
 
@@ -93,9 +93,12 @@ pub const ROUTES: &[(&str, MethodFilter, &str, Handler)] = &[
     ("update_key_pair", PATCH, "/v2/keypairs/{id}", key_pair::update),
     ("delete_key_pair", DELETE, "/v2/keypairs/{id}", key_pair::delete),
 
+    ("get_affinity_group", GET, "~/affinity-groups/{id}", affinity_group::get),
+
     ("get_quotas", GET, "~/quotas", quota::get),
     ("list_machine_types", GET, "~/machine-types", catalogue::list_machine_types),
     ("get_machine_type", GET, "~/machine-types/{id}", catalogue::get_machine_type),
+    ("list_performance_classes", GET, "~/volume-performance-classes", catalogue::list_performance_classes),
     ("list_zones", GET, "/v2/regions/{region}/availability-zones", catalogue::list_zones),
 ];
 

@@ -1,4 +1,4 @@
-//! What STACKIT offers: regions, zones, machine types and public images.
+//! What STACKIT offers: regions, zones, machine types, performance classes and public images.
 
 use serde_json::{Value, json};
 
@@ -34,6 +34,21 @@ pub fn list_zones(_: &mut Cloud, request: &Request) -> Outcome {
     Ok(Reply::items(200, zones(&request.scope.region)))
 }
 
+fn performance_classes() -> impl Iterator<Item = String> {
+    (0..=29).map(|level| format!("storage_premium_perf{level}"))
+}
+
+pub(super) fn check_performance_class(class: &str) -> Result<(), Refusal> {
+    let known = performance_classes().any(|known| known == class);
+    require!(known, 400, "performance class {class} is not valid");
+    Ok(())
+}
+
+pub fn list_performance_classes(_: &mut Cloud, _: &Request) -> Outcome {
+    let classes = performance_classes().map(|name| json!({"name": name}));
+    Ok(Reply::items(200, Vec::from_iter(classes)))
+}
+
 #[derive(Default)]
 pub(super) struct MachineType {
     pub vcpus: i64,
@@ -64,17 +79,18 @@ impl MachineType {
     }
 
     /// The type, if the region offers it.
-    pub fn order(scope: &Scope, name: &str) -> Result<Self, Refusal> {
-        let offered = type_names(scope).find(|offered| *offered == name);
+    pub fn order(cloud: &Cloud, scope: &Scope, name: &str) -> Result<Self, Refusal> {
+        let offered = type_names(cloud, scope).find(|offered| *offered == name);
         (offered.and_then(Self::named)).ok_or_else(|| Refusal::invalid("machine type is not valid"))
     }
 }
 
-fn type_names(scope: &Scope) -> impl Iterator<Item = &'static str> {
-    match scope.region.as_str() {
+fn type_names(cloud: &Cloud, scope: &Scope) -> impl Iterator<Item = &'static str> {
+    let all = match scope.region.as_str() {
         "eu01" => EU01_TYPES.split_whitespace(),
         _ => EU02_TYPES.split_whitespace(),
-    }
+    };
+    all.filter(|name| !cloud.retired_types.contains(*name))
 }
 
 fn describe_type(name: &str) -> Value {
@@ -82,13 +98,15 @@ fn describe_type(name: &str) -> Value {
     json!({"name": name, "vcpus": vcpus, "ram": ram, "disk": EPHEMERAL_DISK})
 }
 
-pub fn list_machine_types(_: &mut Cloud, request: &Request) -> Outcome {
-    let types: Vec<_> = type_names(&request.scope).map(describe_type).collect();
+pub fn list_machine_types(cloud: &mut Cloud, request: &Request) -> Outcome {
+    let types: Vec<_> = type_names(cloud, &request.scope)
+        .map(describe_type)
+        .collect();
     Ok(Reply::items(200, types))
 }
 
-pub fn get_machine_type(_: &mut Cloud, request: &Request) -> Outcome {
-    let name = type_names(&request.scope).find(|name| *name == request.id);
+pub fn get_machine_type(cloud: &mut Cloud, request: &Request) -> Outcome {
+    let name = type_names(cloud, &request.scope).find(|name| *name == request.id);
     let name = name.ok_or_else(|| Refusal::not_found("machine type"))?;
     Ok(Reply::json(200, &describe_type(name)))
 }

@@ -4,6 +4,7 @@
 //! documents, and puts the rest of its work on the agenda. Nothing runs in the background:
 //! whoever takes the lock first catches up with the agenda.
 
+pub mod affinity_group;
 mod agenda;
 pub mod attachment;
 pub mod catalogue;
@@ -44,6 +45,10 @@ pub struct Cloud {
     pub limits: HashMap<quota::Quota, i64>,
     /// Snapshots and backups. They serve only as the sources of volumes.
     pub sources: HashMap<String, volume::Source>,
+    /// Where each affinity group is, by its ID.
+    pub affinity_groups: HashMap<String, Scope>,
+    /// Machine types that servers may have, but that can't be ordered any more.
+    pub retired_types: HashSet<String>,
     pub upload_signatures: HashMap<String, String>,
     quirks: HashSet<Quirk>,
     agenda: agenda::Agenda,
@@ -61,6 +66,8 @@ impl Cloud {
             list_lag: Duration::ZERO,
             limits: HashMap::new(),
             sources: HashMap::new(),
+            affinity_groups: HashMap::new(),
+            retired_types: HashSet::new(),
             upload_signatures: HashMap::new(),
             quirks: HashSet::new(),
             agenda: agenda::Agenda::default(),

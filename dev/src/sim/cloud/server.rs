@@ -127,7 +127,7 @@ pub fn resize(cloud: &mut Cloud, request: &Request) -> Outcome {
         text(&request.body["machineType"]),
     );
     require!(old != new, 400, "the server already has machine type {new}");
-    let wanted = MachineType::order(&request.scope, new)?;
+    let wanted = MachineType::order(cloud, &request.scope, new)?;
     let had = MachineType::named(old).unwrap_or_default();
     let more = [
         (Quota::Vcpu, wanted.vcpus - had.vcpus),

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{
     Cloud,
     Collection::{Image, KeyPair, Server, Volume},
-    Outcome, Refusal, Request, attachment,
+    Outcome, Refusal, Request, affinity_group, attachment,
     catalogue::{self, MachineType},
     image, items, network, new_id, quota,
     request::require,
@@ -63,7 +63,7 @@ enum Boot {
 pub fn create(cloud: &mut Cloud, request: &Request) -> Outcome {
     let body = &request.body;
     shape::check(body, CREATE)?;
-    MachineType::order(&request.scope, text(&body["machineType"]))?;
+    MachineType::order(cloud, &request.scope, text(&body["machineType"]))?;
     let fits = text(&body["userData"]).len() <= LONGEST_USER_DATA;
     require!(
         fits,
@@ -72,6 +72,9 @@ pub fn create(cloud: &mut Cloud, request: &Request) -> Outcome {
     );
     if let Some(name) = body["keypairName"].as_str() {
         cloud.find(request, KeyPair, name)?;
+    }
+    if let Some(id) = body["affinityGroup"].as_str() {
+        affinity_group::check(cloud, request, id)?;
     }
     let zone = choose_zone(cloud, request)?;
     let boot = plan_boot(cloud, request, &zone)?;

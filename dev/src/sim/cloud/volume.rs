@@ -93,15 +93,7 @@ pub(super) fn plan(cloud: &Cloud, request: &Request, wanted: &Value) -> Result<V
         400,
         "volume size {size} GB is less than the {least} GB of its source"
     );
-    let class = text(&volume["performanceClass"]);
-    let level = class
-        .strip_prefix("storage_premium_perf")
-        .map(str::parse::<u8>);
-    require!(
-        matches!(level, Some(Ok(0..=29))),
-        400,
-        "performance class {class} is not valid"
-    );
+    catalogue::check_performance_class(text(&volume["performanceClass"]))?;
     Ok(volume)
 }
 
