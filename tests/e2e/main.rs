@@ -34,6 +34,7 @@ mod process;
 mod public_ip;
 mod recovery;
 mod replacement;
+mod safety;
 mod server;
 mod server_fields;
 mod ssh;

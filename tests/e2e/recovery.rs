@@ -3,7 +3,7 @@
 mod conflicts;
 mod moving;
 mod restore;
-mod take_over;
+pub mod take_over;
 
 use kube::api::PostParams;
 use serde_json::{Value, json};
@@ -109,7 +109,7 @@ fn writes_since(world: &World, count: usize) -> Vec<&'static str> {
 }
 
 /// Asserts that the writes after the first `count` changed labels and nothing else.
-fn assert_only_relabelled(world: &World, count: usize) {
+pub fn assert_only_relabelled(world: &World, count: usize) {
     for call in world.sim.writes().split_off(count) {
         let fields = call
             .body

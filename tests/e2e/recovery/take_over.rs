@@ -3,7 +3,13 @@
 use super::*;
 
 /// Leaves an object as stackit-compute-operator does: a finalizer, and the ID in a Ready status.
-async fn left_by_go_operator(world: &World, kind: &str, name: &str, spec: Value, cloud: &Value) {
+pub async fn left_by_go_operator(
+    world: &World,
+    kind: &str,
+    name: &str,
+    spec: Value,
+    cloud: &Value,
+) {
     let finalizer = format!("compute.sostackit.dev/{}-finalizer", kind.to_lowercase());
     let manifest = object(kind, name, merged(spec, json!({"region": "eu01"})));
     world
