@@ -268,6 +268,18 @@ spec:
                   The service account that made or found the resource. Only its 404 means that it
                   is gone.
                 type: string
+              built:
+                additionalProperties:
+                  items:
+                    maxLength: 8192
+                    type: string
+                  maxItems: 4
+                  type: array
+                description: >-
+                  For each create-only field, the values that mean what was built. Edits are
+                  judged by it.
+                maxProperties: 64
+                type: object
               conditions:
                 description: "`Ready`; `Reconciling` while work remains; `Stalled` when a person must act; `Paused`."
                 items:
@@ -348,6 +360,11 @@ spec:
                   object.
                 format: int64
                 type: integer
+              readyToImport:
+                description: >-
+                  The resource is as the spec says, and is taken over once the rest of its
+                  machine is too.
+                type: boolean
               refusedRequest:
                 description: Digest of a request that STACKIT called invalid. It is not sent again unchanged.
                 type: string
@@ -390,14 +407,6 @@ spec:
         - spec
         type: object
         x-kubernetes-validations:
-        - fieldPath: .spec.projectId
-          message: projectId cannot be changed; make a new object instead
-          reason: FieldValueForbidden
-          rule: "(has(self.spec.projectId) ? has(oldSelf.spec.projectId) && self.spec.projectId == oldSelf.spec.projectId : !(has(oldSelf.spec.projectId)))"
-        - fieldPath: .spec.region
-          message: region cannot be changed; make a new object instead
-          reason: FieldValueForbidden
-          rule: "(has(self.spec.region) ? has(oldSelf.spec.region) && self.spec.region == oldSelf.spec.region : !(has(oldSelf.spec.region)))"
         - fieldPath: .spec.existingId
           message: existingId cannot be changed; make a new object instead
           reason: FieldValueForbidden
@@ -407,23 +416,53 @@ spec:
             importId cannot name another image than the one in the status; make a new
             object instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.imageId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !has(self.spec.importId) || (has(self.spec.importId) ? has(oldSelf.spec.importId) && self.spec.importId == oldSelf.spec.importId : !(has(oldSelf.spec.importId))) || self.spec.importId == oldSelf.status.imageId"
-        - fieldPath: .spec.lookup
-          message: lookup cannot be changed once the image exists; make a new object instead
+          rule: "(has(self.spec.importId) ? has(oldSelf.spec.importId) && self.spec.importId == oldSelf.spec.importId : !(has(oldSelf.spec.importId))) || !(has(oldSelf.status) && has(oldSelf.status.imageId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !has(self.spec.importId) || self.spec.importId == oldSelf.status.imageId"
+        - fieldPath: .spec.projectId
+          message: projectId cannot be changed; make a new object instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.imageId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.lookup) ? has(oldSelf.spec.lookup) && self.spec.lookup == oldSelf.spec.lookup : !(has(oldSelf.spec.lookup)))"
+          rule: "(has(self.spec.projectId) ? has(oldSelf.spec.projectId) && self.spec.projectId == oldSelf.spec.projectId : !(has(oldSelf.spec.projectId))) || !(has(oldSelf.status) && has(oldSelf.status.imageId)) || has(self.spec.lookup) || has(oldSelf.status) && has(oldSelf.status.built) && ('projectId' in oldSelf.status.built ? self.spec.projectId in oldSelf.status.built['projectId'] || '*' in oldSelf.status.built['projectId'] : self.spec.projectId == '')"
+        - fieldPath: .spec.region
+          message: region cannot be changed; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.region) ? has(oldSelf.spec.region) && self.spec.region == oldSelf.spec.region : !(has(oldSelf.spec.region))) || !(has(oldSelf.status) && has(oldSelf.status.imageId)) || has(self.spec.lookup) || has(oldSelf.status) && has(oldSelf.status.built) && ('region' in oldSelf.status.built ? self.spec.region in oldSelf.status.built['region'] || '*' in oldSelf.status.built['region'] : self.spec.region == '')"
+        - fieldPath: .spec.lookup.name
+          message: lookup.name cannot be changed once the image exists; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.lookup) && has(self.spec.lookup.name) ? has(oldSelf.spec.lookup) && has(oldSelf.spec.lookup.name) && self.spec.lookup.name == oldSelf.spec.lookup.name : !(has(oldSelf.spec.lookup) && has(oldSelf.spec.lookup.name))) || !(has(oldSelf.status) && has(oldSelf.status.imageId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('lookup.name' in oldSelf.status.built ? (has(self.spec.lookup) && has(self.spec.lookup.name) ? string(self.spec.lookup.name) : '') in oldSelf.status.built['lookup.name'] || '*' in oldSelf.status.built['lookup.name'] : (has(self.spec.lookup) && has(self.spec.lookup.name) ? string(self.spec.lookup.name) : '') == '')"
+        - fieldPath: .spec.lookup.distro
+          message: lookup.distro cannot be changed once the image exists; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.lookup) && has(self.spec.lookup.distro) ? has(oldSelf.spec.lookup) && has(oldSelf.spec.lookup.distro) && self.spec.lookup.distro == oldSelf.spec.lookup.distro : !(has(oldSelf.spec.lookup) && has(oldSelf.spec.lookup.distro))) || !(has(oldSelf.status) && has(oldSelf.status.imageId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('lookup.distro' in oldSelf.status.built ? (has(self.spec.lookup) && has(self.spec.lookup.distro) ? string(self.spec.lookup.distro) : '') in oldSelf.status.built['lookup.distro'] || '*' in oldSelf.status.built['lookup.distro'] : (has(self.spec.lookup) && has(self.spec.lookup.distro) ? string(self.spec.lookup.distro) : '') == '')"
+        - fieldPath: .spec.lookup.version
+          message: >-
+            lookup.version cannot be changed once the image exists; make a new object
+            instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.lookup) && has(self.spec.lookup.version) ? has(oldSelf.spec.lookup) && has(oldSelf.spec.lookup.version) && self.spec.lookup.version == oldSelf.spec.lookup.version : !(has(oldSelf.spec.lookup) && has(oldSelf.spec.lookup.version))) || !(has(oldSelf.status) && has(oldSelf.status.imageId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('lookup.version' in oldSelf.status.built ? (has(self.spec.lookup) && has(self.spec.lookup.version) ? string(self.spec.lookup.version) : '') in oldSelf.status.built['lookup.version'] || '*' in oldSelf.status.built['lookup.version'] : (has(self.spec.lookup) && has(self.spec.lookup.version) ? string(self.spec.lookup.version) : '') == '')"
+        - fieldPath: .spec.lookup.architecture
+          message: >-
+            lookup.architecture cannot be changed once the image exists; make a new object
+            instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.lookup) && has(self.spec.lookup.architecture) ? has(oldSelf.spec.lookup) && has(oldSelf.spec.lookup.architecture) && self.spec.lookup.architecture == oldSelf.spec.lookup.architecture : !(has(oldSelf.spec.lookup) && has(oldSelf.spec.lookup.architecture))) || !(has(oldSelf.status) && has(oldSelf.status.imageId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('lookup.architecture' in oldSelf.status.built ? (has(self.spec.lookup) && has(self.spec.lookup.architecture) ? string(self.spec.lookup.architecture) : 'x86') in oldSelf.status.built['lookup.architecture'] || '*' in oldSelf.status.built['lookup.architecture'] : (has(self.spec.lookup) && has(self.spec.lookup.architecture) ? string(self.spec.lookup.architecture) : 'x86') == 'x86')"
         - fieldPath: .spec.diskFormat
           message: diskFormat cannot be changed once the image exists; make a new object instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.imageId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.diskFormat) ? has(oldSelf.spec.diskFormat) && self.spec.diskFormat == oldSelf.spec.diskFormat : !(has(oldSelf.spec.diskFormat)))"
-        - fieldPath: .spec.source
-          message: source cannot be changed once the image exists; make a new object instead
+          rule: "(has(self.spec.diskFormat) ? has(oldSelf.spec.diskFormat) && self.spec.diskFormat == oldSelf.spec.diskFormat : !(has(oldSelf.spec.diskFormat))) || !(has(oldSelf.status) && has(oldSelf.status.imageId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.diskFormat)) || ('diskFormat' in oldSelf.status.built ? (has(self.spec.diskFormat) ? string(self.spec.diskFormat) : '') in oldSelf.status.built['diskFormat'] || '*' in oldSelf.status.built['diskFormat'] : (has(self.spec.diskFormat) ? string(self.spec.diskFormat) : '') == '')"
+        - fieldPath: .spec.source.url
+          message: source.url cannot be changed once the image exists; make a new object instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.imageId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.source) ? has(oldSelf.spec.source) && self.spec.source == oldSelf.spec.source : !(has(oldSelf.spec.source))) || has(oldSelf.status) && has(oldSelf.status.state) && oldSelf.status.state == 'CREATING' && has(oldSelf.spec.source) && has(self.spec.source) && !(has(oldSelf.status.upload) && oldSelf.status.upload.verified)"
-        - fieldPath: .spec.checksum
-          message: checksum cannot be changed once the image exists; make a new object instead
+          rule: "(has(self.spec.source) && has(self.spec.source.url) ? has(oldSelf.spec.source) && has(oldSelf.spec.source.url) && self.spec.source.url == oldSelf.spec.source.url : !(has(oldSelf.spec.source) && has(oldSelf.spec.source.url))) || !(has(oldSelf.status) && has(oldSelf.status.imageId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.source) && has(self.spec.source.url)) || has(self.spec.source) && has(self.spec.source.sha256) || ('source.url' in oldSelf.status.built ? (has(self.spec.source) && has(self.spec.source.url) ? (self.spec.source.url == '' ? '' : string(size(self.spec.source.url))) : '') in oldSelf.status.built['source.url'] || '*' in oldSelf.status.built['source.url'] : (has(self.spec.source) && has(self.spec.source.url) ? (self.spec.source.url == '' ? '' : string(size(self.spec.source.url))) : '') == '') || has(oldSelf.status) && has(oldSelf.status.state) && oldSelf.status.state == 'CREATING' && has(oldSelf.spec.source) && has(self.spec.source) && !(has(oldSelf.status.upload) && oldSelf.status.upload.verified)"
+        - fieldPath: .spec.source.sha256
+          message: source.sha256 cannot be changed once the image exists; make a new object instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.imageId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.checksum) ? has(oldSelf.spec.checksum) && self.spec.checksum == oldSelf.spec.checksum : !(has(oldSelf.spec.checksum))) || has(oldSelf.status) && has(oldSelf.status.state) && oldSelf.status.state == 'CREATING' && has(oldSelf.spec.source) && has(self.spec.source) && !(has(oldSelf.status.upload) && oldSelf.status.upload.verified)"
+          rule: "(has(self.spec.source) && has(self.spec.source.sha256) ? has(oldSelf.spec.source) && has(oldSelf.spec.source.sha256) && self.spec.source.sha256 == oldSelf.spec.source.sha256 : !(has(oldSelf.spec.source) && has(oldSelf.spec.source.sha256))) || !(has(oldSelf.status) && has(oldSelf.status.imageId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.source) && has(self.spec.source.sha256)) || ('source.sha256' in oldSelf.status.built ? (has(self.spec.source) && has(self.spec.source.sha256) ? self.spec.source.sha256.lowerAscii() : '') in oldSelf.status.built['source.sha256'] || '*' in oldSelf.status.built['source.sha256'] : (has(self.spec.source) && has(self.spec.source.sha256) ? self.spec.source.sha256.lowerAscii() : '') == '') || has(oldSelf.status) && has(oldSelf.status.state) && oldSelf.status.state == 'CREATING' && has(oldSelf.spec.source) && has(self.spec.source) && !(has(oldSelf.status.upload) && oldSelf.status.upload.verified)"
+        - fieldPath: .spec.checksum.digest
+          message: >-
+            checksum.digest cannot be changed once the image exists; make a new object
+            instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.checksum) && has(self.spec.checksum.digest) ? has(oldSelf.spec.checksum) && has(oldSelf.spec.checksum.digest) && self.spec.checksum.digest == oldSelf.spec.checksum.digest : !(has(oldSelf.spec.checksum) && has(oldSelf.spec.checksum.digest))) || !(has(oldSelf.status) && has(oldSelf.status.imageId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.checksum) && has(self.spec.checksum.digest)) || ('checksum.digest' in oldSelf.status.built ? (has(self.spec.checksum) && has(self.spec.checksum.digest) ? string(self.spec.checksum.digest) : '') in oldSelf.status.built['checksum.digest'] || '*' in oldSelf.status.built['checksum.digest'] : (has(self.spec.checksum) && has(self.spec.checksum.digest) ? string(self.spec.checksum.digest) : '') == '') || has(oldSelf.status) && has(oldSelf.status.state) && oldSelf.status.state == 'CREATING' && has(oldSelf.spec.source) && has(self.spec.source) && !(has(oldSelf.status.upload) && oldSelf.status.upload.verified)"
     served: true
     storage: true
     subresources:

@@ -138,6 +138,18 @@ spec:
                   The service account that made or found the resource. Only its 404 means that it
                   is gone.
                 type: string
+              built:
+                additionalProperties:
+                  items:
+                    maxLength: 8192
+                    type: string
+                  maxItems: 4
+                  type: array
+                description: >-
+                  For each create-only field, the values that mean what was built. Edits are
+                  judged by it.
+                maxProperties: 64
+                type: object
               conditions:
                 description: "`Ready`; `Reconciling` while work remains; `Stalled` when a person must act; `Paused`."
                 items:
@@ -217,6 +229,11 @@ spec:
                   object.
                 format: int64
                 type: integer
+              readyToImport:
+                description: >-
+                  The resource is as the spec says, and is taken over once the rest of its
+                  machine is too.
+                type: boolean
               refusedRequest:
                 description: Digest of a request that STACKIT called invalid. It is not sent again unchanged.
                 type: string
@@ -233,14 +250,6 @@ spec:
         - spec
         type: object
         x-kubernetes-validations:
-        - fieldPath: .spec.projectId
-          message: projectId cannot be changed; make a new object instead
-          reason: FieldValueForbidden
-          rule: "(has(self.spec.projectId) ? has(oldSelf.spec.projectId) && self.spec.projectId == oldSelf.spec.projectId : !(has(oldSelf.spec.projectId)))"
-        - fieldPath: .spec.region
-          message: region cannot be changed; make a new object instead
-          reason: FieldValueForbidden
-          rule: "(has(self.spec.region) ? has(oldSelf.spec.region) && self.spec.region == oldSelf.spec.region : !(has(oldSelf.spec.region)))"
         - fieldPath: .spec.existingId
           message: existingId cannot be changed; make a new object instead
           reason: FieldValueForbidden
@@ -250,15 +259,15 @@ spec:
             importId cannot name another key pair than the one in the status; make a new
             object instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.keypairName)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !has(self.spec.importId) || (has(self.spec.importId) ? has(oldSelf.spec.importId) && self.spec.importId == oldSelf.spec.importId : !(has(oldSelf.spec.importId))) || self.spec.importId == oldSelf.status.keypairName"
+          rule: "(has(self.spec.importId) ? has(oldSelf.spec.importId) && self.spec.importId == oldSelf.spec.importId : !(has(oldSelf.spec.importId))) || !(has(oldSelf.status) && has(oldSelf.status.keypairName)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !has(self.spec.importId) || self.spec.importId == oldSelf.status.keypairName"
         - fieldPath: .spec.name
           message: name cannot be changed once the key pair exists; make a new object instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.keypairName)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.name) ? has(oldSelf.spec.name) && self.spec.name == oldSelf.spec.name : !(has(oldSelf.spec.name)))"
+          rule: "(has(self.spec.name) ? has(oldSelf.spec.name) && self.spec.name == oldSelf.spec.name : !(has(oldSelf.spec.name))) || !(has(oldSelf.status) && has(oldSelf.status.keypairName)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.name)) || ('name' in oldSelf.status.built ? (has(self.spec.name) ? string(self.spec.name) : '') in oldSelf.status.built['name'] || '*' in oldSelf.status.built['name'] : (has(self.spec.name) ? string(self.spec.name) : '') == '')"
         - fieldPath: .spec.publicKey
           message: publicKey cannot be changed once the key pair exists; make a new object instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.keypairName)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.publicKey) ? has(oldSelf.spec.publicKey) && self.spec.publicKey == oldSelf.spec.publicKey : !(has(oldSelf.spec.publicKey)))"
+          rule: "(has(self.spec.publicKey) ? has(oldSelf.spec.publicKey) && self.spec.publicKey == oldSelf.spec.publicKey : !(has(oldSelf.spec.publicKey))) || !(has(oldSelf.status) && has(oldSelf.status.keypairName)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.publicKey)) || ('publicKey' in oldSelf.status.built ? (has(self.spec.publicKey) ? self.spec.publicKey.find('AAAA[A-Za-z0-9+/=]*') : '') in oldSelf.status.built['publicKey'] || '*' in oldSelf.status.built['publicKey'] : (has(self.spec.publicKey) ? self.spec.publicKey.find('AAAA[A-Za-z0-9+/=]*') : '') == '')"
     served: true
     storage: true
     subresources:

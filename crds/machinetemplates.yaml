@@ -6,8 +6,6 @@ metadata:
 spec:
   group: compute.sostackit.dev
   names:
-    categories:
-    - stackit
     kind: MachineTemplate
     plural: machinetemplates
     singular: machinetemplate

@@ -233,6 +233,18 @@ spec:
                   The service account that made or found the resource. Only its 404 means that it
                   is gone.
                 type: string
+              built:
+                additionalProperties:
+                  items:
+                    maxLength: 8192
+                    type: string
+                  maxItems: 4
+                  type: array
+                description: >-
+                  For each create-only field, the values that mean what was built. Edits are
+                  judged by it.
+                maxProperties: 64
+                type: object
               conditions:
                 description: "`Ready`; `Reconciling` while work remains; `Stalled` when a person must act; `Paused`."
                 items:
@@ -317,6 +329,11 @@ spec:
                   object.
                 format: int64
                 type: integer
+              readyToImport:
+                description: >-
+                  The resource is as the spec says, and is taken over once the rest of its
+                  machine is too.
+                type: boolean
               refusedRequest:
                 description: Digest of a request that STACKIT called invalid. It is not sent again unchanged.
                 type: string
@@ -333,14 +350,6 @@ spec:
         - spec
         type: object
         x-kubernetes-validations:
-        - fieldPath: .spec.projectId
-          message: projectId cannot be changed; make a new object instead
-          reason: FieldValueForbidden
-          rule: "(has(self.spec.projectId) ? has(oldSelf.spec.projectId) && self.spec.projectId == oldSelf.spec.projectId : !(has(oldSelf.spec.projectId)))"
-        - fieldPath: .spec.region
-          message: region cannot be changed; make a new object instead
-          reason: FieldValueForbidden
-          rule: "(has(self.spec.region) ? has(oldSelf.spec.region) && self.spec.region == oldSelf.spec.region : !(has(oldSelf.spec.region)))"
         - fieldPath: .spec.existingId
           message: existingId cannot be changed; make a new object instead
           reason: FieldValueForbidden
@@ -350,47 +359,55 @@ spec:
             importId cannot name another network than the one in the status; make a new
             object instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !has(self.spec.importId) || (has(self.spec.importId) ? has(oldSelf.spec.importId) && self.spec.importId == oldSelf.spec.importId : !(has(oldSelf.spec.importId))) || self.spec.importId == oldSelf.status.networkId"
+          rule: "(has(self.spec.importId) ? has(oldSelf.spec.importId) && self.spec.importId == oldSelf.spec.importId : !(has(oldSelf.spec.importId))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !has(self.spec.importId) || self.spec.importId == oldSelf.status.networkId"
+        - fieldPath: .spec.projectId
+          message: projectId cannot be changed; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.projectId) ? has(oldSelf.spec.projectId) && self.spec.projectId == oldSelf.spec.projectId : !(has(oldSelf.spec.projectId))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || false || has(oldSelf.status) && has(oldSelf.status.built) && ('projectId' in oldSelf.status.built ? self.spec.projectId in oldSelf.status.built['projectId'] || '*' in oldSelf.status.built['projectId'] : self.spec.projectId == '')"
+        - fieldPath: .spec.region
+          message: region cannot be changed; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.region) ? has(oldSelf.spec.region) && self.spec.region == oldSelf.spec.region : !(has(oldSelf.spec.region))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || false || has(oldSelf.status) && has(oldSelf.status.built) && ('region' in oldSelf.status.built ? self.spec.region in oldSelf.status.built['region'] || '*' in oldSelf.status.built['region'] : self.spec.region == '')"
         - fieldPath: .spec.routed
           message: routed cannot be changed once the network exists; make a new object instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.routed) ? self.spec.routed : true) == (has(oldSelf.spec.routed) ? oldSelf.spec.routed : true)"
+          rule: "(has(self.spec.routed) ? has(oldSelf.spec.routed) && self.spec.routed == oldSelf.spec.routed : !(has(oldSelf.spec.routed))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('routed' in oldSelf.status.built ? (has(self.spec.routed) ? (self.spec.routed ? 'true' : 'false') : 'true') in oldSelf.status.built['routed'] || '*' in oldSelf.status.built['routed'] : (has(self.spec.routed) ? (self.spec.routed ? 'true' : 'false') : 'true') == 'true')"
         - fieldPath: .spec.vpcId
           message: vpcId cannot be changed once the network exists; make a new object instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.vpcId) ? self.spec.vpcId : '') == (has(oldSelf.spec.vpcId) ? oldSelf.spec.vpcId : '')"
+          rule: "(has(self.spec.vpcId) ? has(oldSelf.spec.vpcId) && self.spec.vpcId == oldSelf.spec.vpcId : !(has(oldSelf.spec.vpcId))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('vpcId' in oldSelf.status.built ? (has(self.spec.vpcId) ? string(self.spec.vpcId) : '') in oldSelf.status.built['vpcId'] || '*' in oldSelf.status.built['vpcId'] : (has(self.spec.vpcId) ? string(self.spec.vpcId) : '') == '')"
         - fieldPath: .spec.ipv4.prefix
           message: ipv4.prefix cannot be changed once the network exists; make a new object instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.ipv4) && has(self.spec.ipv4.prefix) ? has(oldSelf.spec.ipv4) && has(oldSelf.spec.ipv4.prefix) && self.spec.ipv4.prefix == oldSelf.spec.ipv4.prefix : !(has(oldSelf.spec.ipv4) && has(oldSelf.spec.ipv4.prefix)))"
+          rule: "(has(self.spec.ipv4) && has(self.spec.ipv4.prefix) ? has(oldSelf.spec.ipv4) && has(oldSelf.spec.ipv4.prefix) && self.spec.ipv4.prefix == oldSelf.spec.ipv4.prefix : !(has(oldSelf.spec.ipv4) && has(oldSelf.spec.ipv4.prefix))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.ipv4) && has(self.spec.ipv4.prefix)) || ('ipv4.prefix' in oldSelf.status.built ? (has(self.spec.ipv4) && has(self.spec.ipv4.prefix) ? string(self.spec.ipv4.prefix) : '') in oldSelf.status.built['ipv4.prefix'] || '*' in oldSelf.status.built['ipv4.prefix'] : (has(self.spec.ipv4) && has(self.spec.ipv4.prefix) ? string(self.spec.ipv4.prefix) : '') == '')"
         - fieldPath: .spec.ipv4.prefixLength
           message: >-
             ipv4.prefixLength cannot be changed once the network exists; make a new object
             instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.ipv4) && has(self.spec.ipv4.prefixLength) ? has(oldSelf.spec.ipv4) && has(oldSelf.spec.ipv4.prefixLength) && self.spec.ipv4.prefixLength == oldSelf.spec.ipv4.prefixLength : !(has(oldSelf.spec.ipv4) && has(oldSelf.spec.ipv4.prefixLength)))"
+          rule: "(has(self.spec.ipv4) && has(self.spec.ipv4.prefixLength) ? has(oldSelf.spec.ipv4) && has(oldSelf.spec.ipv4.prefixLength) && self.spec.ipv4.prefixLength == oldSelf.spec.ipv4.prefixLength : !(has(oldSelf.spec.ipv4) && has(oldSelf.spec.ipv4.prefixLength))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.ipv4) && has(self.spec.ipv4.prefixLength)) || ('ipv4.prefixLength' in oldSelf.status.built ? (has(self.spec.ipv4) && has(self.spec.ipv4.prefixLength) ? string(self.spec.ipv4.prefixLength) : '') in oldSelf.status.built['ipv4.prefixLength'] || '*' in oldSelf.status.built['ipv4.prefixLength'] : (has(self.spec.ipv4) && has(self.spec.ipv4.prefixLength) ? string(self.spec.ipv4.prefixLength) : '') == '')"
         - fieldPath: .spec.ipv4.vpcNetworkRangeId
           message: >-
             ipv4.vpcNetworkRangeId cannot be changed once the network exists; make a new
             object instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.ipv4) && has(self.spec.ipv4.vpcNetworkRangeId) ? self.spec.ipv4.vpcNetworkRangeId : '') == (has(oldSelf.spec.ipv4) && has(oldSelf.spec.ipv4.vpcNetworkRangeId) ? oldSelf.spec.ipv4.vpcNetworkRangeId : '')"
+          rule: "(has(self.spec.ipv4) && has(self.spec.ipv4.vpcNetworkRangeId) ? has(oldSelf.spec.ipv4) && has(oldSelf.spec.ipv4.vpcNetworkRangeId) && self.spec.ipv4.vpcNetworkRangeId == oldSelf.spec.ipv4.vpcNetworkRangeId : !(has(oldSelf.spec.ipv4) && has(oldSelf.spec.ipv4.vpcNetworkRangeId))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('ipv4.vpcNetworkRangeId' in oldSelf.status.built ? (has(self.spec.ipv4) && has(self.spec.ipv4.vpcNetworkRangeId) ? string(self.spec.ipv4.vpcNetworkRangeId) : '') in oldSelf.status.built['ipv4.vpcNetworkRangeId'] || '*' in oldSelf.status.built['ipv4.vpcNetworkRangeId'] : (has(self.spec.ipv4) && has(self.spec.ipv4.vpcNetworkRangeId) ? string(self.spec.ipv4.vpcNetworkRangeId) : '') == '')"
         - fieldPath: .spec.ipv6.prefix
           message: ipv6.prefix cannot be changed once the network exists; make a new object instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.ipv6) && has(self.spec.ipv6.prefix) ? has(oldSelf.spec.ipv6) && has(oldSelf.spec.ipv6.prefix) && self.spec.ipv6.prefix == oldSelf.spec.ipv6.prefix : !(has(oldSelf.spec.ipv6) && has(oldSelf.spec.ipv6.prefix)))"
+          rule: "(has(self.spec.ipv6) && has(self.spec.ipv6.prefix) ? has(oldSelf.spec.ipv6) && has(oldSelf.spec.ipv6.prefix) && self.spec.ipv6.prefix == oldSelf.spec.ipv6.prefix : !(has(oldSelf.spec.ipv6) && has(oldSelf.spec.ipv6.prefix))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.ipv6) && has(self.spec.ipv6.prefix)) && has(self.spec.ipv6) && has(self.spec.ipv6.prefixLength) || ('ipv6.prefix' in oldSelf.status.built ? (has(self.spec.ipv6) && has(self.spec.ipv6.prefix) ? string(self.spec.ipv6.prefix) : '') in oldSelf.status.built['ipv6.prefix'] || '*' in oldSelf.status.built['ipv6.prefix'] : (has(self.spec.ipv6) && has(self.spec.ipv6.prefix) ? string(self.spec.ipv6.prefix) : '') == '')"
         - fieldPath: .spec.ipv6.prefixLength
           message: >-
             ipv6.prefixLength cannot be changed once the network exists; make a new object
             instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.ipv6) && has(self.spec.ipv6.prefixLength) ? has(oldSelf.spec.ipv6) && has(oldSelf.spec.ipv6.prefixLength) && self.spec.ipv6.prefixLength == oldSelf.spec.ipv6.prefixLength : !(has(oldSelf.spec.ipv6) && has(oldSelf.spec.ipv6.prefixLength)))"
+          rule: "(has(self.spec.ipv6) && has(self.spec.ipv6.prefixLength) ? has(oldSelf.spec.ipv6) && has(oldSelf.spec.ipv6.prefixLength) && self.spec.ipv6.prefixLength == oldSelf.spec.ipv6.prefixLength : !(has(oldSelf.spec.ipv6) && has(oldSelf.spec.ipv6.prefixLength))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.ipv6) && has(self.spec.ipv6.prefixLength)) && has(self.spec.ipv6) && has(self.spec.ipv6.prefix) || ('ipv6.prefixLength' in oldSelf.status.built ? (has(self.spec.ipv6) && has(self.spec.ipv6.prefixLength) ? string(self.spec.ipv6.prefixLength) : '') in oldSelf.status.built['ipv6.prefixLength'] || '*' in oldSelf.status.built['ipv6.prefixLength'] : (has(self.spec.ipv6) && has(self.spec.ipv6.prefixLength) ? string(self.spec.ipv6.prefixLength) : '') == '')"
         - fieldPath: .spec.ipv6.vpcNetworkRangeId
           message: >-
             ipv6.vpcNetworkRangeId cannot be changed once the network exists; make a new
             object instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.ipv6) && has(self.spec.ipv6.vpcNetworkRangeId) ? self.spec.ipv6.vpcNetworkRangeId : '') == (has(oldSelf.spec.ipv6) && has(oldSelf.spec.ipv6.vpcNetworkRangeId) ? oldSelf.spec.ipv6.vpcNetworkRangeId : '')"
+          rule: "(has(self.spec.ipv6) && has(self.spec.ipv6.vpcNetworkRangeId) ? has(oldSelf.spec.ipv6) && has(oldSelf.spec.ipv6.vpcNetworkRangeId) && self.spec.ipv6.vpcNetworkRangeId == oldSelf.spec.ipv6.vpcNetworkRangeId : !(has(oldSelf.spec.ipv6) && has(oldSelf.spec.ipv6.vpcNetworkRangeId))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('ipv6.vpcNetworkRangeId' in oldSelf.status.built ? (has(self.spec.ipv6) && has(self.spec.ipv6.vpcNetworkRangeId) ? string(self.spec.ipv6.vpcNetworkRangeId) : '') in oldSelf.status.built['ipv6.vpcNetworkRangeId'] || '*' in oldSelf.status.built['ipv6.vpcNetworkRangeId'] : (has(self.spec.ipv6) && has(self.spec.ipv6.vpcNetworkRangeId) ? string(self.spec.ipv6.vpcNetworkRangeId) : '') == '')"
     served: true
     storage: true
     subresources:

@@ -202,6 +202,18 @@ spec:
                   The service account that made or found the resource. Only its 404 means that it
                   is gone.
                 type: string
+              built:
+                additionalProperties:
+                  items:
+                    maxLength: 8192
+                    type: string
+                  maxItems: 4
+                  type: array
+                description: >-
+                  For each create-only field, the values that mean what was built. Edits are
+                  judged by it.
+                maxProperties: 64
+                type: object
               conditions:
                 description: "`Ready`; `Reconciling` while work remains; `Stalled` when a person must act; `Paused`."
                 items:
@@ -275,6 +287,11 @@ spec:
                   object.
                 format: int64
                 type: integer
+              readyToImport:
+                description: >-
+                  The resource is as the spec says, and is taken over once the rest of its
+                  machine is too.
+                type: boolean
               refusedRequest:
                 description: Digest of a request that STACKIT called invalid. It is not sent again unchanged.
                 type: string
@@ -294,14 +311,6 @@ spec:
         - spec
         type: object
         x-kubernetes-validations:
-        - fieldPath: .spec.projectId
-          message: projectId cannot be changed; make a new object instead
-          reason: FieldValueForbidden
-          rule: "(has(self.spec.projectId) ? has(oldSelf.spec.projectId) && self.spec.projectId == oldSelf.spec.projectId : !(has(oldSelf.spec.projectId)))"
-        - fieldPath: .spec.region
-          message: region cannot be changed; make a new object instead
-          reason: FieldValueForbidden
-          rule: "(has(self.spec.region) ? has(oldSelf.spec.region) && self.spec.region == oldSelf.spec.region : !(has(oldSelf.spec.region)))"
         - fieldPath: .spec.existingId
           message: existingId cannot be changed; make a new object instead
           reason: FieldValueForbidden
@@ -311,13 +320,21 @@ spec:
             importId cannot name another security group than the one in the status; make a
             new object instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.securityGroupId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !has(self.spec.importId) || (has(self.spec.importId) ? has(oldSelf.spec.importId) && self.spec.importId == oldSelf.spec.importId : !(has(oldSelf.spec.importId))) || self.spec.importId == oldSelf.status.securityGroupId"
+          rule: "(has(self.spec.importId) ? has(oldSelf.spec.importId) && self.spec.importId == oldSelf.spec.importId : !(has(oldSelf.spec.importId))) || !(has(oldSelf.status) && has(oldSelf.status.securityGroupId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !has(self.spec.importId) || self.spec.importId == oldSelf.status.securityGroupId"
+        - fieldPath: .spec.projectId
+          message: projectId cannot be changed; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.projectId) ? has(oldSelf.spec.projectId) && self.spec.projectId == oldSelf.spec.projectId : !(has(oldSelf.spec.projectId))) || !(has(oldSelf.status) && has(oldSelf.status.securityGroupId)) || false || has(oldSelf.status) && has(oldSelf.status.built) && ('projectId' in oldSelf.status.built ? self.spec.projectId in oldSelf.status.built['projectId'] || '*' in oldSelf.status.built['projectId'] : self.spec.projectId == '')"
+        - fieldPath: .spec.region
+          message: region cannot be changed; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.region) ? has(oldSelf.spec.region) && self.spec.region == oldSelf.spec.region : !(has(oldSelf.spec.region))) || !(has(oldSelf.status) && has(oldSelf.status.securityGroupId)) || false || has(oldSelf.status) && has(oldSelf.status.built) && ('region' in oldSelf.status.built ? self.spec.region in oldSelf.status.built['region'] || '*' in oldSelf.status.built['region'] : self.spec.region == '')"
         - fieldPath: .spec.stateful
           message: >-
             stateful cannot be changed once the security group exists; make a new object
             instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.securityGroupId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.stateful) ? self.spec.stateful : true) == (has(oldSelf.spec.stateful) ? oldSelf.spec.stateful : true)"
+          rule: "(has(self.spec.stateful) ? has(oldSelf.spec.stateful) && self.spec.stateful == oldSelf.spec.stateful : !(has(oldSelf.spec.stateful))) || !(has(oldSelf.status) && has(oldSelf.status.securityGroupId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('stateful' in oldSelf.status.built ? (has(self.spec.stateful) ? (self.spec.stateful ? 'true' : 'false') : 'true') in oldSelf.status.built['stateful'] || '*' in oldSelf.status.built['stateful'] : (has(self.spec.stateful) ? (self.spec.stateful ? 'true' : 'false') : 'true') == 'true')"
     served: true
     storage: true
     subresources:

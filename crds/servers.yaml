@@ -410,6 +410,18 @@ spec:
               bootVolumeId:
                 description: UUID of the boot volume.
                 type: string
+              built:
+                additionalProperties:
+                  items:
+                    maxLength: 8192
+                    type: string
+                  maxItems: 4
+                  type: array
+                description: >-
+                  For each create-only field, the values that mean what was built. Edits are
+                  judged by it.
+                maxProperties: 64
+                type: object
               conditions:
                 description: "`Ready`; `Reconciling` while work remains; `Stalled` when a person must act; `Paused`."
                 items:
@@ -464,6 +476,45 @@ spec:
               holder:
                 description: UID of `kube-system` in the cluster that holds the resource.
                 type: string
+              inherited:
+                description: What the server has that the spec doesn't give it. A new server gets the same.
+                properties:
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels.
+                    type: object
+                  metadata:
+                    additionalProperties:
+                      type: string
+                    description: Entries of its metadata.
+                    type: object
+                  name:
+                    description: Its host name.
+                    type: string
+                  securityGroups:
+                    description: UUIDs of security groups.
+                    items:
+                      type: string
+                    type: array
+                  serviceAccountMails:
+                    description: Service accounts.
+                    items:
+                      type: string
+                    type: array
+                  volumes:
+                    description: UUIDs of volumes.
+                    items:
+                      type: string
+                    type: array
+                type: object
+              knownVolumes:
+                additionalProperties:
+                  type: string
+                description: >-
+                  The Volumes that have had a disk on this server, each with the UID of that
+                  object.
+                type: object
               lastRetry:
                 description: >-
                   The last value of the `compute.sostackit.dev/retry` annotation that was acted
@@ -524,6 +575,11 @@ spec:
               powerStatus:
                 description: Power status in STACKIT's words, such as `RUNNING`.
                 type: string
+              readyToImport:
+                description: >-
+                  The resource is as the spec says, and is taken over once the rest of its
+                  machine is too.
+                type: boolean
               refusedRequest:
                 description: Digest of a request that STACKIT called invalid. It is not sent again unchanged.
                 type: string
@@ -543,14 +599,6 @@ spec:
         - spec
         type: object
         x-kubernetes-validations:
-        - fieldPath: .spec.projectId
-          message: projectId cannot be changed; make a new object instead
-          reason: FieldValueForbidden
-          rule: "(has(self.spec.projectId) ? has(oldSelf.spec.projectId) && self.spec.projectId == oldSelf.spec.projectId : !(has(oldSelf.spec.projectId)))"
-        - fieldPath: .spec.region
-          message: region cannot be changed; make a new object instead
-          reason: FieldValueForbidden
-          rule: "(has(self.spec.region) ? has(oldSelf.spec.region) && self.spec.region == oldSelf.spec.region : !(has(oldSelf.spec.region)))"
         - fieldPath: .spec.existingId
           message: existingId cannot be changed; make a new object instead
           reason: FieldValueForbidden
@@ -560,63 +608,73 @@ spec:
             importId cannot name another server than the one in the status; make a new
             object instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !has(self.spec.importId) || (has(self.spec.importId) ? has(oldSelf.spec.importId) && self.spec.importId == oldSelf.spec.importId : !(has(oldSelf.spec.importId))) || self.spec.importId == oldSelf.status.serverId"
-        - fieldPath: .spec.availabilityZone
-          message: availabilityZone cannot be changed; make a new object instead
+          rule: "(has(self.spec.importId) ? has(oldSelf.spec.importId) && self.spec.importId == oldSelf.spec.importId : !(has(oldSelf.spec.importId))) || !(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !has(self.spec.importId) || self.spec.importId == oldSelf.status.serverId"
+        - fieldPath: .spec.projectId
+          message: projectId cannot be changed; make a new object instead
           reason: FieldValueForbidden
-          rule: "(has(self.spec.availabilityZone) ? self.spec.availabilityZone : '') == (has(oldSelf.spec.availabilityZone) ? oldSelf.spec.availabilityZone : '') || has(oldSelf.status) && oldSelf.status.observedGeneration > 0 && (!(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '')"
+          rule: "(has(self.spec.projectId) ? has(oldSelf.spec.projectId) && self.spec.projectId == oldSelf.spec.projectId : !(has(oldSelf.spec.projectId))) || !(has(oldSelf.status) && has(oldSelf.status.serverId)) || false || has(oldSelf.status) && has(oldSelf.status.built) && ('projectId' in oldSelf.status.built ? self.spec.projectId in oldSelf.status.built['projectId'] || '*' in oldSelf.status.built['projectId'] : self.spec.projectId == '')"
+        - fieldPath: .spec.region
+          message: region cannot be changed; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.region) ? has(oldSelf.spec.region) && self.spec.region == oldSelf.spec.region : !(has(oldSelf.spec.region))) || !(has(oldSelf.status) && has(oldSelf.status.serverId)) || false || has(oldSelf.status) && has(oldSelf.status.built) && ('region' in oldSelf.status.built ? self.spec.region in oldSelf.status.built['region'] || '*' in oldSelf.status.built['region'] : self.spec.region == '')"
+        - fieldPath: .spec.availabilityZone
+          message: >-
+            availabilityZone cannot be changed once the server exists; make a new object
+            instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.availabilityZone) ? has(oldSelf.spec.availabilityZone) && self.spec.availabilityZone == oldSelf.spec.availabilityZone : !(has(oldSelf.spec.availabilityZone))) || !(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.availabilityZone)) || ('availabilityZone' in oldSelf.status.built ? (has(self.spec.availabilityZone) ? string(self.spec.availabilityZone) : '') in oldSelf.status.built['availabilityZone'] || '*' in oldSelf.status.built['availabilityZone'] : (has(self.spec.availabilityZone) ? string(self.spec.availabilityZone) : '') == '')"
         - fieldPath: .spec.networkId
           message: "networkId cannot be changed once the server exists; set updatePolicy: Replace, which needs bootVolumeRef, or make a new object"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.networkId) ? has(oldSelf.spec.networkId) && self.spec.networkId == oldSelf.spec.networkId : !(has(oldSelf.spec.networkId))) || self.spec.updatePolicy == 'Replace'"
+          rule: "(has(self.spec.networkId) ? has(oldSelf.spec.networkId) && self.spec.networkId == oldSelf.spec.networkId : !(has(oldSelf.spec.networkId))) || !(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.networkId)) || ('networkId' in oldSelf.status.built ? (has(self.spec.networkId) ? string(self.spec.networkId) : '') in oldSelf.status.built['networkId'] || '*' in oldSelf.status.built['networkId'] : (has(self.spec.networkId) ? string(self.spec.networkId) : '') == '') || self.spec.updatePolicy == 'Replace'"
         - fieldPath: .spec.networkRef
           message: "networkRef cannot be changed once the server exists; set updatePolicy: Replace, which needs bootVolumeRef, or make a new object"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.networkRef) ? has(oldSelf.spec.networkRef) && self.spec.networkRef == oldSelf.spec.networkRef : !(has(oldSelf.spec.networkRef))) || self.spec.updatePolicy == 'Replace'"
+          rule: "(has(self.spec.networkRef) ? has(oldSelf.spec.networkRef) && self.spec.networkRef == oldSelf.spec.networkRef : !(has(oldSelf.spec.networkRef))) || !(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.networkRef)) || ('networkRef' in oldSelf.status.built ? (has(self.spec.networkRef) ? self.spec.networkRef.name : '') in oldSelf.status.built['networkRef'] || '*' in oldSelf.status.built['networkRef'] : (has(self.spec.networkRef) ? self.spec.networkRef.name : '') == '') || self.spec.updatePolicy == 'Replace'"
         - fieldPath: .spec.bootVolumeRef
           message: "bootVolumeRef cannot be changed once the server exists; set updatePolicy: Replace, which needs bootVolumeRef, or make a new object"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.bootVolumeRef) ? has(oldSelf.spec.bootVolumeRef) && self.spec.bootVolumeRef == oldSelf.spec.bootVolumeRef : !(has(oldSelf.spec.bootVolumeRef))) || self.spec.updatePolicy == 'Replace'"
+          rule: "(has(self.spec.bootVolumeRef) ? has(oldSelf.spec.bootVolumeRef) && self.spec.bootVolumeRef == oldSelf.spec.bootVolumeRef : !(has(oldSelf.spec.bootVolumeRef))) || !(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('bootVolumeRef' in oldSelf.status.built ? (has(self.spec.bootVolumeRef) ? self.spec.bootVolumeRef.name : '') in oldSelf.status.built['bootVolumeRef'] || '*' in oldSelf.status.built['bootVolumeRef'] : (has(self.spec.bootVolumeRef) ? self.spec.bootVolumeRef.name : '') == '') || self.spec.updatePolicy == 'Replace'"
         - fieldPath: .spec.keypairName
           message: "keypairName cannot be changed once the server exists; set updatePolicy: Replace, which needs bootVolumeRef, or make a new object"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.keypairName) ? self.spec.keypairName : '') == (has(oldSelf.spec.keypairName) ? oldSelf.spec.keypairName : '') || self.spec.updatePolicy == 'Replace'"
+          rule: "(has(self.spec.keypairName) ? has(oldSelf.spec.keypairName) && self.spec.keypairName == oldSelf.spec.keypairName : !(has(oldSelf.spec.keypairName))) || !(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.keypairName)) && has(self.spec.keypairRef) || ('keypairName' in oldSelf.status.built ? (has(self.spec.keypairName) ? string(self.spec.keypairName) : '') in oldSelf.status.built['keypairName'] || '*' in oldSelf.status.built['keypairName'] : (has(self.spec.keypairName) ? string(self.spec.keypairName) : '') == '') || self.spec.updatePolicy == 'Replace'"
         - fieldPath: .spec.keypairRef
           message: "keypairRef cannot be changed once the server exists; set updatePolicy: Replace, which needs bootVolumeRef, or make a new object"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.keypairRef) ? has(oldSelf.spec.keypairRef) && self.spec.keypairRef == oldSelf.spec.keypairRef : !(has(oldSelf.spec.keypairRef))) || self.spec.updatePolicy == 'Replace'"
+          rule: "(has(self.spec.keypairRef) ? has(oldSelf.spec.keypairRef) && self.spec.keypairRef == oldSelf.spec.keypairRef : !(has(oldSelf.spec.keypairRef))) || !(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.keypairRef)) && has(self.spec.keypairName) || ('keypairRef' in oldSelf.status.built ? (has(self.spec.keypairRef) ? self.spec.keypairRef.name : '') in oldSelf.status.built['keypairRef'] || '*' in oldSelf.status.built['keypairRef'] : (has(self.spec.keypairRef) ? self.spec.keypairRef.name : '') == '') || self.spec.updatePolicy == 'Replace'"
         - fieldPath: .spec.userData
           message: "userData cannot be changed once the server exists; set updatePolicy: Replace, which needs bootVolumeRef, or make a new object"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.userData) ? self.spec.userData : '') == (has(oldSelf.spec.userData) ? oldSelf.spec.userData : '') || self.spec.updatePolicy == 'Replace'"
+          rule: "(has(self.spec.userData) ? has(oldSelf.spec.userData) && self.spec.userData == oldSelf.spec.userData : !(has(oldSelf.spec.userData))) || !(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('userData' in oldSelf.status.built ? (has(self.spec.userData) ? (self.spec.userData == '' ? '' : string(size(self.spec.userData))) : '') in oldSelf.status.built['userData'] || '*' in oldSelf.status.built['userData'] : (has(self.spec.userData) ? (self.spec.userData == '' ? '' : string(size(self.spec.userData))) : '') == '') || self.spec.updatePolicy == 'Replace'"
         - fieldPath: .spec.userDataFrom
           message: "userDataFrom cannot be changed once the server exists; set updatePolicy: Replace, which needs bootVolumeRef, or make a new object"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.userDataFrom) ? has(oldSelf.spec.userDataFrom) && self.spec.userDataFrom == oldSelf.spec.userDataFrom : !(has(oldSelf.spec.userDataFrom))) || self.spec.updatePolicy == 'Replace'"
+          rule: "(has(self.spec.userDataFrom) ? has(oldSelf.spec.userDataFrom) && self.spec.userDataFrom == oldSelf.spec.userDataFrom : !(has(oldSelf.spec.userDataFrom))) || !(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('userDataFrom' in oldSelf.status.built ? (has(self.spec.userDataFrom) ? (has(self.spec.userDataFrom.secretKeyRef) ? 'secretKeyRef/' + self.spec.userDataFrom.secretKeyRef.name + '/' + self.spec.userDataFrom.secretKeyRef.key : 'configMapKeyRef/' + self.spec.userDataFrom.configMapKeyRef.name + '/' + self.spec.userDataFrom.configMapKeyRef.key) : '') in oldSelf.status.built['userDataFrom'] || '*' in oldSelf.status.built['userDataFrom'] : (has(self.spec.userDataFrom) ? (has(self.spec.userDataFrom.secretKeyRef) ? 'secretKeyRef/' + self.spec.userDataFrom.secretKeyRef.name + '/' + self.spec.userDataFrom.secretKeyRef.key : 'configMapKeyRef/' + self.spec.userDataFrom.configMapKeyRef.name + '/' + self.spec.userDataFrom.configMapKeyRef.key) : '') == '') || self.spec.updatePolicy == 'Replace'"
         - fieldPath: .spec.configDrive
           message: "configDrive cannot be changed once the server exists; set updatePolicy: Replace, which needs bootVolumeRef, or make a new object"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.configDrive) ? self.spec.configDrive : false) == (has(oldSelf.spec.configDrive) ? oldSelf.spec.configDrive : false) || self.spec.updatePolicy == 'Replace'"
+          rule: "(has(self.spec.configDrive) ? has(oldSelf.spec.configDrive) && self.spec.configDrive == oldSelf.spec.configDrive : !(has(oldSelf.spec.configDrive))) || !(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('configDrive' in oldSelf.status.built ? (has(self.spec.configDrive) ? (self.spec.configDrive ? 'true' : 'false') : 'false') in oldSelf.status.built['configDrive'] || '*' in oldSelf.status.built['configDrive'] : (has(self.spec.configDrive) ? (self.spec.configDrive ? 'true' : 'false') : 'false') == 'false') || self.spec.updatePolicy == 'Replace'"
         - fieldPath: .spec.affinityGroupId
           message: "affinityGroupId cannot be changed once the server exists; set updatePolicy: Replace, which needs bootVolumeRef, or make a new object"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.affinityGroupId) ? has(oldSelf.spec.affinityGroupId) && self.spec.affinityGroupId == oldSelf.spec.affinityGroupId : !(has(oldSelf.spec.affinityGroupId))) || self.spec.updatePolicy == 'Replace'"
+          rule: "(has(self.spec.affinityGroupId) ? has(oldSelf.spec.affinityGroupId) && self.spec.affinityGroupId == oldSelf.spec.affinityGroupId : !(has(oldSelf.spec.affinityGroupId))) || !(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('affinityGroupId' in oldSelf.status.built ? (has(self.spec.affinityGroupId) ? string(self.spec.affinityGroupId) : '') in oldSelf.status.built['affinityGroupId'] || '*' in oldSelf.status.built['affinityGroupId'] : (has(self.spec.affinityGroupId) ? string(self.spec.affinityGroupId) : '') == '') || self.spec.updatePolicy == 'Replace'"
         - fieldPath: .spec.imageId
           message: "imageId cannot be changed once the server exists; set updatePolicy: Replace, which needs bootVolumeRef, or make a new object"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.imageId) ? has(oldSelf.spec.imageId) && self.spec.imageId == oldSelf.spec.imageId : !(has(oldSelf.spec.imageId))) || self.spec.updatePolicy == 'Replace' || has(self.spec.bootVolumeRef) && has(oldSelf.spec.bootVolumeRef)"
+          rule: "(has(self.spec.imageId) ? has(oldSelf.spec.imageId) && self.spec.imageId == oldSelf.spec.imageId : !(has(oldSelf.spec.imageId))) || !(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.imageId)) || has(self.spec.bootVolumeRef) || ('imageId' in oldSelf.status.built ? (has(self.spec.imageId) ? string(self.spec.imageId) : '') in oldSelf.status.built['imageId'] || '*' in oldSelf.status.built['imageId'] : (has(self.spec.imageId) ? string(self.spec.imageId) : '') == '') || self.spec.updatePolicy == 'Replace'"
         - fieldPath: .spec.imageRef
           message: "imageRef cannot be changed once the server exists; set updatePolicy: Replace, which needs bootVolumeRef, or make a new object"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.imageRef) ? has(oldSelf.spec.imageRef) && self.spec.imageRef == oldSelf.spec.imageRef : !(has(oldSelf.spec.imageRef))) || self.spec.updatePolicy == 'Replace' || has(self.spec.bootVolumeRef) && has(oldSelf.spec.bootVolumeRef)"
+          rule: "(has(self.spec.imageRef) ? has(oldSelf.spec.imageRef) && self.spec.imageRef == oldSelf.spec.imageRef : !(has(oldSelf.spec.imageRef))) || !(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.imageRef)) || has(self.spec.bootVolumeRef) || ('imageRef' in oldSelf.status.built ? (has(self.spec.imageRef) ? self.spec.imageRef.name : '') in oldSelf.status.built['imageRef'] || '*' in oldSelf.status.built['imageRef'] : (has(self.spec.imageRef) ? self.spec.imageRef.name : '') == '') || self.spec.updatePolicy == 'Replace'"
         - fieldPath: .spec.bootVolume.size
           message: "bootVolume.size cannot be changed once the server exists; set updatePolicy: Replace, which needs bootVolumeRef, or make a new object"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.bootVolume) && has(self.spec.bootVolume.size) ? has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.size) && self.spec.bootVolume.size == oldSelf.spec.bootVolume.size : !(has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.size))) || self.spec.updatePolicy == 'Replace' || has(self.spec.bootVolumeRef) && has(oldSelf.spec.bootVolumeRef)"
+          rule: "(has(self.spec.bootVolume) && has(self.spec.bootVolume.size) ? has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.size) && self.spec.bootVolume.size == oldSelf.spec.bootVolume.size : !(has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.size))) || !(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.bootVolume) && has(self.spec.bootVolume.size)) || has(self.spec.bootVolumeRef) || ('bootVolume.size' in oldSelf.status.built ? (has(self.spec.bootVolume) && has(self.spec.bootVolume.size) ? string(self.spec.bootVolume.size) : '') in oldSelf.status.built['bootVolume.size'] || '*' in oldSelf.status.built['bootVolume.size'] : (has(self.spec.bootVolume) && has(self.spec.bootVolume.size) ? string(self.spec.bootVolume.size) : '') == '') || self.spec.updatePolicy == 'Replace'"
         - fieldPath: .spec.bootVolume.performanceClass
           message: "bootVolume.performanceClass cannot be changed once the server exists; set updatePolicy: Replace, which needs bootVolumeRef, or make a new object"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.bootVolume) && has(self.spec.bootVolume.performanceClass) ? self.spec.bootVolume.performanceClass : '') == (has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.performanceClass) ? oldSelf.spec.bootVolume.performanceClass : '') || self.spec.updatePolicy == 'Replace' || has(self.spec.bootVolumeRef) && has(oldSelf.spec.bootVolumeRef)"
+          rule: "(has(self.spec.bootVolume) && has(self.spec.bootVolume.performanceClass) ? has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.performanceClass) && self.spec.bootVolume.performanceClass == oldSelf.spec.bootVolume.performanceClass : !(has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.performanceClass))) || !(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.bootVolume) && has(self.spec.bootVolume.performanceClass)) || has(self.spec.bootVolumeRef) || ('bootVolume.performanceClass' in oldSelf.status.built ? (has(self.spec.bootVolume) && has(self.spec.bootVolume.performanceClass) ? string(self.spec.bootVolume.performanceClass) : '') in oldSelf.status.built['bootVolume.performanceClass'] || '*' in oldSelf.status.built['bootVolume.performanceClass'] : (has(self.spec.bootVolume) && has(self.spec.bootVolume.performanceClass) ? string(self.spec.bootVolume.performanceClass) : '') == '') || self.spec.updatePolicy == 'Replace'"
     served: true
     storage: true
     subresources:

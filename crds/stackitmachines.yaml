@@ -94,7 +94,7 @@ spec:
                     pattern: ^[A-Za-z0-9]([A-Za-z0-9 /._-]*[A-Za-z0-9])?$
                     type: string
                   size:
-                    description: "Size in GB. Default: 32. It can only grow."
+                    description: "Size in GB. Default: 32, or what an imported disk has. It can only grow."
                     format: int64
                     maximum: 16000.0
                     minimum: 1.0
@@ -115,13 +115,13 @@ spec:
                 - name
                 type: object
               deletionPolicy:
-                description: "`Retain` leaves everything in the cloud when the machine is deleted. Default: `Delete`."
+                description: "`Retain` leaves everything in the cloud when the machine is deleted, and any disk or address that an edit drops. Default: `Delete`."
                 enum:
                 - Delete
                 - Retain
                 type: string
               deletionProtection:
-                description: "Refuses deletion of the machine until this is switched off. Default: false."
+                description: "Refuses deletion of the machine until this is switched off, and keeps any disk or address that an edit drops. Default: false."
                 type: boolean
               firewall:
                 description: "Incoming traffic to allow, in the machine's own security group. An empty list allows none. Default: the project's default group."
@@ -187,8 +187,8 @@ spec:
                 type: array
               image:
                 description: >-
-                  What the boot disk is made from. Required without `template`. A change needs a
-                  new server and a new boot disk.
+                  What the boot disk is made from. Required without `template`, unless that disk
+                  is imported. Another image needs a new server and a new boot disk.
                 properties:
                   diskFormat:
                     description: Format of the file at `url`. Required with `url`.
@@ -240,6 +240,13 @@ spec:
                   rule: "!has(self.diskFormat) || has(self.url)"
                 - message: sha256 needs url
                   rule: "!has(self.sha256) || has(self.url)"
+              importId:
+                description: >-
+                  UUID of a running server to take over, with its boot disk. It keeps its network
+                  unless `network` is set, and with `publicIp` its address.
+                maxLength: 36
+                pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                type: string
               labels:
                 additionalProperties:
                   maxLength: 63
@@ -713,8 +720,10 @@ spec:
             x-kubernetes-validations:
             - message: machineType is required without a template
               rule: has(self.machineType) || has(self.template)
-            - message: image is required without a template
-              rule: has(self.image) || has(self.template)
+            - message: image is required without a template, unless the boot disk is imported
+              rule: >-
+                has(self.image) || has(self.template) || has(self.importId) ||
+                has(self.bootVolume) && has(self.bootVolume.importId)
             - message: availabilityZone must be in the region, which is eu01 unless region is set
               rule: "!has(self.availabilityZone) || (has(self.region) ? self.availabilityZone.startsWith(self.region + '-') : has(self.template) || self.availabilityZone.startsWith('eu01-'))"
             - message: set only one of userData and userDataFrom
@@ -745,6 +754,18 @@ spec:
                   - type
                   type: object
                 type: array
+              built:
+                additionalProperties:
+                  items:
+                    maxLength: 8192
+                    type: string
+                  maxItems: 4
+                  type: array
+                description: >-
+                  For each field that the server or a disk can't change, the values that mean
+                  what was built. Edits are judged by it.
+                maxProperties: 869
+                type: object
               childKinds:
                 description: The kinds of its children, other than this operator's own.
                 items:
@@ -801,6 +822,128 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              disposal:
+                description: What becomes of each child's cloud resource when the child goes.
+                properties:
+                  children:
+                    additionalProperties:
+                      description: What the machine asks for one child's cloud resource.
+                      properties:
+                        appliedGeneration:
+                          description: |-
+                            The generation of a Server at which it is as the machine asks. Only then may it replace its
+                            server.
+                          format: int64
+                          nullable: true
+                          type: integer
+                        order:
+                          description: What the child is to do as it goes.
+                          nullable: true
+                          properties:
+                            action:
+                              description: |-
+                                `Delete` the resource, `Retain` it as it is, `Detach` and retain it, or `HandOver` to the
+                                next child of this name.
+                              enum:
+                              - Delete
+                              - Retain
+                              - Detach
+                              - HandOver
+                              type: string
+                            because:
+                              description: Why the resource stays.
+                              nullable: true
+                              type: string
+                            uid:
+                              description: UID of the child.
+                              type: string
+                          required:
+                          - action
+                          - uid
+                          type: object
+                        policy:
+                          description: The last policy that could be worked out.
+                          enum:
+                          - Delete
+                          - Retain
+                          type: string
+                        released:
+                          description: The resource of a child that was deleted by hand, until the next child has it.
+                          nullable: true
+                          properties:
+                            by:
+                              description: UID of the child that had it.
+                              type: string
+                            credentialsRef:
+                              description: The credentials that reach it.
+                              nullable: true
+                              properties:
+                                name:
+                                  description: Name of the object.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            id:
+                              description: Its ID.
+                              type: string
+                            projectId:
+                              description: UUID of its project.
+                              type: string
+                            region:
+                              description: Its region.
+                              type: string
+                          required:
+                          - by
+                          - id
+                          - projectId
+                          - region
+                          type: object
+                        replace:
+                          description: UUID of a server to replace, because its Server object was deleted.
+                          nullable: true
+                          type: string
+                        unconfirmed:
+                          description: The policy may have changed unseen, so the resource stays.
+                          type: boolean
+                      required:
+                      - policy
+                      type: object
+                    description: By the child's `Kind/name`.
+                    type: object
+                  generation:
+                    description: The machine's generation that this was worked out for.
+                    format: int64
+                    type: integer
+                  renderedSpec:
+                    description: A digest of the last spec that the template rendered.
+                    type: string
+                  template:
+                    description: The template that this was worked out for, if there was one.
+                    properties:
+                      generation:
+                        description: Its generation.
+                        format: int64
+                        type: integer
+                      uid:
+                        description: UID of the template.
+                        type: string
+                    required:
+                    - generation
+                    - uid
+                    type: object
+                required:
+                - generation
+                type: object
+              keptNames:
+                additionalProperties:
+                  type: string
+                description: >-
+                  Children that kept their names when the spec spelled them another way, by the
+                  `Kind/name` that they would have now.
+                type: object
               lastRetry:
                 description: >-
                   The last value of the `compute.sostackit.dev/retry` annotation that was acted
@@ -846,7 +989,6 @@ spec:
                           type: string
                         name:
                           description: Name.
-                          maxLength: 253
                           type: string
                         version:
                           description: API version.
@@ -865,7 +1007,6 @@ spec:
                   - ready
                   - resource
                   type: object
-                maxItems: 512
                 type: array
               serverId:
                 description: UUID of the server.
@@ -898,137 +1039,175 @@ spec:
         - message: "metadata.name must be a DNS label: at most 63 lower-case letters, digits and hyphens, with no dots"
           rule: self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')
         - fieldPath: .spec.projectId
-          message: projectId cannot be changed; make a new machine instead
+          message: >-
+            projectId cannot be changed once something is made there; make a new machine
+            instead
           reason: FieldValueForbidden
-          rule: "(has(self.spec.projectId) ? has(oldSelf.spec.projectId) && self.spec.projectId == oldSelf.spec.projectId : !(has(oldSelf.spec.projectId)))"
+          rule: "(has(self.spec.projectId) ? has(oldSelf.spec.projectId) && self.spec.projectId == oldSelf.spec.projectId : !(has(oldSelf.spec.projectId))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'projectId' in oldSelf.status.built) || has(self.spec.template) && !(has(self.spec.projectId)) || ('projectId' in oldSelf.status.built ? self.spec.projectId in oldSelf.status.built['projectId'] || '*' in oldSelf.status.built['projectId'] : self.spec.projectId == '')"
         - fieldPath: .spec.region
-          message: region cannot be changed; make a new machine instead
+          message: >-
+            region cannot be changed once something is made there; make a new machine
+            instead
           reason: FieldValueForbidden
-          rule: "(has(self.spec.region) ? self.spec.region : 'eu01') == (has(oldSelf.spec.region) ? oldSelf.spec.region : 'eu01') || has(self.spec.template) && !(has(self.spec.region)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.region))"
+          rule: "(has(self.spec.region) ? has(oldSelf.spec.region) && self.spec.region == oldSelf.spec.region : !(has(oldSelf.spec.region))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'region' in oldSelf.status.built) || has(self.spec.template) && !(has(self.spec.region)) || ('region' in oldSelf.status.built ? (has(self.spec.region) ? self.spec.region : 'eu01') in oldSelf.status.built['region'] || '*' in oldSelf.status.built['region'] : (has(self.spec.region) ? self.spec.region : 'eu01') == '')"
         - fieldPath: .spec.availabilityZone
-          message: availabilityZone cannot be changed; make a new machine instead
+          message: >-
+            availabilityZone cannot be changed once something is made there; make a new
+            machine instead
           reason: FieldValueForbidden
-          rule: "(has(self.spec.availabilityZone) ? self.spec.availabilityZone : (has(self.spec.region) ? self.spec.region : 'eu01') + '-1') == (has(oldSelf.spec.availabilityZone) ? oldSelf.spec.availabilityZone : (has(oldSelf.spec.region) ? oldSelf.spec.region : 'eu01') + '-1') || has(self.spec.template) && !(has(self.spec.availabilityZone)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.availabilityZone)) || has(oldSelf.status) && oldSelf.status.observedGeneration > 0 && !has(oldSelf.status.serverId) && (!has(oldSelf.status.resourceStatuses) || oldSelf.status.resourceStatuses.all(r, r.resource.kind != 'Volume' || has(r.reason) && r.reason in ['WaitingForReference', 'InvalidReference', 'CreateFailed', 'QuotaExceeded', 'Conflict', 'NotFound']))"
-        - fieldPath: .spec.image
-          message: "image can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
+          rule: "(has(self.spec.availabilityZone) ? has(oldSelf.spec.availabilityZone) && self.spec.availabilityZone == oldSelf.spec.availabilityZone : !(has(oldSelf.spec.availabilityZone))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'availabilityZone' in oldSelf.status.built) || has(self.spec.template) && !(has(self.spec.availabilityZone)) || ('availabilityZone' in oldSelf.status.built ? (has(self.spec.availabilityZone) ? self.spec.availabilityZone : (has(self.spec.region) ? self.spec.region : 'eu01') + '-1') in oldSelf.status.built['availabilityZone'] || '*' in oldSelf.status.built['availabilityZone'] : (has(self.spec.availabilityZone) ? self.spec.availabilityZone : (has(self.spec.region) ? self.spec.region : 'eu01') + '-1') == '')"
+        - fieldPath: .spec.image.name
+          message: "image.name can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || (has(self.spec.image) ? has(oldSelf.spec.image) && self.spec.image == oldSelf.spec.image : !(has(oldSelf.spec.image))) || has(self.spec.template) && !(has(self.spec.image)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.image))"
+          rule: "(has(self.spec.image) && has(self.spec.image.name) ? has(oldSelf.spec.image) && has(oldSelf.spec.image.name) && self.spec.image.name == oldSelf.spec.image.name : !(has(oldSelf.spec.image) && has(oldSelf.spec.image.name))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.image) && has(self.spec.image.name)) || !(has(self.spec.image) && has(self.spec.image.name)) || ('image.name' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.name) ? string(self.spec.image.name) : '') in oldSelf.status.built['image.name'] || '*' in oldSelf.status.built['image.name'] : (has(self.spec.image) && has(self.spec.image.name) ? string(self.spec.image.name) : '') == '')"
+        - fieldPath: .spec.image.id
+          message: "image.id can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.image) && has(self.spec.image.id) ? has(oldSelf.spec.image) && has(oldSelf.spec.image.id) && self.spec.image.id == oldSelf.spec.image.id : !(has(oldSelf.spec.image) && has(oldSelf.spec.image.id))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.image) && has(self.spec.image.id)) || !(has(self.spec.image) && has(self.spec.image.id)) || ('image.id' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.id) ? string(self.spec.image.id) : '') in oldSelf.status.built['image.id'] || '*' in oldSelf.status.built['image.id'] : (has(self.spec.image) && has(self.spec.image.id) ? string(self.spec.image.id) : '') == '')"
+        - fieldPath: .spec.image.ref
+          message: "image.ref can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.image) && has(self.spec.image.ref) ? has(oldSelf.spec.image) && has(oldSelf.spec.image.ref) && self.spec.image.ref == oldSelf.spec.image.ref : !(has(oldSelf.spec.image) && has(oldSelf.spec.image.ref))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.image) && has(self.spec.image.ref)) || !(has(self.spec.image) && has(self.spec.image.ref)) || ('image.ref' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.ref) ? self.spec.image.ref.name : '') in oldSelf.status.built['image.ref'] || '*' in oldSelf.status.built['image.ref'] : (has(self.spec.image) && has(self.spec.image.ref) ? self.spec.image.ref.name : '') == '')"
+        - fieldPath: .spec.image.url
+          message: "image.url can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.image) && has(self.spec.image.url) ? has(oldSelf.spec.image) && has(oldSelf.spec.image.url) && self.spec.image.url == oldSelf.spec.image.url : !(has(oldSelf.spec.image) && has(oldSelf.spec.image.url))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.image) && has(self.spec.image.url)) || !(has(self.spec.image) && has(self.spec.image.url)) || has(self.spec.image) && has(self.spec.image.sha256) || ('image.url' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.url) ? (self.spec.image.url == '' ? '' : string(size(self.spec.image.url))) : '') in oldSelf.status.built['image.url'] || '*' in oldSelf.status.built['image.url'] : (has(self.spec.image) && has(self.spec.image.url) ? (self.spec.image.url == '' ? '' : string(size(self.spec.image.url))) : '') == '')"
+        - fieldPath: .spec.image.sha256
+          message: "image.sha256 can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.image) && has(self.spec.image.sha256) ? has(oldSelf.spec.image) && has(oldSelf.spec.image.sha256) && self.spec.image.sha256 == oldSelf.spec.image.sha256 : !(has(oldSelf.spec.image) && has(oldSelf.spec.image.sha256))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.image) && has(self.spec.image.sha256)) || !(has(self.spec.image) && has(self.spec.image.sha256)) || ('image.sha256' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.sha256) ? self.spec.image.sha256.lowerAscii() : '') in oldSelf.status.built['image.sha256'] || '*' in oldSelf.status.built['image.sha256'] : (has(self.spec.image) && has(self.spec.image.sha256) ? self.spec.image.sha256.lowerAscii() : '') == '')"
+        - fieldPath: .spec.image.diskFormat
+          message: "image.diskFormat can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.image) && has(self.spec.image.diskFormat) ? has(oldSelf.spec.image) && has(oldSelf.spec.image.diskFormat) && self.spec.image.diskFormat == oldSelf.spec.image.diskFormat : !(has(oldSelf.spec.image) && has(oldSelf.spec.image.diskFormat))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.image) && has(self.spec.image.diskFormat)) || !(has(self.spec.image) && has(self.spec.image.diskFormat)) || ('image.diskFormat' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.diskFormat) ? string(self.spec.image.diskFormat) : '') in oldSelf.status.built['image.diskFormat'] || '*' in oldSelf.status.built['image.diskFormat'] : (has(self.spec.image) && has(self.spec.image.diskFormat) ? string(self.spec.image.diskFormat) : '') == '')"
         - fieldPath: .spec.userData
           message: "userData can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || (has(self.spec.userData) ? self.spec.userData : '') == (has(oldSelf.spec.userData) ? oldSelf.spec.userData : '') || has(self.spec.template) && !(has(self.spec.userData)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.userData))"
+          rule: "(has(self.spec.userData) ? has(oldSelf.spec.userData) && self.spec.userData == oldSelf.spec.userData : !(has(oldSelf.spec.userData))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.userData)) || ('userData' in oldSelf.status.built ? (has(self.spec.userData) ? (self.spec.userData == '' ? '' : string(size(self.spec.userData))) : '') in oldSelf.status.built['userData'] || '*' in oldSelf.status.built['userData'] : (has(self.spec.userData) ? (self.spec.userData == '' ? '' : string(size(self.spec.userData))) : '') == '')"
         - fieldPath: .spec.userDataFrom
           message: "userDataFrom can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || (has(self.spec.userDataFrom) ? has(oldSelf.spec.userDataFrom) && self.spec.userDataFrom == oldSelf.spec.userDataFrom : !(has(oldSelf.spec.userDataFrom))) || has(self.spec.template) && !(has(self.spec.userDataFrom)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.userDataFrom))"
+          rule: "(has(self.spec.userDataFrom) ? has(oldSelf.spec.userDataFrom) && self.spec.userDataFrom == oldSelf.spec.userDataFrom : !(has(oldSelf.spec.userDataFrom))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.userDataFrom)) || ('userDataFrom' in oldSelf.status.built ? (has(self.spec.userDataFrom) ? (has(self.spec.userDataFrom.secretKeyRef) ? 'secretKeyRef/' + self.spec.userDataFrom.secretKeyRef.name + '/' + self.spec.userDataFrom.secretKeyRef.key : 'configMapKeyRef/' + self.spec.userDataFrom.configMapKeyRef.name + '/' + self.spec.userDataFrom.configMapKeyRef.key) : '') in oldSelf.status.built['userDataFrom'] || '*' in oldSelf.status.built['userDataFrom'] : (has(self.spec.userDataFrom) ? (has(self.spec.userDataFrom.secretKeyRef) ? 'secretKeyRef/' + self.spec.userDataFrom.secretKeyRef.name + '/' + self.spec.userDataFrom.secretKeyRef.key : 'configMapKeyRef/' + self.spec.userDataFrom.configMapKeyRef.name + '/' + self.spec.userDataFrom.configMapKeyRef.key) : '') == '')"
         - fieldPath: .spec.configDrive
           message: "configDrive can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || (has(self.spec.configDrive) ? self.spec.configDrive : has(self.spec.userData) && self.spec.userData != '' || has(self.spec.userDataFrom)) == (has(oldSelf.spec.configDrive) ? oldSelf.spec.configDrive : has(oldSelf.spec.userData) && oldSelf.spec.userData != '' || has(oldSelf.spec.userDataFrom)) || has(self.spec.template) && !(has(self.spec.configDrive)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.configDrive))"
+          rule: "(has(self.spec.configDrive) ? has(oldSelf.spec.configDrive) && self.spec.configDrive == oldSelf.spec.configDrive : !(has(oldSelf.spec.configDrive))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.configDrive)) || ('configDrive' in oldSelf.status.built ? ((has(self.spec.configDrive) ? self.spec.configDrive : has(self.spec.userData) && self.spec.userData != '' || has(self.spec.userDataFrom)) ? 'true' : 'false') in oldSelf.status.built['configDrive'] || '*' in oldSelf.status.built['configDrive'] : ((has(self.spec.configDrive) ? self.spec.configDrive : has(self.spec.userData) && self.spec.userData != '' || has(self.spec.userDataFrom)) ? 'true' : 'false') == 'false')"
         - fieldPath: .spec.affinityGroupId
           message: "affinityGroupId can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || (has(self.spec.affinityGroupId) ? has(oldSelf.spec.affinityGroupId) && self.spec.affinityGroupId == oldSelf.spec.affinityGroupId : !(has(oldSelf.spec.affinityGroupId))) || has(self.spec.template) && !(has(self.spec.affinityGroupId)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.affinityGroupId))"
+          rule: "(has(self.spec.affinityGroupId) ? has(oldSelf.spec.affinityGroupId) && self.spec.affinityGroupId == oldSelf.spec.affinityGroupId : !(has(oldSelf.spec.affinityGroupId))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.affinityGroupId)) || ('affinityGroupId' in oldSelf.status.built ? (has(self.spec.affinityGroupId) ? string(self.spec.affinityGroupId) : '') in oldSelf.status.built['affinityGroupId'] || '*' in oldSelf.status.built['affinityGroupId'] : (has(self.spec.affinityGroupId) ? string(self.spec.affinityGroupId) : '') == '')"
         - fieldPath: .spec.ssh.publicKey
           message: "ssh.publicKey can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || (has(self.spec.ssh) && has(self.spec.ssh.publicKey) ? has(oldSelf.spec.ssh) && has(oldSelf.spec.ssh.publicKey) && self.spec.ssh.publicKey == oldSelf.spec.ssh.publicKey : !(has(oldSelf.spec.ssh) && has(oldSelf.spec.ssh.publicKey))) || has(self.spec.template) && !(has(self.spec.ssh) && has(self.spec.ssh.publicKey)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.ssh) && has(oldSelf.spec.ssh.publicKey))"
+          rule: "(has(self.spec.ssh) && has(self.spec.ssh.publicKey) ? has(oldSelf.spec.ssh) && has(oldSelf.spec.ssh.publicKey) && self.spec.ssh.publicKey == oldSelf.spec.ssh.publicKey : !(has(oldSelf.spec.ssh) && has(oldSelf.spec.ssh.publicKey))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.ssh) && has(self.spec.ssh.publicKey)) || !(has(self.spec.ssh) && has(self.spec.ssh.publicKey)) && has(self.spec.ssh) && has(self.spec.ssh.generate) || ('ssh.publicKey' in oldSelf.status.built ? (has(self.spec.ssh) && has(self.spec.ssh.publicKey) ? self.spec.ssh.publicKey.find('AAAA[A-Za-z0-9+/=]*') : '') in oldSelf.status.built['ssh.publicKey'] || '*' in oldSelf.status.built['ssh.publicKey'] : (has(self.spec.ssh) && has(self.spec.ssh.publicKey) ? self.spec.ssh.publicKey.find('AAAA[A-Za-z0-9+/=]*') : '') == '')"
         - fieldPath: .spec.ssh.generate
           message: "ssh.generate can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || (has(self.spec.ssh) && has(self.spec.ssh.generate) ? self.spec.ssh.generate : false) == (has(oldSelf.spec.ssh) && has(oldSelf.spec.ssh.generate) ? oldSelf.spec.ssh.generate : false) || has(self.spec.template) && !(has(self.spec.ssh) && has(self.spec.ssh.generate)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.ssh) && has(oldSelf.spec.ssh.generate))"
+          rule: "(has(self.spec.ssh) && has(self.spec.ssh.generate) ? has(oldSelf.spec.ssh) && has(oldSelf.spec.ssh.generate) && self.spec.ssh.generate == oldSelf.spec.ssh.generate : !(has(oldSelf.spec.ssh) && has(oldSelf.spec.ssh.generate))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.ssh) && has(self.spec.ssh.generate)) || !(has(self.spec.ssh) && has(self.spec.ssh.generate)) && has(self.spec.ssh) && has(self.spec.ssh.publicKey) || ('ssh.generate' in oldSelf.status.built ? (has(self.spec.ssh) && has(self.spec.ssh.generate) ? (self.spec.ssh.generate ? 'true' : 'false') : 'false') in oldSelf.status.built['ssh.generate'] || '*' in oldSelf.status.built['ssh.generate'] : (has(self.spec.ssh) && has(self.spec.ssh.generate) ? (self.spec.ssh.generate ? 'true' : 'false') : 'false') == 'false')"
         - fieldPath: .spec.ssh.keypairName
           message: "ssh.keypairName can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || (has(self.spec.ssh) && has(self.spec.ssh.keypairName) ? has(oldSelf.spec.ssh) && has(oldSelf.spec.ssh.keypairName) && self.spec.ssh.keypairName == oldSelf.spec.ssh.keypairName : !(has(oldSelf.spec.ssh) && has(oldSelf.spec.ssh.keypairName))) || has(self.spec.template) && !(has(self.spec.ssh) && has(self.spec.ssh.keypairName)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.ssh) && has(oldSelf.spec.ssh.keypairName))"
+          rule: "(has(self.spec.ssh) && has(self.spec.ssh.keypairName) ? has(oldSelf.spec.ssh) && has(oldSelf.spec.ssh.keypairName) && self.spec.ssh.keypairName == oldSelf.spec.ssh.keypairName : !(has(oldSelf.spec.ssh) && has(oldSelf.spec.ssh.keypairName))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.ssh) && has(self.spec.ssh.keypairName)) || ('ssh.keypairName' in oldSelf.status.built ? (has(self.spec.ssh) && has(self.spec.ssh.keypairName) ? string(self.spec.ssh.keypairName) : '') in oldSelf.status.built['ssh.keypairName'] || '*' in oldSelf.status.built['ssh.keypairName'] : (has(self.spec.ssh) && has(self.spec.ssh.keypairName) ? string(self.spec.ssh.keypairName) : '') == '')"
         - fieldPath: .spec.network.id
           message: "network.id can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || (has(self.spec.network) && has(self.spec.network.id) ? has(oldSelf.spec.network) && has(oldSelf.spec.network.id) && self.spec.network.id == oldSelf.spec.network.id : !(has(oldSelf.spec.network) && has(oldSelf.spec.network.id))) || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.id)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.network) && has(oldSelf.spec.network.id))"
+          rule: "(has(self.spec.network) && has(self.spec.network.id) ? has(oldSelf.spec.network) && has(oldSelf.spec.network.id) && self.spec.network.id == oldSelf.spec.network.id : !(has(oldSelf.spec.network) && has(oldSelf.spec.network.id))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.id)) || !(has(self.spec.network) && has(self.spec.network.id)) && has(self.spec.network) && has(self.spec.network.ref) || ('network.id' in oldSelf.status.built ? (has(self.spec.network) && has(self.spec.network.id) ? string(self.spec.network.id) : '') in oldSelf.status.built['network.id'] || '*' in oldSelf.status.built['network.id'] : (has(self.spec.network) && has(self.spec.network.id) ? string(self.spec.network.id) : '') == '')"
         - fieldPath: .spec.network.ref
           message: "network.ref can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || (has(self.spec.network) && has(self.spec.network.ref) ? has(oldSelf.spec.network) && has(oldSelf.spec.network.ref) && self.spec.network.ref == oldSelf.spec.network.ref : !(has(oldSelf.spec.network) && has(oldSelf.spec.network.ref))) || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.ref)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.network) && has(oldSelf.spec.network.ref))"
+          rule: "(has(self.spec.network) && has(self.spec.network.ref) ? has(oldSelf.spec.network) && has(oldSelf.spec.network.ref) && self.spec.network.ref == oldSelf.spec.network.ref : !(has(oldSelf.spec.network) && has(oldSelf.spec.network.ref))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.ref)) || !(has(self.spec.network) && has(self.spec.network.ref)) && has(self.spec.network) && has(self.spec.network.id) || ('network.ref' in oldSelf.status.built ? (has(self.spec.network) && has(self.spec.network.ref) ? self.spec.network.ref.name : '') in oldSelf.status.built['network.ref'] || '*' in oldSelf.status.built['network.ref'] : (has(self.spec.network) && has(self.spec.network.ref) ? self.spec.network.ref.name : '') == '')"
         - fieldPath: .spec.network.routed
           message: "network.routed can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || (has(self.spec.network) && has(self.spec.network.routed) ? self.spec.network.routed : true) == (has(oldSelf.spec.network) && has(oldSelf.spec.network.routed) ? oldSelf.spec.network.routed : true) || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.routed)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.network) && has(oldSelf.spec.network.routed))"
+          rule: "(has(self.spec.network) && has(self.spec.network.routed) ? has(oldSelf.spec.network) && has(oldSelf.spec.network.routed) && self.spec.network.routed == oldSelf.spec.network.routed : !(has(oldSelf.spec.network) && has(oldSelf.spec.network.routed))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.routed)) || ('network.routed' in oldSelf.status.built ? (has(self.spec.network) && has(self.spec.network.routed) ? (self.spec.network.routed ? 'true' : 'false') : 'true') in oldSelf.status.built['network.routed'] || '*' in oldSelf.status.built['network.routed'] : (has(self.spec.network) && has(self.spec.network.routed) ? (self.spec.network.routed ? 'true' : 'false') : 'true') == 'true')"
         - fieldPath: .spec.network.vpcId
           message: "network.vpcId can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || (has(self.spec.network) && has(self.spec.network.vpcId) ? has(oldSelf.spec.network) && has(oldSelf.spec.network.vpcId) && self.spec.network.vpcId == oldSelf.spec.network.vpcId : !(has(oldSelf.spec.network) && has(oldSelf.spec.network.vpcId))) || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.vpcId)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.network) && has(oldSelf.spec.network.vpcId))"
+          rule: "(has(self.spec.network) && has(self.spec.network.vpcId) ? has(oldSelf.spec.network) && has(oldSelf.spec.network.vpcId) && self.spec.network.vpcId == oldSelf.spec.network.vpcId : !(has(oldSelf.spec.network) && has(oldSelf.spec.network.vpcId))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.vpcId)) || ('network.vpcId' in oldSelf.status.built ? (has(self.spec.network) && has(self.spec.network.vpcId) ? string(self.spec.network.vpcId) : '') in oldSelf.status.built['network.vpcId'] || '*' in oldSelf.status.built['network.vpcId'] : (has(self.spec.network) && has(self.spec.network.vpcId) ? string(self.spec.network.vpcId) : '') == '')"
         - fieldPath: .spec.network.ipv4.prefix
           message: "network.ipv4.prefix can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || (has(self.spec.network) && has(self.spec.network.ipv4) && has(self.spec.network.ipv4.prefix) ? has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv4) && has(oldSelf.spec.network.ipv4.prefix) && self.spec.network.ipv4.prefix == oldSelf.spec.network.ipv4.prefix : !(has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv4) && has(oldSelf.spec.network.ipv4.prefix))) || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.ipv4) && has(self.spec.network.ipv4.prefix)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv4) && has(oldSelf.spec.network.ipv4.prefix))"
+          rule: "(has(self.spec.network) && has(self.spec.network.ipv4) && has(self.spec.network.ipv4.prefix) ? has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv4) && has(oldSelf.spec.network.ipv4.prefix) && self.spec.network.ipv4.prefix == oldSelf.spec.network.ipv4.prefix : !(has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv4) && has(oldSelf.spec.network.ipv4.prefix))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.ipv4) && has(self.spec.network.ipv4.prefix)) || !(has(self.spec.network) && has(self.spec.network.ipv4) && has(self.spec.network.ipv4.prefix)) || ('network.ipv4.prefix' in oldSelf.status.built ? (has(self.spec.network) && has(self.spec.network.ipv4) && has(self.spec.network.ipv4.prefix) ? string(self.spec.network.ipv4.prefix) : '') in oldSelf.status.built['network.ipv4.prefix'] || '*' in oldSelf.status.built['network.ipv4.prefix'] : (has(self.spec.network) && has(self.spec.network.ipv4) && has(self.spec.network.ipv4.prefix) ? string(self.spec.network.ipv4.prefix) : '') == '')"
         - fieldPath: .spec.network.ipv4.prefixLength
           message: "network.ipv4.prefixLength can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || (has(self.spec.network) && has(self.spec.network.ipv4) && has(self.spec.network.ipv4.prefixLength) ? has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv4) && has(oldSelf.spec.network.ipv4.prefixLength) && self.spec.network.ipv4.prefixLength == oldSelf.spec.network.ipv4.prefixLength : !(has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv4) && has(oldSelf.spec.network.ipv4.prefixLength))) || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.ipv4) && has(self.spec.network.ipv4.prefixLength)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv4) && has(oldSelf.spec.network.ipv4.prefixLength))"
+          rule: "(has(self.spec.network) && has(self.spec.network.ipv4) && has(self.spec.network.ipv4.prefixLength) ? has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv4) && has(oldSelf.spec.network.ipv4.prefixLength) && self.spec.network.ipv4.prefixLength == oldSelf.spec.network.ipv4.prefixLength : !(has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv4) && has(oldSelf.spec.network.ipv4.prefixLength))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.ipv4) && has(self.spec.network.ipv4.prefixLength)) || !(has(self.spec.network) && has(self.spec.network.ipv4) && has(self.spec.network.ipv4.prefixLength)) || ('network.ipv4.prefixLength' in oldSelf.status.built ? (has(self.spec.network) && has(self.spec.network.ipv4) && has(self.spec.network.ipv4.prefixLength) ? string(self.spec.network.ipv4.prefixLength) : '') in oldSelf.status.built['network.ipv4.prefixLength'] || '*' in oldSelf.status.built['network.ipv4.prefixLength'] : (has(self.spec.network) && has(self.spec.network.ipv4) && has(self.spec.network.ipv4.prefixLength) ? string(self.spec.network.ipv4.prefixLength) : '') == '')"
         - fieldPath: .spec.network.ipv4.vpcNetworkRangeId
           message: "network.ipv4.vpcNetworkRangeId can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || (has(self.spec.network) && has(self.spec.network.ipv4) && has(self.spec.network.ipv4.vpcNetworkRangeId) ? self.spec.network.ipv4.vpcNetworkRangeId : '') == (has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv4) && has(oldSelf.spec.network.ipv4.vpcNetworkRangeId) ? oldSelf.spec.network.ipv4.vpcNetworkRangeId : '') || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.ipv4) && has(self.spec.network.ipv4.vpcNetworkRangeId)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv4) && has(oldSelf.spec.network.ipv4.vpcNetworkRangeId))"
+          rule: "(has(self.spec.network) && has(self.spec.network.ipv4) && has(self.spec.network.ipv4.vpcNetworkRangeId) ? has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv4) && has(oldSelf.spec.network.ipv4.vpcNetworkRangeId) && self.spec.network.ipv4.vpcNetworkRangeId == oldSelf.spec.network.ipv4.vpcNetworkRangeId : !(has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv4) && has(oldSelf.spec.network.ipv4.vpcNetworkRangeId))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.ipv4) && has(self.spec.network.ipv4.vpcNetworkRangeId)) || ('network.ipv4.vpcNetworkRangeId' in oldSelf.status.built ? (has(self.spec.network) && has(self.spec.network.ipv4) && has(self.spec.network.ipv4.vpcNetworkRangeId) ? string(self.spec.network.ipv4.vpcNetworkRangeId) : '') in oldSelf.status.built['network.ipv4.vpcNetworkRangeId'] || '*' in oldSelf.status.built['network.ipv4.vpcNetworkRangeId'] : (has(self.spec.network) && has(self.spec.network.ipv4) && has(self.spec.network.ipv4.vpcNetworkRangeId) ? string(self.spec.network.ipv4.vpcNetworkRangeId) : '') == '')"
         - fieldPath: .spec.network.ipv6.prefix
           message: "network.ipv6.prefix can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || (has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.prefix) ? has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv6) && has(oldSelf.spec.network.ipv6.prefix) && self.spec.network.ipv6.prefix == oldSelf.spec.network.ipv6.prefix : !(has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv6) && has(oldSelf.spec.network.ipv6.prefix))) || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.prefix)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv6) && has(oldSelf.spec.network.ipv6.prefix))"
+          rule: "(has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.prefix) ? has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv6) && has(oldSelf.spec.network.ipv6.prefix) && self.spec.network.ipv6.prefix == oldSelf.spec.network.ipv6.prefix : !(has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv6) && has(oldSelf.spec.network.ipv6.prefix))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.prefix)) || !(has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.prefix)) && has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.prefixLength) || ('network.ipv6.prefix' in oldSelf.status.built ? (has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.prefix) ? string(self.spec.network.ipv6.prefix) : '') in oldSelf.status.built['network.ipv6.prefix'] || '*' in oldSelf.status.built['network.ipv6.prefix'] : (has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.prefix) ? string(self.spec.network.ipv6.prefix) : '') == '')"
         - fieldPath: .spec.network.ipv6.prefixLength
           message: "network.ipv6.prefixLength can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || (has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.prefixLength) ? has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv6) && has(oldSelf.spec.network.ipv6.prefixLength) && self.spec.network.ipv6.prefixLength == oldSelf.spec.network.ipv6.prefixLength : !(has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv6) && has(oldSelf.spec.network.ipv6.prefixLength))) || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.prefixLength)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv6) && has(oldSelf.spec.network.ipv6.prefixLength))"
+          rule: "(has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.prefixLength) ? has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv6) && has(oldSelf.spec.network.ipv6.prefixLength) && self.spec.network.ipv6.prefixLength == oldSelf.spec.network.ipv6.prefixLength : !(has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv6) && has(oldSelf.spec.network.ipv6.prefixLength))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.prefixLength)) || !(has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.prefixLength)) && has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.prefix) || ('network.ipv6.prefixLength' in oldSelf.status.built ? (has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.prefixLength) ? string(self.spec.network.ipv6.prefixLength) : '') in oldSelf.status.built['network.ipv6.prefixLength'] || '*' in oldSelf.status.built['network.ipv6.prefixLength'] : (has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.prefixLength) ? string(self.spec.network.ipv6.prefixLength) : '') == '')"
         - fieldPath: .spec.network.ipv6.vpcNetworkRangeId
           message: "network.ipv6.vpcNetworkRangeId can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.serverId)) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || (has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.vpcNetworkRangeId) ? self.spec.network.ipv6.vpcNetworkRangeId : '') == (has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv6) && has(oldSelf.spec.network.ipv6.vpcNetworkRangeId) ? oldSelf.spec.network.ipv6.vpcNetworkRangeId : '') || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.vpcNetworkRangeId)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv6) && has(oldSelf.spec.network.ipv6.vpcNetworkRangeId))"
+          rule: "(has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.vpcNetworkRangeId) ? has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv6) && has(oldSelf.spec.network.ipv6.vpcNetworkRangeId) && self.spec.network.ipv6.vpcNetworkRangeId == oldSelf.spec.network.ipv6.vpcNetworkRangeId : !(has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv6) && has(oldSelf.spec.network.ipv6.vpcNetworkRangeId))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.vpcNetworkRangeId)) || ('network.ipv6.vpcNetworkRangeId' in oldSelf.status.built ? (has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.vpcNetworkRangeId) ? string(self.spec.network.ipv6.vpcNetworkRangeId) : '') in oldSelf.status.built['network.ipv6.vpcNetworkRangeId'] || '*' in oldSelf.status.built['network.ipv6.vpcNetworkRangeId'] : (has(self.spec.network) && has(self.spec.network.ipv6) && has(self.spec.network.ipv6.vpcNetworkRangeId) ? string(self.spec.network.ipv6.vpcNetworkRangeId) : '') == '')"
+        - fieldPath: .spec.importId
+          message: >-
+            importId cannot name another server than the one that the machine has; make a
+            new machine instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.importId) ? has(oldSelf.spec.importId) && self.spec.importId == oldSelf.spec.importId : !(has(oldSelf.spec.importId))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || !(has(self.spec.importId)) || ('importId' in oldSelf.status.built ? (has(self.spec.importId) ? string(self.spec.importId) : '') in oldSelf.status.built['importId'] || '*' in oldSelf.status.built['importId'] : (has(self.spec.importId) ? string(self.spec.importId) : '') == '')"
         - fieldPath: .spec.bootVolume.size
           message: >-
-            bootVolume.size cannot shrink (unset, it is 32); only a change of image makes a
-            new boot disk
+            bootVolume.size cannot shrink below the disk's size in status.built (unset, it
+            is 32); only a change of image makes a new boot disk
           reason: FieldValueForbidden
-          rule: "(has(self.spec.bootVolume) && has(self.spec.bootVolume.size) ? self.spec.bootVolume.size : 32) >= (has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.size) ? oldSelf.spec.bootVolume.size : 32) || has(self.spec.template) && !(has(self.spec.bootVolume) && has(self.spec.bootVolume.size)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.size)) || !(has(self.spec.image) ? has(oldSelf.spec.image) && self.spec.image == oldSelf.spec.image : !(has(oldSelf.spec.image))) || has(oldSelf.status) && oldSelf.status.observedGeneration > 0 && !has(oldSelf.status.serverId) && (!has(oldSelf.status.resourceStatuses) || oldSelf.status.resourceStatuses.all(r, r.resource.kind != 'Volume' || has(r.reason) && r.reason in ['WaitingForReference', 'InvalidReference', 'CreateFailed', 'QuotaExceeded', 'Conflict', 'NotFound'])) || has(oldSelf.status) && has(oldSelf.status.resourceStatuses) && oldSelf.status.resourceStatuses.exists(r, r.resource.kind == 'Volume' && r.resource.name.contains('.boot.') && has(r.reason) && r.reason in ['WaitingForReference', 'InvalidReference', 'CreateFailed', 'QuotaExceeded', 'Conflict', 'NotFound']) || has(oldSelf.status) && has(oldSelf.status.resourceStatuses) && oldSelf.status.resourceStatuses.exists(r, r.resource.kind == 'Volume' && r.resource.name.contains('.boot.') && has(r.reason) && r.reason == 'UpdateFailed')"
-        - fieldPath: .spec.bootVolume.size
-          message: bootVolume.size cannot be less than the disk's size in status.resourceStatuses
-          reason: FieldValueForbidden
-          rule: "has(self.spec.template) && !(has(self.spec.bootVolume) && has(self.spec.bootVolume.size)) || (has(self.spec.bootVolume) && has(self.spec.bootVolume.size) ? self.spec.bootVolume.size : 32) >= (has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.size) ? oldSelf.spec.bootVolume.size : 32) && !(has(self.spec.template) && !(has(self.spec.bootVolume) && has(self.spec.bootVolume.size)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.size))) || !(has(self.spec.image) ? has(oldSelf.spec.image) && self.spec.image == oldSelf.spec.image : !(has(oldSelf.spec.image))) || !(has(oldSelf.status) && has(oldSelf.status.resourceStatuses) && oldSelf.status.resourceStatuses.exists(r, has(r.size) && r.size > (has(self.spec.bootVolume) && has(self.spec.bootVolume.size) ? self.spec.bootVolume.size : 32) && r.resource.name.contains('.boot.')))"
+          rule: "(has(self.spec.bootVolume) && has(self.spec.bootVolume.size) ? has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.size) && self.spec.bootVolume.size == oldSelf.spec.bootVolume.size : !(has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.size))) || has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.size) && has(self.spec.bootVolume) && has(self.spec.bootVolume.size) && self.spec.bootVolume.size >= oldSelf.spec.bootVolume.size || !(has(oldSelf.status) && has(oldSelf.status.built) && 'bootVolume.importId' in oldSelf.status.built) || has(self.spec.template) && !(has(self.spec.bootVolume) && has(self.spec.bootVolume.size)) || !(has(self.spec.bootVolume) && has(self.spec.bootVolume.size)) && (has(self.spec.importId) || has(self.spec.bootVolume) && has(self.spec.bootVolume.importId)) || !('bootVolume.size' in oldSelf.status.built) || (has(self.spec.bootVolume) && has(self.spec.bootVolume.size) ? self.spec.bootVolume.size : 32) >= int(oldSelf.status.built['bootVolume.size'][0]) || !(has(self.spec.image) ? has(oldSelf.spec.image) && self.spec.image == oldSelf.spec.image : !(has(oldSelf.spec.image))) || !((!(has(self.spec.image) && has(self.spec.image.name)) || ('image.name' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.name) ? string(self.spec.image.name) : '') in oldSelf.status.built['image.name'] || '*' in oldSelf.status.built['image.name'] : (has(self.spec.image) && has(self.spec.image.name) ? string(self.spec.image.name) : '') == '')) && (!(has(self.spec.image) && has(self.spec.image.id)) || ('image.id' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.id) ? string(self.spec.image.id) : '') in oldSelf.status.built['image.id'] || '*' in oldSelf.status.built['image.id'] : (has(self.spec.image) && has(self.spec.image.id) ? string(self.spec.image.id) : '') == '')) && (!(has(self.spec.image) && has(self.spec.image.ref)) || ('image.ref' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.ref) ? self.spec.image.ref.name : '') in oldSelf.status.built['image.ref'] || '*' in oldSelf.status.built['image.ref'] : (has(self.spec.image) && has(self.spec.image.ref) ? self.spec.image.ref.name : '') == '')) && (!(has(self.spec.image) && has(self.spec.image.url)) || has(self.spec.image) && has(self.spec.image.sha256) || ('image.url' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.url) ? (self.spec.image.url == '' ? '' : string(size(self.spec.image.url))) : '') in oldSelf.status.built['image.url'] || '*' in oldSelf.status.built['image.url'] : (has(self.spec.image) && has(self.spec.image.url) ? (self.spec.image.url == '' ? '' : string(size(self.spec.image.url))) : '') == '')) && (!(has(self.spec.image) && has(self.spec.image.sha256)) || ('image.sha256' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.sha256) ? self.spec.image.sha256.lowerAscii() : '') in oldSelf.status.built['image.sha256'] || '*' in oldSelf.status.built['image.sha256'] : (has(self.spec.image) && has(self.spec.image.sha256) ? self.spec.image.sha256.lowerAscii() : '') == '')) && (!(has(self.spec.image) && has(self.spec.image.diskFormat)) || ('image.diskFormat' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.diskFormat) ? string(self.spec.image.diskFormat) : '') in oldSelf.status.built['image.diskFormat'] || '*' in oldSelf.status.built['image.diskFormat'] : (has(self.spec.image) && has(self.spec.image.diskFormat) ? string(self.spec.image.diskFormat) : '') == '')))"
         - fieldPath: .spec.bootVolume.performanceClass
           message: >-
             bootVolume.performanceClass is fixed for the life of the disk; only a change of
             image makes a new boot disk
           reason: FieldValueForbidden
-          rule: "(has(self.spec.bootVolume) && has(self.spec.bootVolume.performanceClass) ? has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.performanceClass) && self.spec.bootVolume.performanceClass == oldSelf.spec.bootVolume.performanceClass : !(has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.performanceClass))) || has(self.spec.template) && !(has(self.spec.bootVolume) && has(self.spec.bootVolume.performanceClass)) || has(oldSelf.spec.template) && !(has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.performanceClass)) || !(has(self.spec.image) ? has(oldSelf.spec.image) && self.spec.image == oldSelf.spec.image : !(has(oldSelf.spec.image))) || has(oldSelf.status) && oldSelf.status.observedGeneration > 0 && !has(oldSelf.status.serverId) && (!has(oldSelf.status.resourceStatuses) || oldSelf.status.resourceStatuses.all(r, r.resource.kind != 'Volume' || has(r.reason) && r.reason in ['WaitingForReference', 'InvalidReference', 'CreateFailed', 'QuotaExceeded', 'Conflict', 'NotFound'])) || has(oldSelf.status) && has(oldSelf.status.resourceStatuses) && oldSelf.status.resourceStatuses.exists(r, r.resource.kind == 'Volume' && r.resource.name.contains('.boot.') && has(r.reason) && r.reason in ['WaitingForReference', 'InvalidReference', 'CreateFailed', 'QuotaExceeded', 'Conflict', 'NotFound'])"
+          rule: "(has(self.spec.bootVolume) && has(self.spec.bootVolume.performanceClass) ? has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.performanceClass) && self.spec.bootVolume.performanceClass == oldSelf.spec.bootVolume.performanceClass : !(has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.performanceClass))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'bootVolume.importId' in oldSelf.status.built) || !(has(self.spec.bootVolume) && has(self.spec.bootVolume.performanceClass)) || ('bootVolume.performanceClass' in oldSelf.status.built ? (has(self.spec.bootVolume) && has(self.spec.bootVolume.performanceClass) ? string(self.spec.bootVolume.performanceClass) : '') in oldSelf.status.built['bootVolume.performanceClass'] || '*' in oldSelf.status.built['bootVolume.performanceClass'] : (has(self.spec.bootVolume) && has(self.spec.bootVolume.performanceClass) ? string(self.spec.bootVolume.performanceClass) : '') == '') || !(has(self.spec.image) ? has(oldSelf.spec.image) && self.spec.image == oldSelf.spec.image : !(has(oldSelf.spec.image))) || !((!(has(self.spec.image) && has(self.spec.image.name)) || ('image.name' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.name) ? string(self.spec.image.name) : '') in oldSelf.status.built['image.name'] || '*' in oldSelf.status.built['image.name'] : (has(self.spec.image) && has(self.spec.image.name) ? string(self.spec.image.name) : '') == '')) && (!(has(self.spec.image) && has(self.spec.image.id)) || ('image.id' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.id) ? string(self.spec.image.id) : '') in oldSelf.status.built['image.id'] || '*' in oldSelf.status.built['image.id'] : (has(self.spec.image) && has(self.spec.image.id) ? string(self.spec.image.id) : '') == '')) && (!(has(self.spec.image) && has(self.spec.image.ref)) || ('image.ref' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.ref) ? self.spec.image.ref.name : '') in oldSelf.status.built['image.ref'] || '*' in oldSelf.status.built['image.ref'] : (has(self.spec.image) && has(self.spec.image.ref) ? self.spec.image.ref.name : '') == '')) && (!(has(self.spec.image) && has(self.spec.image.url)) || has(self.spec.image) && has(self.spec.image.sha256) || ('image.url' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.url) ? (self.spec.image.url == '' ? '' : string(size(self.spec.image.url))) : '') in oldSelf.status.built['image.url'] || '*' in oldSelf.status.built['image.url'] : (has(self.spec.image) && has(self.spec.image.url) ? (self.spec.image.url == '' ? '' : string(size(self.spec.image.url))) : '') == '')) && (!(has(self.spec.image) && has(self.spec.image.sha256)) || ('image.sha256' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.sha256) ? self.spec.image.sha256.lowerAscii() : '') in oldSelf.status.built['image.sha256'] || '*' in oldSelf.status.built['image.sha256'] : (has(self.spec.image) && has(self.spec.image.sha256) ? self.spec.image.sha256.lowerAscii() : '') == '')) && (!(has(self.spec.image) && has(self.spec.image.diskFormat)) || ('image.diskFormat' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.diskFormat) ? string(self.spec.image.diskFormat) : '') in oldSelf.status.built['image.diskFormat'] || '*' in oldSelf.status.built['image.diskFormat'] : (has(self.spec.image) && has(self.spec.image.diskFormat) ? string(self.spec.image.diskFormat) : '') == '')))"
         - fieldPath: .spec.bootVolume.importId
-          message: "bootVolume.importId belongs to one boot disk: keep it with the same image, and remove or change it with another"
+          message: >-
+            bootVolume.importId is fixed for the life of the disk; only a change of image
+            makes a new boot disk
           reason: FieldValueForbidden
-          rule: "!(has(self.spec.bootVolume) && has(self.spec.bootVolume.importId)) || (has(self.spec.bootVolume) && has(self.spec.bootVolume.importId) ? has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.importId) && self.spec.bootVolume.importId == oldSelf.spec.bootVolume.importId : !(has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.importId))) != !(has(self.spec.image) ? has(oldSelf.spec.image) && self.spec.image == oldSelf.spec.image : !(has(oldSelf.spec.image))) || has(oldSelf.status) && oldSelf.status.observedGeneration > 0 && !has(oldSelf.status.serverId) && (!has(oldSelf.status.resourceStatuses) || oldSelf.status.resourceStatuses.all(r, r.resource.kind != 'Volume' || has(r.reason) && r.reason in ['WaitingForReference', 'InvalidReference', 'CreateFailed', 'QuotaExceeded', 'Conflict', 'NotFound'])) || has(oldSelf.status) && has(oldSelf.status.resourceStatuses) && oldSelf.status.resourceStatuses.exists(r, r.resource.kind == 'Volume' && r.resource.name.contains('.boot.') && has(r.reason) && r.reason in ['WaitingForReference', 'InvalidReference', 'CreateFailed', 'QuotaExceeded', 'Conflict', 'NotFound'])"
-        - fieldPath: .spec.volumes
-          message: volumes[].size cannot be less than the disk's size in status.resourceStatuses
+          rule: "(has(self.spec.bootVolume) && has(self.spec.bootVolume.importId) ? has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.importId) && self.spec.bootVolume.importId == oldSelf.spec.bootVolume.importId : !(has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.importId))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'bootVolume.importId' in oldSelf.status.built) || !(has(self.spec.bootVolume) && has(self.spec.bootVolume.importId)) || ('bootVolume.importId' in oldSelf.status.built ? (has(self.spec.bootVolume) && has(self.spec.bootVolume.importId) ? string(self.spec.bootVolume.importId) : '') in oldSelf.status.built['bootVolume.importId'] || '*' in oldSelf.status.built['bootVolume.importId'] : (has(self.spec.bootVolume) && has(self.spec.bootVolume.importId) ? string(self.spec.bootVolume.importId) : '') == '') || !(has(self.spec.image) ? has(oldSelf.spec.image) && self.spec.image == oldSelf.spec.image : !(has(oldSelf.spec.image))) || !((!(has(self.spec.image) && has(self.spec.image.name)) || ('image.name' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.name) ? string(self.spec.image.name) : '') in oldSelf.status.built['image.name'] || '*' in oldSelf.status.built['image.name'] : (has(self.spec.image) && has(self.spec.image.name) ? string(self.spec.image.name) : '') == '')) && (!(has(self.spec.image) && has(self.spec.image.id)) || ('image.id' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.id) ? string(self.spec.image.id) : '') in oldSelf.status.built['image.id'] || '*' in oldSelf.status.built['image.id'] : (has(self.spec.image) && has(self.spec.image.id) ? string(self.spec.image.id) : '') == '')) && (!(has(self.spec.image) && has(self.spec.image.ref)) || ('image.ref' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.ref) ? self.spec.image.ref.name : '') in oldSelf.status.built['image.ref'] || '*' in oldSelf.status.built['image.ref'] : (has(self.spec.image) && has(self.spec.image.ref) ? self.spec.image.ref.name : '') == '')) && (!(has(self.spec.image) && has(self.spec.image.url)) || has(self.spec.image) && has(self.spec.image.sha256) || ('image.url' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.url) ? (self.spec.image.url == '' ? '' : string(size(self.spec.image.url))) : '') in oldSelf.status.built['image.url'] || '*' in oldSelf.status.built['image.url'] : (has(self.spec.image) && has(self.spec.image.url) ? (self.spec.image.url == '' ? '' : string(size(self.spec.image.url))) : '') == '')) && (!(has(self.spec.image) && has(self.spec.image.sha256)) || ('image.sha256' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.sha256) ? self.spec.image.sha256.lowerAscii() : '') in oldSelf.status.built['image.sha256'] || '*' in oldSelf.status.built['image.sha256'] : (has(self.spec.image) && has(self.spec.image.sha256) ? self.spec.image.sha256.lowerAscii() : '') == '')) && (!(has(self.spec.image) && has(self.spec.image.diskFormat)) || ('image.diskFormat' in oldSelf.status.built ? (has(self.spec.image) && has(self.spec.image.diskFormat) ? string(self.spec.image.diskFormat) : '') in oldSelf.status.built['image.diskFormat'] || '*' in oldSelf.status.built['image.diskFormat'] : (has(self.spec.image) && has(self.spec.image.diskFormat) ? string(self.spec.image.diskFormat) : '') == '')))"
+        - fieldPath: .spec.image
+          message: >-
+            image has no effect on an imported boot disk; to get a new one, remove importId
+            in the same edit
           reason: FieldValueForbidden
-          rule: "!has(self.spec.volumes) || has(oldSelf.spec.volumes) && self.spec.volumes == oldSelf.spec.volumes || self.spec.volumes.all(n, !has(n.size) || has(oldSelf.spec.volumes) && oldSelf.spec.volumes.exists(o, o.name == n.name && has(o.size) && n.size >= o.size) || !(has(oldSelf.status) && has(oldSelf.status.resourceStatuses) && oldSelf.status.resourceStatuses.exists(r, has(r.size) && r.size > n.size && r.resource.name.endsWith('.' + n.name))))"
+          rule: "(has(self.spec.image) ? has(oldSelf.spec.image) && self.spec.image == oldSelf.spec.image : !(has(oldSelf.spec.image))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'bootVolume.importId' in oldSelf.status.built) || !(has(self.spec.importId) && (has(self.spec.importId) ? has(oldSelf.spec.importId) && self.spec.importId == oldSelf.spec.importId : !(has(oldSelf.spec.importId))) || has(self.spec.bootVolume) && has(self.spec.bootVolume.importId) && (has(self.spec.bootVolume) && has(self.spec.bootVolume.importId) ? has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.importId) && self.spec.bootVolume.importId == oldSelf.spec.bootVolume.importId : !(has(oldSelf.spec.bootVolume) && has(oldSelf.spec.bootVolume.importId)))) || !has(self.spec.image) || !has(oldSelf.spec.image)"
         - fieldPath: .spec.volumes
           message: >-
-            volumes[].size cannot shrink; add a smaller disk of another name, and copy the
-            data
+            volumes[].size cannot shrink below the disk's size in status.built; add a
+            smaller disk of another name, and copy the data
           reason: FieldValueForbidden
-          rule: "!has(self.spec.volumes) || has(oldSelf.spec.volumes) && self.spec.volumes == oldSelf.spec.volumes || !has(oldSelf.spec.volumes) || has(oldSelf.status) && oldSelf.status.observedGeneration > 0 && !has(oldSelf.status.serverId) && (!has(oldSelf.status.resourceStatuses) || oldSelf.status.resourceStatuses.all(r, r.resource.kind != 'Volume' || has(r.reason) && r.reason in ['WaitingForReference', 'InvalidReference', 'CreateFailed', 'QuotaExceeded', 'Conflict', 'NotFound'])) || self.spec.volumes.all(n, has(n.ref) || oldSelf.spec.volumes.all(o, o.name != n.name || has(o.ref) || !has(n.size) || !has(o.size) || n.size >= o.size) || has(oldSelf.status) && has(oldSelf.status.resourceStatuses) && oldSelf.status.resourceStatuses.exists(r, r.resource.kind == 'Volume' && r.resource.name.endsWith('.' + n.name) && (has(r.reason) && r.reason in ['WaitingForReference', 'InvalidReference', 'CreateFailed', 'QuotaExceeded', 'Conflict', 'NotFound'] || has(r.reason) && r.reason == 'UpdateFailed')))"
+          rule: "!has(self.spec.volumes) || has(oldSelf.spec.volumes) && self.spec.volumes == oldSelf.spec.volumes || self.spec.volumes.all(n, !(has(oldSelf.status) && has(oldSelf.status.built) && ('volumes.' + n.name + '.importId') in oldSelf.status.built) || !has(n.size) || !(('volumes.' + n.name + '.size') in oldSelf.status.built) || n.size >= int(oldSelf.status.built[('volumes.' + n.name + '.size')][0]) || has(oldSelf.spec.volumes) && oldSelf.spec.volumes.exists(o, o.name == n.name && has(o.size) && n.size >= o.size))"
         - fieldPath: .spec.volumes
           message: >-
             volumes[].performanceClass is fixed for the life of the disk; add an entry of
             another name instead
           reason: FieldValueForbidden
-          rule: "!has(self.spec.volumes) || has(oldSelf.spec.volumes) && self.spec.volumes == oldSelf.spec.volumes || !has(oldSelf.spec.volumes) || has(oldSelf.status) && oldSelf.status.observedGeneration > 0 && !has(oldSelf.status.serverId) && (!has(oldSelf.status.resourceStatuses) || oldSelf.status.resourceStatuses.all(r, r.resource.kind != 'Volume' || has(r.reason) && r.reason in ['WaitingForReference', 'InvalidReference', 'CreateFailed', 'QuotaExceeded', 'Conflict', 'NotFound'])) || self.spec.volumes.all(n, has(n.ref) || oldSelf.spec.volumes.all(o, o.name != n.name || has(o.ref) || (has(n.performanceClass) ? has(o.performanceClass) && n.performanceClass == o.performanceClass : !(has(o.performanceClass)))) || has(oldSelf.status) && has(oldSelf.status.resourceStatuses) && oldSelf.status.resourceStatuses.exists(r, r.resource.kind == 'Volume' && r.resource.name.endsWith('.' + n.name) && has(r.reason) && r.reason in ['WaitingForReference', 'InvalidReference', 'CreateFailed', 'QuotaExceeded', 'Conflict', 'NotFound']))"
+          rule: "!has(self.spec.volumes) || has(oldSelf.spec.volumes) && self.spec.volumes == oldSelf.spec.volumes || self.spec.volumes.all(n, !(has(oldSelf.status) && has(oldSelf.status.built) && ('volumes.' + n.name + '.importId') in oldSelf.status.built) || !(has(n.performanceClass)) || (('volumes.' + n.name + '.performanceClass') in oldSelf.status.built ? (has(n.performanceClass) ? string(n.performanceClass) : '') in oldSelf.status.built[('volumes.' + n.name + '.performanceClass')] || '*' in oldSelf.status.built[('volumes.' + n.name + '.performanceClass')] : (has(n.performanceClass) ? string(n.performanceClass) : '') == '') || has(oldSelf.spec.volumes) && oldSelf.spec.volumes.exists(o, o.name == n.name && (has(n.performanceClass) ? has(o.performanceClass) && n.performanceClass == o.performanceClass : !(has(o.performanceClass)))))"
         - fieldPath: .spec.volumes
           message: >-
-            volumes[].source is fixed for the life of the disk; add an entry of another
+            volumes[].source.id is fixed for the life of the disk; add an entry of another
             name instead
           reason: FieldValueForbidden
-          rule: "!has(self.spec.volumes) || has(oldSelf.spec.volumes) && self.spec.volumes == oldSelf.spec.volumes || !has(oldSelf.spec.volumes) || has(oldSelf.status) && oldSelf.status.observedGeneration > 0 && !has(oldSelf.status.serverId) && (!has(oldSelf.status.resourceStatuses) || oldSelf.status.resourceStatuses.all(r, r.resource.kind != 'Volume' || has(r.reason) && r.reason in ['WaitingForReference', 'InvalidReference', 'CreateFailed', 'QuotaExceeded', 'Conflict', 'NotFound'])) || self.spec.volumes.all(n, has(n.ref) || oldSelf.spec.volumes.all(o, o.name != n.name || has(o.ref) || (has(n.source) ? has(o.source) && n.source == o.source : !(has(o.source)))) || has(oldSelf.status) && has(oldSelf.status.resourceStatuses) && oldSelf.status.resourceStatuses.exists(r, r.resource.kind == 'Volume' && r.resource.name.endsWith('.' + n.name) && has(r.reason) && r.reason in ['WaitingForReference', 'InvalidReference', 'CreateFailed', 'QuotaExceeded', 'Conflict', 'NotFound']))"
+          rule: "!has(self.spec.volumes) || has(oldSelf.spec.volumes) && self.spec.volumes == oldSelf.spec.volumes || self.spec.volumes.all(n, !(has(oldSelf.status) && has(oldSelf.status.built) && ('volumes.' + n.name + '.importId') in oldSelf.status.built) || !(has(n.source) && has(n.source.id)) || (('volumes.' + n.name + '.source.id') in oldSelf.status.built ? (has(n.source) && has(n.source.id) ? string(n.source.id) : '') in oldSelf.status.built[('volumes.' + n.name + '.source.id')] || '*' in oldSelf.status.built[('volumes.' + n.name + '.source.id')] : (has(n.source) && has(n.source.id) ? string(n.source.id) : '') == '') || has(oldSelf.spec.volumes) && oldSelf.spec.volumes.exists(o, o.name == n.name && (has(n.source) && has(n.source.id) ? has(o.source) && has(o.source.id) && n.source.id == o.source.id : !(has(o.source) && has(o.source.id)))))"
+        - fieldPath: .spec.volumes
+          message: >-
+            volumes[].source.type is fixed for the life of the disk; add an entry of
+            another name instead
+          reason: FieldValueForbidden
+          rule: "!has(self.spec.volumes) || has(oldSelf.spec.volumes) && self.spec.volumes == oldSelf.spec.volumes || self.spec.volumes.all(n, !(has(oldSelf.status) && has(oldSelf.status.built) && ('volumes.' + n.name + '.importId') in oldSelf.status.built) || !(has(n.source) && has(n.source.type)) || (('volumes.' + n.name + '.source.type') in oldSelf.status.built ? (has(n.source) && has(n.source.type) ? string(n.source.type) : '') in oldSelf.status.built[('volumes.' + n.name + '.source.type')] || '*' in oldSelf.status.built[('volumes.' + n.name + '.source.type')] : (has(n.source) && has(n.source.type) ? string(n.source.type) : '') == '') || has(oldSelf.spec.volumes) && oldSelf.spec.volumes.exists(o, o.name == n.name && (has(n.source) && has(n.source.type) ? has(o.source) && has(o.source.type) && n.source.type == o.source.type : !(has(o.source) && has(o.source.type)))))"
         - fieldPath: .spec.volumes
           message: >-
             volumes[].importId is fixed for the life of the disk; add an entry of another
             name instead
           reason: FieldValueForbidden
-          rule: "!has(self.spec.volumes) || has(oldSelf.spec.volumes) && self.spec.volumes == oldSelf.spec.volumes || !has(oldSelf.spec.volumes) || has(oldSelf.status) && oldSelf.status.observedGeneration > 0 && !has(oldSelf.status.serverId) && (!has(oldSelf.status.resourceStatuses) || oldSelf.status.resourceStatuses.all(r, r.resource.kind != 'Volume' || has(r.reason) && r.reason in ['WaitingForReference', 'InvalidReference', 'CreateFailed', 'QuotaExceeded', 'Conflict', 'NotFound'])) || self.spec.volumes.all(n, has(n.ref) || oldSelf.spec.volumes.all(o, o.name != n.name || has(o.ref) || !has(n.importId) || (has(n.importId) ? has(o.importId) && n.importId == o.importId : !(has(o.importId)))) || has(oldSelf.status) && has(oldSelf.status.resourceStatuses) && oldSelf.status.resourceStatuses.exists(r, r.resource.kind == 'Volume' && r.resource.name.endsWith('.' + n.name) && has(r.reason) && r.reason in ['WaitingForReference', 'InvalidReference', 'CreateFailed', 'QuotaExceeded', 'Conflict', 'NotFound']))"
+          rule: "!has(self.spec.volumes) || has(oldSelf.spec.volumes) && self.spec.volumes == oldSelf.spec.volumes || self.spec.volumes.all(n, !(has(oldSelf.status) && has(oldSelf.status.built) && ('volumes.' + n.name + '.importId') in oldSelf.status.built) || !(has(n.importId)) || (('volumes.' + n.name + '.importId') in oldSelf.status.built ? (has(n.importId) ? string(n.importId) : '') in oldSelf.status.built[('volumes.' + n.name + '.importId')] || '*' in oldSelf.status.built[('volumes.' + n.name + '.importId')] : (has(n.importId) ? string(n.importId) : '') == '') || has(oldSelf.spec.volumes) && oldSelf.spec.volumes.exists(o, o.name == n.name && (has(n.importId) ? has(o.importId) && n.importId == o.importId : !(has(o.importId)))))"
     served: true
     storage: true
     subresources:

@@ -100,6 +100,11 @@ spec:
                 required:
                 - name
                 type: object
+              importFromServer:
+                description: UUID of a server whose boot volume to take over, in place of `importId`.
+                maxLength: 36
+                pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                type: string
               importId:
                 description: ID of a resource made elsewhere, to take over and manage.
                 maxLength: 36
@@ -189,8 +194,9 @@ spec:
               rule: "(has(self.source) ? 1 : 0) + (has(self.imageRef) ? 1 : 0) <= 1"
             - message: size is required for an empty volume, and for one made from an image
               rule: >-
-                has(self.size) || has(self.source) && self.source.type != 'image' ||
-                has(self.existingId) && self.existingId != '' || has(self.importId)
+                has(self.size) || has(self.importFromServer) || has(self.source) &&
+                self.source.type != 'image' || has(self.existingId) && self.existingId != '' ||
+                has(self.importId)
           status:
             default:
               observedGeneration: -1
@@ -201,6 +207,18 @@ spec:
                   The service account that made or found the resource. Only its 404 means that it
                   is gone.
                 type: string
+              built:
+                additionalProperties:
+                  items:
+                    maxLength: 8192
+                    type: string
+                  maxItems: 4
+                  type: array
+                description: >-
+                  For each create-only field, the values that mean what was built. Edits are
+                  judged by it.
+                maxProperties: 64
+                type: object
               conditions:
                 description: "`Ready`; `Reconciling` while work remains; `Stalled` when a person must act; `Paused`."
                 items:
@@ -274,6 +292,11 @@ spec:
                   object.
                 format: int64
                 type: integer
+              readyToImport:
+                description: >-
+                  The resource is as the spec says, and is taken over once the rest of its
+                  machine is too.
+                type: boolean
               refusedRequest:
                 description: Digest of a request that STACKIT called invalid. It is not sent again unchanged.
                 type: string
@@ -300,14 +323,6 @@ spec:
         - spec
         type: object
         x-kubernetes-validations:
-        - fieldPath: .spec.projectId
-          message: projectId cannot be changed; make a new object instead
-          reason: FieldValueForbidden
-          rule: "(has(self.spec.projectId) ? has(oldSelf.spec.projectId) && self.spec.projectId == oldSelf.spec.projectId : !(has(oldSelf.spec.projectId)))"
-        - fieldPath: .spec.region
-          message: region cannot be changed; make a new object instead
-          reason: FieldValueForbidden
-          rule: "(has(self.spec.region) ? has(oldSelf.spec.region) && self.spec.region == oldSelf.spec.region : !(has(oldSelf.spec.region)))"
         - fieldPath: .spec.existingId
           message: existingId cannot be changed; make a new object instead
           reason: FieldValueForbidden
@@ -317,29 +332,43 @@ spec:
             importId cannot name another volume than the one in the status; make a new
             object instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.volumeId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !has(self.spec.importId) || (has(self.spec.importId) ? has(oldSelf.spec.importId) && self.spec.importId == oldSelf.spec.importId : !(has(oldSelf.spec.importId))) || self.spec.importId == oldSelf.status.volumeId"
-        - fieldPath: .spec.availabilityZone
-          message: availabilityZone cannot be changed; make a new object instead
+          rule: "(has(self.spec.importId) ? has(oldSelf.spec.importId) && self.spec.importId == oldSelf.spec.importId : !(has(oldSelf.spec.importId))) || !(has(oldSelf.status) && has(oldSelf.status.volumeId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !has(self.spec.importId) || self.spec.importId == oldSelf.status.volumeId"
+        - fieldPath: .spec.projectId
+          message: projectId cannot be changed; make a new object instead
           reason: FieldValueForbidden
-          rule: "(has(self.spec.availabilityZone) ? self.spec.availabilityZone : '') == (has(oldSelf.spec.availabilityZone) ? oldSelf.spec.availabilityZone : '') || has(oldSelf.status) && oldSelf.status.observedGeneration > 0 && (!(has(oldSelf.status) && has(oldSelf.status.volumeId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '')"
+          rule: "(has(self.spec.projectId) ? has(oldSelf.spec.projectId) && self.spec.projectId == oldSelf.spec.projectId : !(has(oldSelf.spec.projectId))) || !(has(oldSelf.status) && has(oldSelf.status.volumeId)) || false || has(oldSelf.status) && has(oldSelf.status.built) && ('projectId' in oldSelf.status.built ? self.spec.projectId in oldSelf.status.built['projectId'] || '*' in oldSelf.status.built['projectId'] : self.spec.projectId == '')"
+        - fieldPath: .spec.region
+          message: region cannot be changed; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.region) ? has(oldSelf.spec.region) && self.spec.region == oldSelf.spec.region : !(has(oldSelf.spec.region))) || !(has(oldSelf.status) && has(oldSelf.status.volumeId)) || false || has(oldSelf.status) && has(oldSelf.status.built) && ('region' in oldSelf.status.built ? self.spec.region in oldSelf.status.built['region'] || '*' in oldSelf.status.built['region'] : self.spec.region == '')"
+        - fieldPath: .spec.availabilityZone
+          message: >-
+            availabilityZone cannot be changed once the volume exists; make a new object
+            instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.availabilityZone) ? has(oldSelf.spec.availabilityZone) && self.spec.availabilityZone == oldSelf.spec.availabilityZone : !(has(oldSelf.spec.availabilityZone))) || !(has(oldSelf.status) && has(oldSelf.status.volumeId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.availabilityZone)) || ('availabilityZone' in oldSelf.status.built ? (has(self.spec.availabilityZone) ? string(self.spec.availabilityZone) : '') in oldSelf.status.built['availabilityZone'] || '*' in oldSelf.status.built['availabilityZone'] : (has(self.spec.availabilityZone) ? string(self.spec.availabilityZone) : '') == '')"
         - fieldPath: .spec.performanceClass
           message: >-
             performanceClass cannot be changed once the volume exists; make a new object
             instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.volumeId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.performanceClass) ? self.spec.performanceClass : '') == (has(oldSelf.spec.performanceClass) ? oldSelf.spec.performanceClass : '')"
-        - fieldPath: .spec.source
-          message: source cannot be changed once the volume exists; make a new object instead
+          rule: "(has(self.spec.performanceClass) ? has(oldSelf.spec.performanceClass) && self.spec.performanceClass == oldSelf.spec.performanceClass : !(has(oldSelf.spec.performanceClass))) || !(has(oldSelf.status) && has(oldSelf.status.volumeId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.performanceClass)) || ('performanceClass' in oldSelf.status.built ? (has(self.spec.performanceClass) ? string(self.spec.performanceClass) : '') in oldSelf.status.built['performanceClass'] || '*' in oldSelf.status.built['performanceClass'] : (has(self.spec.performanceClass) ? string(self.spec.performanceClass) : '') == '')"
+        - fieldPath: .spec.source.id
+          message: source.id cannot be changed once the volume exists; make a new object instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.volumeId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.source) ? has(oldSelf.spec.source) && self.spec.source == oldSelf.spec.source : !(has(oldSelf.spec.source)))"
+          rule: "(has(self.spec.source) && has(self.spec.source.id) ? has(oldSelf.spec.source) && has(oldSelf.spec.source.id) && self.spec.source.id == oldSelf.spec.source.id : !(has(oldSelf.spec.source) && has(oldSelf.spec.source.id))) || !(has(oldSelf.status) && has(oldSelf.status.volumeId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.source) && has(self.spec.source.id)) || ('source.id' in oldSelf.status.built ? (has(self.spec.source) && has(self.spec.source.id) ? string(self.spec.source.id) : '') in oldSelf.status.built['source.id'] || '*' in oldSelf.status.built['source.id'] : (has(self.spec.source) && has(self.spec.source.id) ? string(self.spec.source.id) : '') == '')"
+        - fieldPath: .spec.source.type
+          message: source.type cannot be changed once the volume exists; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.source) && has(self.spec.source.type) ? has(oldSelf.spec.source) && has(oldSelf.spec.source.type) && self.spec.source.type == oldSelf.spec.source.type : !(has(oldSelf.spec.source) && has(oldSelf.spec.source.type))) || !(has(oldSelf.status) && has(oldSelf.status.volumeId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.source) && has(self.spec.source.type)) || ('source.type' in oldSelf.status.built ? (has(self.spec.source) && has(self.spec.source.type) ? string(self.spec.source.type) : '') in oldSelf.status.built['source.type'] || '*' in oldSelf.status.built['source.type'] : (has(self.spec.source) && has(self.spec.source.type) ? string(self.spec.source.type) : '') == '')"
         - fieldPath: .spec.imageRef
           message: imageRef cannot be changed once the volume exists; make a new object instead
           reason: FieldValueForbidden
-          rule: "!(has(oldSelf.status) && has(oldSelf.status.volumeId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || (has(self.spec.imageRef) ? has(oldSelf.spec.imageRef) && self.spec.imageRef == oldSelf.spec.imageRef : !(has(oldSelf.spec.imageRef)))"
+          rule: "(has(self.spec.imageRef) ? has(oldSelf.spec.imageRef) && self.spec.imageRef == oldSelf.spec.imageRef : !(has(oldSelf.spec.imageRef))) || !(has(oldSelf.status) && has(oldSelf.status.volumeId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.imageRef)) || ('imageRef' in oldSelf.status.built ? (has(self.spec.imageRef) ? self.spec.imageRef.name : '') in oldSelf.status.built['imageRef'] || '*' in oldSelf.status.built['imageRef'] : (has(self.spec.imageRef) ? self.spec.imageRef.name : '') == '')"
         - fieldPath: .spec.size
           message: size cannot shrink; copy the data to a smaller volume instead
           reason: FieldValueForbidden
-          rule: "!has(self.spec.size) || has(oldSelf.status) && oldSelf.status.observedGeneration > 0 && (!(has(oldSelf.status) && has(oldSelf.status.volumeId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '') || self.spec.size >= (has(oldSelf.spec.size) ? oldSelf.spec.size : (has(oldSelf.status) && has(oldSelf.status.size) ? oldSelf.status.size : 0)) || has(oldSelf.status) && has(oldSelf.status.size) && self.spec.size >= oldSelf.status.size"
+          rule: "!has(self.spec.size) || has(oldSelf.spec.size) && self.spec.size >= oldSelf.spec.size || !(has(oldSelf.status) && has(oldSelf.status.size)) || self.spec.size >= oldSelf.status.size"
     served: true
     storage: true
     subresources:

@@ -9,7 +9,7 @@ use super::keys;
 ///
 /// It is an annotation because that shares its write with the finalizer, and survives a restore
 /// that drops the status.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct CreateAttempt {
     /// Tells an attempt from a copy of it in a manifest that was saved under another name.
     object: String,
@@ -21,15 +21,21 @@ pub struct CreateAttempt {
     /// The resource was there before the object.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub found: bool,
+    /// A digest of the ID of the resource that was imported. It stays when that resource is replaced.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub imported: Option<String>,
+    /// The project and region, which the spec may change until the status has an ID.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<(String, String)>,
 }
 
 impl CreateAttempt {
-    pub fn new(object: &ObjectMeta, after: Option<String>, found: bool) -> Self {
+    /// An attempt of the object's that says nothing yet.
+    pub fn new(object: &ObjectMeta) -> Self {
         Self {
             object: full_name(object),
             uid: object.uid.clone().unwrap_or_default(),
-            after,
-            found,
+            ..Self::default()
         }
     }
 
@@ -38,8 +44,13 @@ impl CreateAttempt {
         let text = object.annotations.as_ref()?.get(keys::CREATE_ATTEMPT)?;
         let stored: Self = serde_json::from_str(text).ok()?;
         let restored = object.uid.as_ref() != Some(&stored.uid);
-        (stored.object == full_name(object))
-            .then(|| Self::new(object, stored.after, stored.found || restored))
+        (stored.object == full_name(object)).then(|| Self {
+            after: stored.after,
+            found: stored.found || restored,
+            imported: stored.imported,
+            place: stored.place.filter(|_| !restored),
+            ..Self::new(object)
+        })
     }
 }
 

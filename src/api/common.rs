@@ -55,6 +55,18 @@ pub struct ObjectRef {
     pub name: String,
 }
 
+/// A DNS subdomain, which is also safe in a URL's path.
+pub fn is_object_name(name: &str) -> bool {
+    let is_label = |label: &str| {
+        !label.is_empty()
+            && label.trim_matches('-') == label
+            && label
+                .chars()
+                .all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'))
+    };
+    name.len() <= 253 && name.split('.').all(is_label)
+}
+
 /// What becomes of a cloud resource when its object is deleted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum DeletionPolicy {

@@ -1,5 +1,7 @@
 //! Names that are stored in clusters and in the cloud. Changing one strands existing objects.
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+
 /// The API group of every kind.
 pub const GROUP: &str = "compute.sostackit.dev";
 /// The API version of every kind.
@@ -23,6 +25,11 @@ pub const CHILD: &str = "compute.sostackit.dev/child";
 pub const DISK: &str = "compute.sostackit.dev/disk";
 /// Annotation on a machine's lookup Image: the name of its boot Volume.
 pub const PINNED_BY: &str = "compute.sostackit.dev/pinned-by";
+/// Annotation on a child whose machine's spec now spells it another way: what a rebuilt cluster
+/// would look for, which is its name, or for a Server the digest of its create-only fields.
+pub const ALIAS: &str = "compute.sostackit.dev/alias";
+/// Annotation on the leaves of a machine that takes over a server. They only compare until it goes.
+pub const IMPORT_PENDING: &str = "compute.sostackit.dev/import-pending";
 /// Annotation on a child: a digest of what was last applied.
 pub const APPLIED: &str = "compute.sostackit.dev/applied";
 /// Annotation on a leaf that a template or an override gave other credentials than its machine names.
@@ -37,8 +44,15 @@ pub const GENERATED: &str = "compute.sostackit.dev/generated";
 pub const RETAINED: &str = "compute.sostackit.dev/retained";
 /// Finalizer that holds a credentials Secret while objects use it.
 pub const CREDENTIALS_FINALIZER: &str = "compute.sostackit.dev/credentials";
+/// Finalizer that holds the connection Secret of a protected machine.
+pub const PROTECTION_FINALIZER: &str = "compute.sostackit.dev/protection";
 
 /// The finalizer of a kind, spelled as stackit-compute-operator spells it.
 pub fn finalizer(kind: &str) -> String {
     format!("{GROUP}/{}-finalizer", kind.to_lowercase())
+}
+
+/// Whether an owner is a StackitMachine.
+pub fn is_machine(owner: &OwnerReference) -> bool {
+    owner.kind == "StackitMachine" && owner.api_version.split('/').next() == Some(GROUP)
 }

@@ -27,6 +27,7 @@ pub trait Kind:
 /// A kind that stands for one cloud resource.
 pub trait LeafKind: Kind {
     fn common(&self) -> &CommonSpec;
+    fn spec_json(&self) -> serde_json::Value;
     fn record(&self) -> Option<&Record>;
     fn record_mut(&mut self) -> &mut Record;
     fn set_cloud_id(&mut self, id: Option<String>);
@@ -95,6 +96,9 @@ macro_rules! leaf_kind {
         impl $crate::api::LeafKind for $kind {
             fn common(&self) -> &$crate::api::CommonSpec {
                 &self.spec.common
+            }
+            fn spec_json(&self) -> serde_json::Value {
+                serde_json::json!(self.spec)
             }
             fn record(&self) -> Option<&$crate::api::Record> {
                 Some(&self.status.as_ref()?.record)

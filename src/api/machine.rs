@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use kube::{CustomResource, core::ObjectMeta};
+use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::limits::{MAX_OVERRIDES, MAX_RULES, MAX_VOLUMES};
 use super::{
-    DISK, DeletionPolicy, FirewallRule, Kind, MachineBootVolume, MachineImage, MachineNetwork,
+    DeletionPolicy, FirewallRule, Kind, MachineBootVolume, MachineImage, MachineNetwork,
     MachineSsh, MachineVolume, ObjectRef, Override, PowerState, Redacted, Reference,
     StackitMachineStatus, TemplateRef, UpdatePolicy, UserDataSource, common::non_blank,
     kind::status_accessors, schema::is,
@@ -48,8 +48,13 @@ pub struct StackitMachineSpec {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::cloud_name)]
     pub machine_type: Option<String>,
-    /// What the boot disk is made from. Required without `template`. A change needs a new server
-    /// and a new boot disk.
+    /// UUID of a running server to take over, with its boot disk. It keeps its network unless
+    /// `network` is set, and with `publicIp` its address.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(transform = is::uuid)]
+    pub import_id: Option<String>,
+    /// What the boot disk is made from. Required without `template`, unless that disk is imported.
+    /// Another image needs a new server and a new boot disk.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub image: Option<MachineImage>,
     /// The boot disk.
@@ -110,13 +115,15 @@ pub struct StackitMachineSpec {
     /// Secret in this namespace that holds a service account key. Default: the operator's own key.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub credentials_ref: Option<ObjectRef>,
-    /// `Retain` leaves everything in the cloud when the machine is deleted. Default: `Delete`.
+    /// `Retain` leaves everything in the cloud when the machine is deleted, and any disk or address
+    /// that an edit drops. Default: `Delete`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deletion_policy: Option<DeletionPolicy>,
     /// `Replace` allows edits that need a new server. Default: `InPlace`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub update_policy: Option<UpdatePolicy>,
-    /// Refuses deletion of the machine until this is switched off. Default: false.
+    /// Refuses deletion of the machine until this is switched off, and keeps any disk or address
+    /// that an edit drops. Default: false.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deletion_protection: Option<bool>,
     /// Stops all changes to the machine's children and to the cloud, deletion included.
@@ -129,29 +136,6 @@ pub struct StackitMachineSpec {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = MAX_OVERRIDES))]
     pub overrides: Vec<Override>,
-}
-
-impl StackitMachine {
-    /// The deletion policy that this machine's own spec sets for a child, if it sets one.
-    ///
-    /// It needs no render, so it holds while a template is broken or missing.
-    pub fn policy_for(&self, child: &ObjectMeta) -> Option<DeletionPolicy> {
-        let deleting = self.metadata.deletion_timestamp.is_some();
-        if deleting && self.spec.deletion_policy == Some(DeletionPolicy::Retain) {
-            return Some(DeletionPolicy::Retain);
-        }
-        match child.annotations.as_ref()?.get(DISK)?.as_str() {
-            "boot" => self.spec.boot_volume.as_ref()?.deletion_policy,
-            disk => {
-                let name = disk.strip_prefix("volumes/")?;
-                self.spec
-                    .volumes
-                    .iter()
-                    .find(|entry| entry.name == name)?
-                    .deletion_policy
-            }
-        }
-    }
 }
 
 impl Kind for StackitMachine {

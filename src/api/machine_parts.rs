@@ -39,7 +39,7 @@ pub struct MachineImage {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct MachineBootVolume {
-    /// Size in GB. Default: 32. It can only grow.
+    /// Size in GB. Default: 32, or what an imported disk has. It can only grow.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::disk_size)]
     pub size: Option<i64>,

@@ -1,9 +1,11 @@
 //! The status of a StackitMachine.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Progress;
+use super::{Built, Disposal, Progress};
 
 /// The machine as last observed. Beside the usual conditions it has one for each step:
 /// `Rendered`, `Applied` and `ResourcesReady`.
@@ -27,6 +29,17 @@ pub struct StackitMachineStatus {
     /// How far the machine has followed its template.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub template: Option<AppliedTemplate>,
+    /// For each field that the server or a disk can't change, the values that mean what was built.
+    /// Edits are judged by it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub built: Option<Built>,
+    /// Children that kept their names when the spec spelled them another way, by the `Kind/name`
+    /// that they would have now.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub kept_names: BTreeMap<String, String>,
+    /// What becomes of each child's cloud resource when the child goes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub disposal: Option<Disposal>,
 }
 
 /// The template that a machine's children were last made from.

@@ -1,8 +1,11 @@
 //! The kinds, their schemas and their admission rules. Nothing here does I/O.
 
 mod attempt;
+mod built;
 mod common;
 mod digest;
+mod disposal;
+pub mod fields;
 mod image;
 mod key_pair;
 pub mod keys;
@@ -22,8 +25,10 @@ mod template;
 mod volume;
 
 pub use attempt::CreateAttempt;
+pub use built::*;
 pub use common::*;
 pub use digest::digest;
+pub use disposal::*;
 pub use image::*;
 pub use key_pair::*;
 pub use keys::*;

@@ -4,7 +4,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CommonSpec, ObjectRef, Progress, Record, Reference, kind::leaf_kind};
+use super::{CommonSpec, ObjectRef, Progress, Record, Reference, kind::leaf_kind, schema::is};
 
 /// A public IPv4 address on STACKIT.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -21,6 +21,10 @@ pub struct PublicIpSpec {
     /// Server object that the address points at. The address stays the same when this changes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub server_ref: Option<ObjectRef>,
+    /// UUID of a server whose address to take over if it has one, in place of `importId`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(transform = is::uuid)]
+    pub import_from_server: Option<String>,
 }
 
 /// The address as last observed.

@@ -59,6 +59,8 @@ reasons! {
     Paused,
     /// A referenced object is missing or not ready.
     WaitingForReference,
+    /// Nothing is taken over or made until the whole of an imported machine matches.
+    WaitingForImport,
     /// A reference can never work.
     InvalidReference,
     /// The cloud refused the create.

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::limits::{MAX_SECURITY_GROUPS, MAX_VOLUMES};
 use super::{
-    CommonSpec, ObjectRef, Progress, Record, Redacted, Reference, common::non_blank,
-    kind::leaf_kind, schema::is,
+    CommonSpec, ObjectRef, Progress, Record, Redacted, Reference, common::non_blank, digest,
+    fields, kind::leaf_kind, schema::is,
 };
 
 /// A server on STACKIT.
@@ -106,36 +106,15 @@ pub struct ServerSpec {
     pub update_policy: UpdatePolicy,
 }
 
-impl ServerSpec {
-    /// The fields that only a new server can change, by their YAML names. Those that are unset,
-    /// ignored or at their default are left out.
-    ///
-    /// The digest of this map is stored as a cloud label, so its form can never change.
-    pub fn create_only(&self) -> BTreeMap<&'static str, Value> {
-        let mut fields = BTreeMap::from([
-            ("availabilityZone", json!(self.availability_zone)),
-            ("networkId", json!(self.network_id)),
-            ("networkRef", json!(self.network_ref)),
-            ("bootVolumeRef", json!(self.boot_volume_ref)),
-            ("keypairName", json!(self.keypair_name)),
-            ("keypairRef", json!(self.keypair_ref)),
-            ("userData", json!(self.user_data)),
-            ("userDataFrom", json!(self.user_data_from)),
-            ("configDrive", json!(self.config_drive.filter(|on| *on))),
-            ("affinityGroupId", json!(self.affinity_group_id)),
-        ]);
-        if self.boot_volume_ref.is_none() {
-            let disk = self.boot_volume.clone().unwrap_or_default();
-            fields.extend([
-                ("imageId", json!(self.image_id)),
-                ("imageRef", json!(self.image_ref)),
-                ("bootVolume.size", json!(disk.size)),
-                ("bootVolume.performanceClass", json!(disk.performance_class)),
-            ]);
-        }
-        fields.retain(|_, value| !value.is_null());
-        fields
-    }
+/// The digest of the create-only fields of a Server's spec, as they are written.
+///
+/// It is stored as a cloud label, so it must stay the same for every spec that was ever valid.
+pub fn server_build(spec: &Value) -> String {
+    let set = fields::SERVER.iter().filter_map(|field| {
+        let is_default = field.value(spec)? == field.default;
+        Some((field.path, field.written(spec).filter(|_| !is_default)?))
+    });
+    digest(&set.collect::<BTreeMap<_, _>>())
 }
 
 /// A boot volume that STACKIT makes along with the server.
@@ -248,6 +227,36 @@ pub struct ServerStatus {
     /// Whether the service account was set from the spec.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub manages_service_accounts: bool,
+    /// The Volumes that have had a disk on this server, each with the UID of that object.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub known_volumes: BTreeMap<String, String>,
+    /// What the server has that the spec doesn't give it. A new server gets the same.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inherited: Option<Inherited>,
+}
+
+/// What a server had when it was imported, or was given by somebody else.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Inherited {
+    /// Its host name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// UUIDs of security groups.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub security_groups: Vec<String>,
+    /// UUIDs of volumes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub volumes: Vec<String>,
+    /// Service accounts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub service_account_mails: Vec<String>,
+    /// Labels.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, String>,
+    /// Entries of its metadata.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub metadata: BTreeMap<String, String>,
 }
 
 /// A network interface.

@@ -4,7 +4,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::schema::is;
+use super::{Built, schema::is};
 
 /// How far the operator has come with an object.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -74,6 +74,12 @@ pub struct Record {
     /// Keys of the labels that were set from the spec, and are removed when they leave it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub managed_labels: Vec<String>,
+    /// For each create-only field, the values that mean what was built. Edits are judged by it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub built: Option<Built>,
+    /// The resource is as the spec says, and is taken over once the rest of its machine is too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ready_to_import: bool,
     /// Digest of a request that STACKIT called invalid. It is not sent again unchanged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refused_request: Option<String>,

@@ -1,4 +1,3 @@
-use kube::core::ObjectMeta;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
@@ -20,22 +19,18 @@ fn a_digest_is_the_start_of_sha256_over_sorted_json() {
 }
 
 #[test]
-fn create_only_leaves_out_what_is_unset_ignored_or_changed_in_place() {
-    let mut spec: ServerSpec = parse(
+fn a_servers_build_leaves_out_what_is_unset_ignored_or_changed_in_place() {
+    let mut spec: serde_json::Value = parse(
         "{projectId: p, machineType: g2i.2, imageId: i, networkRef: {name: net}, userData: text, \
-         configDrive: false, bootVolume: {size: 32, deleteOnTermination: true}}",
+         configDrive: false, keypairName: '', bootVolume: {size: 32, deleteOnTermination: true}}",
     );
-    assert_eq!(
-        json!(spec.create_only()),
-        json!({"imageId": "i", "bootVolume.size": 32, "networkRef": {"name": "net"}, "userData": "text"})
-    );
-    spec.boot_volume_ref = Some(ObjectRef {
-        name: "boot".into(),
-    });
-    assert_eq!(
-        spec.create_only().into_keys().collect::<Vec<_>>(),
-        ["bootVolumeRef", "networkRef", "userData"]
-    );
+    let (network, boot) = (json!({"name": "net"}), json!({"name": "boot"}));
+    let set =
+        json!({"imageId": "i", "bootVolume.size": 32, "networkRef": network, "userData": "text"});
+    assert_eq!(server_build(&spec), digest(&set));
+    spec["bootVolumeRef"] = boot.clone();
+    let set = json!({"bootVolumeRef": boot, "networkRef": network, "userData": "text"});
+    assert_eq!(server_build(&spec), digest(&set));
 }
 
 #[test]
@@ -43,31 +38,6 @@ fn user_data_is_hidden_from_debug() {
     let spec: StackitMachineSpec = parse("{projectId: p, userData: hunter2}");
     assert_eq!(spec.user_data.as_deref(), Some("hunter2"));
     assert!(!format!("{spec:?}").contains("hunter2"));
-}
-
-#[test]
-fn a_machines_retain_reaches_its_children_only_when_it_is_deleted() {
-    use DeletionPolicy::{Delete, Retain};
-    let spec = "{projectId: p, deletionPolicy: Retain, bootVolume: {deletionPolicy: Retain}, \
-                volumes: [{name: scratch, deletionPolicy: Delete}, {name: data}]}";
-    let mut machine = StackitMachine::new("web", parse(spec));
-    let disk = |disk| parse(&format!("annotations: {{{DISK}: {disk}}}"));
-    let children: [ObjectMeta; 5] = [
-        disk("boot"),
-        disk("volumes/scratch"),
-        disk("volumes/data"),
-        disk("volumes/removed"),
-        ObjectMeta::default(),
-    ];
-    let policies =
-        |machine: &StackitMachine| children.each_ref().map(|child| machine.policy_for(child));
-
-    assert_eq!(
-        policies(&machine),
-        [Some(Retain), Some(Delete), None, None, None]
-    );
-    machine.metadata.deletion_timestamp = Some(parse("'2026-01-01T00:00:00Z'"));
-    assert_eq!(policies(&machine), [Some(Retain); 5]);
 }
 
 #[test]

@@ -48,6 +48,10 @@ pub struct VolumeSpec {
     /// Image object to fill the volume from. Excludes `source`. Create-only.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub image_ref: Option<ObjectRef>,
+    /// UUID of a server whose boot volume to take over, in place of `importId`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(transform = is::uuid)]
+    pub import_from_server: Option<String>,
 }
 
 /// The cloud resource that a volume starts as a copy of.

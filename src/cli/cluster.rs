@@ -7,7 +7,6 @@ use kube::api::{ApiResource, GroupVersionKind, ListParams};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Api, Client, Config};
 
-use crate::machine::ChildKind;
 use crate::machine::inventory::Live;
 use crate::reconcile::Stored;
 use crate::{api::keys, operator};
@@ -104,19 +103,4 @@ impl Cluster {
 /// The place of one of our own kinds in the API.
 pub fn own_resource(kind: &str) -> ApiResource {
     ApiResource::from_gvk(&GroupVersionKind::gvk(keys::GROUP, keys::VERSION, kind))
-}
-
-/// The ID in a leaf's status. It is read untyped, so that a malformed spec doesn't hide it.
-pub fn cloud_id<'a>(kind: &ChildKind, object: &'a Live) -> Option<&'a str> {
-    let fields = [
-        ("Network", "networkId"),
-        ("Image", "imageId"),
-        ("Volume", "volumeId"),
-        ("SecurityGroup", "securityGroupId"),
-        ("KeyPair", "keypairName"),
-        ("Server", "serverId"),
-        ("PublicIp", "publicIpId"),
-    ];
-    let (_, field) = fields.into_iter().find(|(leaf, _)| kind.is(leaf))?;
-    object.status(field)
 }

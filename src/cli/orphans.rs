@@ -9,7 +9,7 @@ use kube::api::ListParams;
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::cluster::{Access, Cluster, cloud_id, own_resource};
+use super::cluster::{Access, Cluster, own_resource};
 use super::output::{self, Format};
 use super::table::{self, Cell};
 use crate::leaf::identity::{self, Identity};
@@ -115,7 +115,7 @@ impl Search {
         let (mut ids, mut seekers) = (HashSet::new(), HashSet::new());
         for object in &objects {
             let (namespace, name) = (object.stored.namespace(), object.stored.name_any());
-            match cloud_id(&ChildKind::leaf(kind), object) {
+            match object.cloud_id(&ChildKind::leaf(kind)) {
                 Some(id) => ids.insert(id),
                 None => seekers.insert(Identity::new(&namespace.unwrap_or_default(), &name)),
             };

@@ -19,6 +19,11 @@ pub const NAME: &str = "sostackit.dev.name";
 pub const PROJECT: &str = "sostackit.dev.project";
 /// On a server, the digest of the create-only fields that it was made from.
 pub const BUILD: &str = "sostackit.dev.build";
+/// Another name to be found by, or on a server another build. A spec that spells the same image,
+/// key or network another way gives other names, and a rebuilt cluster knows only those.
+pub const ALIAS: &str = "sostackit.dev.alias";
+/// On a resource that was imported, and on those that replace it: see [`imported`].
+pub const IMPORTED: &str = "sostackit.dev.imported";
 
 const LONGEST_VALUE: usize = 63;
 
@@ -60,7 +65,7 @@ impl Identity {
     pub fn new(namespace: &str, name: &str) -> Self {
         Self {
             namespace: namespace.into(),
-            name: shorten(name, LONGEST_VALUE),
+            name: label_value(name),
         }
     }
 
@@ -68,6 +73,16 @@ impl Identity {
         Some(Self {
             namespace: labels.get(NAMESPACE)?.clone(),
             name: labels.get(NAME)?.clone(),
+        })
+    }
+
+    /// By its name, and by its alias.
+    pub fn all_of(labels: &Labels) -> impl Iterator<Item = Self> {
+        [NAME, ALIAS].into_iter().filter_map(|key| {
+            Some(Self {
+                namespace: labels.get(NAMESPACE)?.clone(),
+                name: labels.get(key)?.clone(),
+            })
         })
     }
 
@@ -87,6 +102,15 @@ impl fmt::Display for Identity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.namespace, self.name)
     }
+}
+
+pub(super) fn label_value(name: &str) -> String {
+    shorten(name, LONGEST_VALUE)
+}
+
+/// The mark of an import: a digest, since a key pair's ID doesn't fit a label.
+pub(super) fn imported(id: &str) -> String {
+    api::digest(&id)
 }
 
 /// Fits an object's name into `longest` bytes. Names that differ still differ.
@@ -115,7 +139,9 @@ mod tests {
 
     #[test]
     fn users_can_set_none_of_our_labels() {
-        for key in [CLUSTER, HOLDER, NAMESPACE, KIND, NAME, PROJECT, BUILD] {
+        for key in [
+            CLUSTER, HOLDER, NAMESPACE, KIND, NAME, PROJECT, BUILD, ALIAS, IMPORTED,
+        ] {
             assert!(key.starts_with(api::CLOUD_LABEL_PREFIX));
         }
     }

@@ -2,13 +2,13 @@
 
 use super::{
     identity::shorten,
-    kind::{Action, Change, Leaf, User, describe, those},
+    kind::{Action, Change, Leaf, User, describe},
     lifecycle::Job,
 };
 use crate::{
-    api::{self, KeyPair, Reason},
+    api::{self, KeyPair, Reason, Reported},
     reconcile::{Blocked, Ready, Step},
-    stackit::{LabelPatch, Labels, Request, wire},
+    stackit::{Request, wire},
 };
 
 impl Leaf for KeyPair {
@@ -16,7 +16,7 @@ impl Leaf for KeyPair {
     type Memory = ();
     const KIND: &str = "KeyPair";
 
-    async fn creation(job: &mut Job<'_, Self>, labels: Labels) -> Step<Request> {
+    async fn creation(job: &mut Job<'_, Self>) -> Step<Request> {
         let spec = &job.object().spec;
         let name = spec.name.clone().unwrap_or_else(|| unique_name(job));
         if spec.name.is_some() && job.get::<wire::KeyPair>(&name).await?.is_some() {
@@ -28,7 +28,7 @@ impl Leaf for KeyPair {
         }
         Ok(Request::create::<wire::KeyPair>(&wire::NewKeyPair {
             name,
-            labels,
+            labels: job.new_labels(&[]),
             public_key: spec.public_key.as_deref().unwrap_or_default().trim().into(),
         }))
     }
@@ -38,11 +38,8 @@ impl Leaf for KeyPair {
         status.fingerprint.clone_from(&cloud.fingerprint);
     }
 
-    async fn next(
-        _: &mut Job<'_, Self>,
-        cloud: &wire::KeyPair,
-        labels: LabelPatch,
-    ) -> Step<Option<Action>> {
+    async fn next(job: &mut Job<'_, Self>, cloud: &wire::KeyPair) -> Step<Option<Action>> {
+        let labels = job.label_patch(cloud, &[]);
         Ok(Change::patch(cloud, &wire::KeyPairPatch { labels }).map(Action::Change))
     }
 
@@ -50,16 +47,11 @@ impl Leaf for KeyPair {
         Ok(Ready::new(Reason::Available, describe(cloud)))
     }
 
-    fn mismatches(job: &Job<Self>, cloud: &wire::KeyPair) -> Step<Vec<&'static str>> {
-        let spec = &job.object().spec;
-        let other_key = |key: &String| !without_comment(key).eq(without_comment(&cloud.public_key));
-        Ok(those([
-            ("publicKey", spec.public_key.as_ref().is_some_and(other_key)),
-            (
-                "name",
-                spec.name.as_ref().is_some_and(|name| *name != cloud.name),
-            ),
-        ]))
+    async fn reported(_: &Job<'_, Self>, cloud: &wire::KeyPair) -> Step<Reported> {
+        Ok(vec![
+            ("name", Some(cloud.name.clone())),
+            ("publicKey", Some(cloud.public_key.clone())),
+        ])
     }
 
     fn is_needed_by(_: &wire::KeyPair, user: &User) -> bool {
@@ -72,8 +64,4 @@ fn unique_name(job: &Job<KeyPair>) -> String {
     let (namespace, name) = (job.pass.namespace(), job.pass.name());
     let digest = api::digest(&[&job.shared.settings.cluster.id, namespace, name]);
     format!("{}_{digest}", shorten(&format!("{namespace}_{name}"), 100))
-}
-
-fn without_comment(public_key: &str) -> impl Iterator<Item = &str> {
-    public_key.split_whitespace().take(2)
 }

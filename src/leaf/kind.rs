@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::lifecycle::Job;
+use super::{identity::HOLDER, lifecycle::Job};
 use crate::{
-    api::{LeafKind, Reason},
+    api::{Difference, LeafKind, Reason, Reported},
     reconcile::{Blocked, Ready, Step},
     stackit::{self, LabelPatch, Labels, Reply, Request, Resource},
 };
@@ -34,7 +34,7 @@ pub(super) trait Leaf: LeafKind {
     }
 
     /// The request that makes the resource, once everything that it needs is there.
-    fn creation(job: &mut Job<Self>, labels: Labels) -> impl Future<Output = Step<Request>> + Send;
+    fn creation(job: &mut Job<Self>) -> impl Future<Output = Step<Request>> + Send;
 
     /// Discards observations of other resources that the request changes. It is called once the
     /// request was sent, whatever came of it.
@@ -48,20 +48,42 @@ pub(super) trait Leaf: LeafKind {
     /// Copies the kind's own fields into the status. Given the default, it clears them.
     fn mirror(&mut self, cloud: &Self::Cloud);
 
-    /// The next step toward the spec, if one is needed. It must include `labels`, and be blocked
+    /// The next step toward the spec, if one is needed. It must include [`Job::label_patch`],
+    /// and be blocked
     /// while the resource can take no action.
     fn next(
         job: &mut Job<Self>,
         cloud: &Self::Cloud,
-        labels: LabelPatch,
     ) -> impl Future<Output = Step<Option<Action>>> + Send;
 
     /// What the resource's state means, whatever the spec says.
     fn health(cloud: &Self::Cloud) -> Step<Ready>;
 
-    /// The fixed fields in which a resource that was found or imported differs from the spec.
-    fn mismatches(_job: &Job<Self>, _cloud: &Self::Cloud) -> Step<Vec<&'static str>> {
-        Ok(Vec::new())
+    /// What STACKIT reports of the create-only fields.
+    fn reported(
+        job: &Job<Self>,
+        cloud: &Self::Cloud,
+    ) -> impl Future<Output = Step<Reported>> + Send;
+
+    /// What else must be as the spec says before a resource is taken over.
+    fn mismatches(
+        _job: &Job<Self>,
+        _cloud: &Self::Cloud,
+    ) -> impl Future<Output = Step<Vec<Difference>>> + Send {
+        async { Ok(Vec::new()) }
+    }
+
+    /// The ID of a resource to import, where the spec names it in another way than by `importId`.
+    fn implied_import(_job: &Job<Self>) -> impl Future<Output = Step<Option<String>>> + Send {
+        async { Ok(None) }
+    }
+
+    /// The cluster that may write to the resource.
+    fn holder(
+        _job: &Job<Self>,
+        cloud: &Self::Cloud,
+    ) -> impl Future<Output = Step<Option<String>>> + Send {
+        async { Ok(cloud.labels().get(HOLDER).cloned()) }
     }
 
     /// Whether a second resource with the same labels can be deleted without asking.
@@ -122,17 +144,6 @@ impl Change {
 /// What the user set, if the cloud has something else.
 pub(super) fn changed<T: Clone + PartialEq>(wanted: &Option<T>, actual: Option<&T>) -> Option<T> {
     wanted.clone().filter(|wanted| Some(wanted) != actual)
-}
-
-/// Whether the user set something that the cloud contradicts. Silence is no contradiction.
-pub(super) fn contradicts<T: PartialEq>(wanted: &Option<T>, actual: &Option<T>) -> bool {
-    wanted.is_some() && actual.is_some() && wanted != actual
-}
-
-/// The names of the checks that hold.
-pub(super) fn those<const N: usize>(checks: [(&'static str, bool); N]) -> Vec<&'static str> {
-    let held = checks.into_iter().filter(|(_, holds)| *holds);
-    held.map(|(name, _)| name).collect()
 }
 
 /// The merge patch that sets `wanted`, removes what we set earlier, and leaves others' keys alone.

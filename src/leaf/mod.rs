@@ -3,12 +3,14 @@
 //! All of them run one [`lifecycle`]. A kind only says how its resource is made, read and changed,
 //! by implementing [`kind::Leaf`].
 
+pub mod catalogue;
 pub mod credentials;
 pub mod identity;
 mod image;
 mod key_pair;
 mod kind;
 mod lifecycle;
+mod managed;
 mod network;
 mod observer;
 mod public_ip;
@@ -20,9 +22,10 @@ mod volume;
 use std::{sync::Arc, time::Duration};
 
 use self::{
-    credentials::Credentials, identity::Cluster, lifecycle::Lifecycle, observer::Observers,
-    transfer::Transfers,
+    catalogue::Catalogues, credentials::Credentials, identity::Cluster, lifecycle::Lifecycle,
+    observer::Observers, transfer::Transfers,
 };
+pub use self::{lifecycle::mismatch, server::take_over};
 use crate::{
     api,
     reconcile::{self, Context},
@@ -51,6 +54,7 @@ struct Shared {
     settings: Settings,
     credentials: Arc<Credentials>,
     observers: Observers,
+    catalogues: Catalogues,
     transfers: Transfers,
     /// Held from checking that a resource is unclaimed until the claim is saved.
     importing: tokio::sync::Mutex<()>,
@@ -61,6 +65,7 @@ pub async fn run(context: Arc<Context>, credentials: Arc<Credentials>, settings:
     let shared = Arc::new(Shared {
         observers: Observers::new(settings.drift_interval),
         transfers: Transfers::new(settings.allowed_image_hosts.clone()),
+        catalogues: Catalogues::default(),
         importing: Default::default(),
         credentials: credentials.clone(),
         settings,

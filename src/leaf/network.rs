@@ -5,16 +5,13 @@ use std::{collections::BTreeSet, net::IpAddr};
 use ipnet::IpNet;
 
 use super::{
-    kind::{
-        Action, Change, LONGEST_NAME, Leaf, changed, contradicts, describe, in_error,
-        in_transition, those,
-    },
+    kind::{Action, Change, LONGEST_NAME, Leaf, changed, describe, in_error, in_transition},
     lifecycle::Job,
 };
 use crate::{
-    api::{Network, Reason, Subnet},
+    api::{Network, Reason, Reported, Subnet},
     reconcile::{Ready, Step},
-    stackit::{LabelPatch, Labels, Request, Resource, wire},
+    stackit::{Request, Resource, wire},
 };
 
 impl Leaf for Network {
@@ -22,11 +19,11 @@ impl Leaf for Network {
     type Memory = ();
     const KIND: &str = "Network";
 
-    async fn creation(job: &mut Job<'_, Self>, labels: Labels) -> Step<Request> {
+    async fn creation(job: &mut Job<'_, Self>) -> Step<Request> {
         let spec = &job.object().spec;
         Ok(Request::create::<wire::Network>(&wire::NewNetwork {
             name: job.cloud_name(&spec.name, LONGEST_NAME),
-            labels,
+            labels: job.new_labels(&[]),
             dhcp: spec.dhcp,
             routed: spec.routed,
             routing_table_id: spec.routing_table_id.clone(),
@@ -43,12 +40,9 @@ impl Leaf for Network {
         status.ipv4_gateway = ipv4.gateway;
     }
 
-    async fn next(
-        job: &mut Job<'_, Self>,
-        cloud: &wire::Network,
-        labels: LabelPatch,
-    ) -> Step<Option<Action>> {
+    async fn next(job: &mut Job<'_, Self>, cloud: &wire::Network) -> Step<Option<Action>> {
         Self::health(cloud)?;
+        let labels = job.label_patch(cloud, &[]);
         let spec = &job.object().spec;
         let patch = wire::NetworkPatch {
             name: job.new_name(&spec.name, LONGEST_NAME, &cloud.name),
@@ -71,14 +65,21 @@ impl Leaf for Network {
         }
     }
 
-    fn mismatches(job: &Job<Self>, cloud: &wire::Network) -> Step<Vec<&'static str>> {
+    async fn reported(job: &Job<'_, Self>, cloud: &wire::Network) -> Step<Reported> {
         let spec = &job.object().spec;
-        Ok(those([
-            ("routed", contradicts(&spec.routed, &cloud.routed)),
-            ("vpcId", contradicts(&spec.vpc_id, &cloud.vpc_id)),
-            ("ipv4", has_other_prefix(&spec.ipv4, &cloud.ipv4)),
-            ("ipv6", has_other_prefix(&spec.ipv6, &cloud.ipv6)),
-        ]))
+        let [prefix4, length4] = prefix(&spec.ipv4, &cloud.ipv4);
+        let [prefix6, length6] = prefix(&spec.ipv6, &cloud.ipv6);
+        let range = |it: &Option<wire::NetworkFamily>| it.as_ref()?.vpc_network_range_id.clone();
+        Ok(vec![
+            ("routed", cloud.routed.map(|routed| routed.to_string())),
+            ("vpcId", cloud.vpc_id.clone()),
+            ("ipv4.prefix", prefix4),
+            ("ipv4.prefixLength", length4),
+            ("ipv4.vpcNetworkRangeId", range(&cloud.ipv4)),
+            ("ipv6.prefix", prefix6),
+            ("ipv6.prefixLength", length6),
+            ("ipv6.vpcNetworkRangeId", range(&cloud.ipv6)),
+        ])
     }
 }
 
@@ -115,14 +116,16 @@ fn addresses<'a>(texts: impl IntoIterator<Item = &'a String>) -> BTreeSet<Option
     texts.into_iter().map(|text| text.parse().ok()).collect()
 }
 
-fn has_other_prefix(subnet: &Option<Subnet>, actual: &Option<wire::NetworkFamily>) -> bool {
+/// The prefix and its length. STACKIT masks the host bits, so a spec that means it lends its text.
+fn prefix(subnet: &Option<Subnet>, actual: &Option<wire::NetworkFamily>) -> [Option<String>; 2] {
     let parse = |text: &String| text.parse::<IpNet>().ok().map(|net| net.trunc());
     let actual = actual.as_ref().and_then(|f| parse(f.prefixes.first()?));
-    let length = actual.map(|net| net.prefix_len().into());
-    subnet.as_ref().is_some_and(|subnet| {
-        contradicts(&subnet.prefix.as_ref().and_then(parse), &actual)
-            || contradicts(&subnet.prefix_length, &length)
-    })
+    let written = subnet.as_ref().and_then(|subnet| subnet.prefix.clone());
+    let written = written.filter(|text| actual.is_some() && parse(text) == actual);
+    [
+        written.or(actual.map(|net| net.to_string())),
+        actual.map(|net| net.prefix_len().to_string()),
+    ]
 }
 
 #[cfg(test)]

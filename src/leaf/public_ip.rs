@@ -4,13 +4,14 @@ use tokio::time::Instant;
 
 use super::{
     kind::{Action, Change, Leaf},
-    lifecycle::Job,
+    lifecycle::{Job, safety},
+    managed::Item,
     observer::Interest,
 };
 use crate::{
-    api::{Kind, ObjectRef, PublicIp, Reason, Server},
+    api::{Kind, ObjectRef, PublicIp, Reason, Reported, Server},
     reconcile::{Blocked, Ready, Step},
-    stackit::{LabelPatch, Labels, Request, Resource, wire},
+    stackit::{LabelPatch, Request, Resource, wire},
 };
 
 impl Leaf for PublicIp {
@@ -18,9 +19,10 @@ impl Leaf for PublicIp {
     type Memory = ();
     const KIND: &str = "PublicIp";
 
-    async fn creation(_: &mut Job<'_, Self>, labels: Labels) -> Step<Request> {
+    async fn creation(job: &mut Job<'_, Self>) -> Step<Request> {
+        let machine = safety::machine_name(job.pass).map(Item::Machine);
         Ok(Request::create::<wire::PublicIp>(&wire::NewPublicIp {
-            labels,
+            labels: job.new_labels(machine.as_slice()),
             network_interface: None,
         }))
     }
@@ -29,31 +31,59 @@ impl Leaf for PublicIp {
         self.status.get_or_insert_default().ip.clone_from(&cloud.ip);
     }
 
-    async fn next(
-        job: &mut Job<'_, Self>,
-        cloud: &wire::PublicIp,
-        labels: LabelPatch,
-    ) -> Step<Option<Action>> {
+    async fn next(job: &mut Job<'_, Self>, cloud: &wire::PublicIp) -> Step<Option<Action>> {
+        let wanted = match &job.object().spec.server_ref {
+            Some(server) => nic_of(job, server, cloud).await.map(Some),
+            None => Ok(None),
+        };
+        // Without a serverRef, only an association that we made is undone.
+        let noted = job.pass.object.status_mut().nic_id.take();
+        let is_ours =
+            |nic: &String| Some(nic) == noted.as_ref() || job.is_managed(cloud, Item::Nic(nic));
+        let ours = cloud.network_interface.clone().filter(is_ours);
+        let next = wanted.clone().unwrap_or(ours.clone());
+        let moves = next != cloud.network_interface && next.as_ref().or(ours.as_ref()).is_some();
+        job.pass.object.status_mut().nic_id = next.clone().or(ours);
+
+        let machine = safety::machine_name(job.pass).map(String::from);
+        let items = [
+            machine.as_deref().map(Item::Machine),
+            next.as_deref().map(Item::Nic),
+        ];
+        let labels = job.label_patch(cloud, &Vec::from_iter(items.into_iter().flatten()));
+        if moves {
+            return Ok(Some(Action::Change(associate(cloud, next, labels))));
+        }
         let relabel = wire::PublicIpPatch {
             labels,
             network_interface: None,
         };
-        if let Some(change) = Change::patch(cloud, &relabel) {
-            return Ok(Some(Action::Change(change)));
+        match Change::patch(cloud, &relabel) {
+            Some(change) => Ok(Some(Action::Change(change))),
+            None => wanted.map(|_| None),
         }
-        let wanted = match &job.object().spec.server_ref {
-            Some(server) => Some(nic_of(job, server, cloud).await?),
-            None => None,
-        };
+    }
 
-        // Without a serverRef, only an association that we made is undone.
-        let ours = &mut job.pass.object.status.get_or_insert_default().nic_id;
-        let still_ours = ours
-            .take()
-            .filter(|nic| cloud.network_interface.as_ref() == Some(nic));
-        *ours = wanted.clone().or(still_ours);
-        let differs = ours.is_some() && wanted != cloud.network_interface;
-        Ok(differs.then(|| Action::Change(associate(cloud, wanted))))
+    async fn reported(_: &Job<'_, Self>, _: &wire::PublicIp) -> Step<Reported> {
+        Ok(Reported::new())
+    }
+
+    async fn implied_import(job: &Job<'_, Self>) -> Step<Option<String>> {
+        let server = job
+            .server_to_import_from(&job.object().spec.import_from_server)
+            .await?;
+        let nic = server.as_ref().and_then(|server| server.nics.first());
+        let Some(nic) = nic.filter(|nic| nic.public_ip.is_some()) else {
+            return Ok(None);
+        };
+        let listed = job
+            .observer_of::<wire::PublicIp>()
+            .all(job.look_since())
+            .await?;
+        let found = listed.iter().find(|ip| ip.ip == nic.public_ip);
+        let unlisted =
+            || Blocked::inconclusive(Reason::NotFound, "the server's address is not listed yet");
+        found.map(|ip| Some(ip.id.clone())).ok_or_else(unlisted)
     }
 
     fn health(cloud: &wire::PublicIp) -> Step<Ready> {
@@ -69,7 +99,7 @@ impl Leaf for PublicIp {
         cloud: &wire::PublicIp,
     ) -> Step<Option<Change>> {
         match cloud.network_interface {
-            Some(_) => Ok(Some(associate(cloud, None))),
+            Some(_) => Ok(Some(associate(cloud, None, LabelPatch::new()))),
             None => check_not_shown(job, cloud).map(|()| None),
         }
     }
@@ -125,13 +155,13 @@ async fn nic_of(job: &Job<'_, PublicIp>, target: &ObjectRef, ip: &wire::PublicIp
     Ok(nic_id)
 }
 
-fn associate(cloud: &wire::PublicIp, nic: Option<String>) -> Change {
+pub(super) fn associate(cloud: &wire::PublicIp, nic: Option<String>, labels: LabelPatch) -> Change {
     let summary = match &nic {
         Some(nic) => format!("associate with NIC {nic}"),
         None => "dissociate".into(),
     };
     let patch = wire::PublicIpPatch {
-        labels: LabelPatch::new(),
+        labels,
         network_interface: Some(nic),
     };
     Change::new(

@@ -1,16 +1,19 @@
 //! Volume. Attaching and detaching are the Server's work.
 
+use kube::ResourceExt;
+
 use super::{
-    kind::{
-        Action, Change, LONGEST_NAME, Leaf, User, changed, contradicts, describe, in_error,
-        in_transition, those,
-    },
-    lifecycle::Job,
+    identity::NAMESPACE,
+    kind::{Action, Change, LONGEST_NAME, Leaf, User, changed, describe, in_error, in_transition},
+    lifecycle::{Job, lost},
+    managed::Item,
 };
 use crate::{
-    api::{Image, Reason, Volume, VolumeSource, VolumeSourceType},
-    reconcile::{Blocked, Ready, Step},
-    stackit::{LabelPatch, Labels, Request, Resource, wire},
+    api::{
+        Difference, Image, Reason, Reported, Server, Volume, VolumeSource, VolumeSourceType, keys,
+    },
+    reconcile::{Blocked, Ready, Step, Topic},
+    stackit::{Request, Resource, wire},
 };
 
 impl Leaf for Volume {
@@ -19,8 +22,15 @@ impl Leaf for Volume {
     const KIND: &str = "Volume";
     const REPLACEABLE: bool = false;
 
-    async fn creation(job: &mut Job<'_, Self>, labels: Labels) -> Step<Request> {
+    async fn creation(job: &mut Job<'_, Self>) -> Step<Request> {
         let spec = &job.object().spec;
+        if let Some(server) = &spec.import_from_server {
+            return Err(job.not_found(
+                "importFromServer",
+                &format!("that server {server} boots from"),
+            ));
+        }
+        check_never_existed(job).await?;
         let source = match (&spec.image_ref, &spec.source) {
             (Some(image), _) => Some(VolumeSource {
                 id: job.ready_id::<Image>(image).await?,
@@ -36,15 +46,10 @@ impl Leaf for Volume {
             }
             (None, source) => source.clone(),
         };
-        let inherits_class = source.as_ref().is_some_and(|source| {
-            matches!(
-                source.r#type,
-                VolumeSourceType::Volume | VolumeSourceType::Snapshot
-            )
-        });
+        let inherits_class = source.as_ref().is_some_and(inherits_class);
         Ok(Request::create::<wire::Volume>(&wire::NewVolume {
             name: Some(job.cloud_name(&spec.name, LONGEST_NAME)),
-            labels,
+            labels: job.new_labels(&[]),
             availability_zone: (spec.availability_zone.clone())
                 .unwrap_or_else(|| format!("{}-1", spec.common.region)),
             size: spec.size,
@@ -61,12 +66,9 @@ impl Leaf for Volume {
         status.server_id.clone_from(&cloud.server_id);
     }
 
-    async fn next(
-        job: &mut Job<'_, Self>,
-        cloud: &wire::Volume,
-        labels: LabelPatch,
-    ) -> Step<Option<Action>> {
+    async fn next(job: &mut Job<'_, Self>, cloud: &wire::Volume) -> Step<Option<Action>> {
         Self::health(cloud)?;
+        let labels = job.label_patch(cloud, &[]);
         let spec = &job.object().spec;
         let description = cloud.description.clone().unwrap_or_default();
         let patch = wire::VolumePatch {
@@ -96,21 +98,40 @@ impl Leaf for Volume {
         }
     }
 
-    fn mismatches(job: &Job<Self>, cloud: &wire::Volume) -> Step<Vec<&'static str>> {
+    async fn reported(job: &Job<'_, Self>, cloud: &wire::Volume) -> Step<Reported> {
+        // A volume that we made from a snapshot may have inherited another class than was written.
         let spec = &job.object().spec;
-        let zone = Some(cloud.availability_zone.clone());
-        let source = spec.source.as_ref().map(to_wire);
-        let class = contradicts(&spec.performance_class, &cloud.performance_class);
-        Ok(those([
+        let is_overruled =
+            spec.performance_class.is_some() && spec.source.as_ref().is_some_and(inherits_class);
+        let source = cloud.source.clone();
+        Ok(vec![
+            ("availabilityZone", Some(cloud.availability_zone.clone())),
             (
-                "availabilityZone",
-                contradicts(&spec.availability_zone, &zone),
+                "performanceClass",
+                cloud.performance_class.clone().filter(|_| !is_overruled),
             ),
-            ("source", source.is_some() && source != cloud.source),
-            ("size", spec.size.is_some() && cloud.size > spec.size),
-            // A volume that we made from a snapshot may have inherited another class.
-            ("performanceClass", class && spec.source.is_none()),
-        ]))
+            ("source.id", source.clone().map(|source| source.id)),
+            ("source.type", source.map(|source| source.kind)),
+        ])
+    }
+
+    async fn mismatches(job: &Job<'_, Self>, cloud: &wire::Volume) -> Step<Vec<Difference>> {
+        let spec = &job.object().spec;
+        let smaller = spec
+            .size
+            .zip(cloud.size)
+            .filter(|(wanted, size)| wanted < size);
+        let size = smaller.map(|(wanted, size)| Difference::new("size", wanted, size));
+        let unused = spec.source.as_ref().filter(|_| cloud.source.is_none());
+        let source = unused.map(|source| Difference::new("source.id", &source.id, ""));
+        Ok(size.into_iter().chain(source).collect())
+    }
+
+    async fn implied_import(job: &Job<'_, Self>) -> Step<Option<String>> {
+        let server = job
+            .server_to_import_from(&job.object().spec.import_from_server)
+            .await?;
+        Ok(server.and_then(|server| server.boot_volume.as_ref()?.id.clone()))
     }
 
     fn holds_no_data(_: &wire::Volume) -> bool {
@@ -139,4 +160,55 @@ fn to_wire(source: &VolumeSource) -> wire::VolumeSource {
         id: source.id.clone(),
         kind: source.r#type.as_str().into(),
     }
+}
+
+fn inherits_class(source: &VolumeSource) -> bool {
+    matches!(
+        source.r#type,
+        VolumeSourceType::Volume | VolumeSourceType::Snapshot
+    )
+}
+
+/// A rebuilt cluster has no memory of a data disk, but the server that had it does.
+async fn check_never_existed(job: &Job<'_, Volume>) -> Step {
+    let (volume, name) = (job.object(), job.pass.name());
+    if volume
+        .annotations()
+        .get(keys::DISK)
+        .is_some_and(|disk| disk == "boot")
+    {
+        return Ok(());
+    }
+    let had_it = |server: &wire::Server| {
+        server
+            .labels
+            .get(NAMESPACE)
+            .is_some_and(|it| it == job.pass.namespace())
+            && job.is_from_this_cluster(server)
+            && Item::VolumeName(name).is_in(&server.labels)
+    };
+    let listed = job
+        .observer_of::<wire::Server>()
+        .all(job.look_since())
+        .await?;
+    for server in listed.iter().filter(|server| had_it(server)) {
+        let objects = job.pass.context.cache::<Server>();
+        let holder = job
+            .pass
+            .find(&objects, Topic::Holding(server.id.as_str().into()))
+            .pop();
+        let status = holder.and_then(|it| it.decode::<Server>().ok()?.status);
+        let earlier = status.and_then(|mut it| it.known_volumes.remove(name));
+        // Deleting the object that had the disk is how a person asks for an empty one.
+        let was_asked_for = earlier.is_some_and(|uid| !uid.is_empty() && Some(uid) != volume.uid());
+        if !was_asked_for
+            && job
+                .get_fresh(&server.id)
+                .await?
+                .is_some_and(|it| had_it(&it))
+        {
+            return Err(lost::<Volume>(None));
+        }
+    }
+    Ok(())
 }

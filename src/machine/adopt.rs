@@ -7,9 +7,9 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::{Resource, ResourceExt};
 use serde_json::json;
 
-use super::Pass;
 use super::inventory::{self, Inventory, Live};
-use super::render::{Child, ChildId, Deferral};
+use super::render::{Blueprint, Child, ChildId, Deferral};
+use super::{Pass, prune};
 use crate::api::{Reason, keys};
 use crate::reconcile::{Blocked, Step, Stored, Topic};
 
@@ -19,7 +19,12 @@ const DOOMED_RECHECK: Duration = Duration::from_secs(2);
 
 /// Adopts what a restore or an orphaning left of this machine, and refuses to go on if a stranger
 /// has one of the names. Nothing is applied then, since a sibling could refer to that name.
-pub async fn claim_names(pass: &Pass, inventory: &mut Inventory, children: &[Child]) -> Step {
+pub async fn claim_names(
+    pass: &Pass,
+    inventory: &mut Inventory,
+    blueprint: &Blueprint,
+    children: &[Child],
+) -> Step {
     for Child { id, deferred, .. } in children {
         if inventory.children.contains_key(id) || *deferred == Some(Deferral::Status) {
             continue;
@@ -39,16 +44,61 @@ pub async fn claim_names(pass: &Pass, inventory: &mut Inventory, children: &[Chi
         }
         check_adoptable(pass.name(), id, &existing)?;
         check_not_doomed(id, &existing)?;
-        inventory::confirm_machine(pass).await?;
+        adopt(pass, inventory, id, &existing).await?;
+    }
+    // Those that the spec no longer has are adopted too, so that they are pruned.
+    for (id, former) in inventory.disowned(pass) {
+        if !former.is_deleted()
+            && !blueprint.refers_to(&id)
+            && !inventory.children.contains_key(&id)
+        {
+            adopt(pass, inventory, &id, &former.stored).await?;
+        }
+    }
+    Ok(())
+}
 
-        let others = existing.owner_references().iter().cloned();
-        let owners: Vec<_> = others.chain(owner_reference(pass)).collect();
-        let metadata =
-            json!({"resourceVersion": existing.resource_version(), "ownerReferences": owners});
-        let adopted = store
-            .merge(pass, &existing, json!({ "metadata": metadata }))
+async fn adopt(pass: &Pass, inventory: &mut Inventory, id: &ChildId, existing: &Stored) -> Step {
+    inventory::confirm_machine(pass).await?;
+    let others = existing.owner_references().iter().cloned();
+    let owners: Vec<_> = others.chain(owner_reference(pass)).collect();
+    let metadata =
+        json!({"resourceVersion": existing.resource_version(), "ownerReferences": owners});
+    let patch = json!({ "metadata": metadata });
+    let adopted = inventory
+        .store(&id.kind)?
+        .merge(pass, existing, patch)
+        .await?;
+    inventory.written(id, adopted);
+    Ok(())
+}
+
+/// Lets go of the children that the spec now names by `ref`, which says that it doesn't own them.
+pub async fn disown_referenced(
+    pass: &Pass,
+    inventory: &mut Inventory,
+    blueprint: &Blueprint,
+    children: &[Child],
+) -> Step {
+    let referenced = prune::unrendered(children, inventory)
+        .filter(|(id, live)| blueprint.refers_to(id) && !live.is_deleted());
+    let referenced: Vec<_> = referenced
+        .map(|(id, live)| (id.clone(), live.stored.clone()))
+        .collect();
+    for (id, child) in referenced {
+        let mut owners = child.owner_references().to_vec();
+        owners.retain(|owner| !keys::is_machine(owner));
+        let patch = json!({"metadata": {
+            "resourceVersion": child.resource_version(),
+            "ownerReferences": owners,
+            "labels": {keys::MACHINE: null},
+            "annotations": {keys::CHILD: null},
+        }});
+        let disowned = inventory
+            .store(&id.kind)?
+            .merge(pass, &child, patch)
             .await?;
-        inventory.written(id, adopted);
+        inventory.written(&id, disowned);
     }
     Ok(())
 }
@@ -78,11 +128,7 @@ pub fn check_adoptable(machine: &str, id: &ChildId, existing: &Stored) -> Step {
         .iter()
         .find(|o| o.controller == Some(true));
     // A machine that had our name is gone, since we have it now.
-    let is_predecessor = |owner: &OwnerReference| {
-        owner.kind == "StackitMachine"
-            && owner.api_version.split('/').next() == Some(keys::GROUP)
-            && owner.name == machine
-    };
+    let is_predecessor = |owner: &OwnerReference| keys::is_machine(owner) && owner.name == machine;
     let claim = id.claim(machine);
     let message = match controller.filter(|owner| !is_predecessor(owner)) {
         Some(OwnerReference { kind, name, .. }) => {

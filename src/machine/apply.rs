@@ -15,7 +15,7 @@ use crate::reconcile::{Blocked, Step, Stored};
 pub const CONCURRENCY: usize = 8;
 
 /// No object has this resource version. An apply that demands it can create, and nothing else.
-const CREATE_ONLY: &str = "1";
+pub const CREATE_ONLY: &str = "1";
 
 /// Each wave refers to names of earlier ones, so it goes only once those are surely ours.
 const WAVES: [&str; 3] = ["Volume", "Server", "PublicIp"];
@@ -75,6 +75,13 @@ pub async fn apply(
     held
 }
 
+/// Whether no child differs from what is live.
+pub fn is_in_step(pass: &Pass, inventory: &Inventory, children: &[Child]) -> bool {
+    children
+        .iter()
+        .all(|child| difference(pass, inventory, child).is_none())
+}
+
 fn is_due(child: &Child, inventory: &Inventory) -> bool {
     child.deferred.is_none()
         && match inventory.children.get(&child.id) {
@@ -95,7 +102,7 @@ pub fn unready_dependency<'a>(child: &'a Child, inventory: &Inventory) -> Option
 fn difference<'a>(pass: &Pass, inventory: &Inventory, child: &'a Child) -> Option<Write<'a>> {
     let mut desired = child.stored_form();
     let live = inventory.children.get(&child.id);
-    steer::yield_to_machine(&pass.object, &child.id, &mut desired);
+    steer::mark_own_credentials(&pass.object, &child.id, &mut desired);
     let digest = api::digest(&desired);
     let in_step = live.is_some_and(|live| {
         let seen = our_part(&child.id, live, &desired);

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::connection::Connection;
+use super::connection::{self, Connection};
+use super::disposal::{Stage, TemplateOutline, Wishes};
 use super::inventory::{Inventory, Stores};
 use super::library::Library;
 use super::pace::{Fights, Fold};
@@ -12,9 +13,10 @@ use super::render::{
     self, Blueprint, Child, ChildId, ChildKind, EXTERNAL_IP, INTERNAL_IP, Template,
 };
 use super::report::{self, Applied};
+use super::respelling::{self, Unresolved};
 use super::rollout::Rollouts;
-use super::{Pass, adopt, apply, disruption, prune, steer, teardown};
-use crate::api::{AppliedTemplate, Kind, Reason, StackitMachine};
+use super::{Pass, adopt, apply, disruption, import, prune, reclaim, steer, teardown};
+use crate::api::{AppliedTemplate, Disposal, Kind, Reason, StackitMachine, TemplateRef};
 use crate::reconcile::{Blocked, ObjectKey, Ready, Reconciler, Step, Stored};
 
 /// No watch tells when a CRD is installed.
@@ -39,14 +41,47 @@ pub struct Memory {
     pub unconfirmed: BTreeSet<ChildId>,
     pub has_connection: bool,
     /// The retained disks, as the teardown last recorded them in the connection Secret.
-    pub retention_noted: Option<BTreeSet<String>>,
+    pub retention_noted: Option<connection::Disks>,
+}
+
+/// What the machine asks for, as far as it can be worked out.
+pub struct Intent {
+    /// What the status held when the pass began.
+    pub earlier: Disposal,
+    template: Option<TemplateOutline>,
+    rendering: Step<Rendering>,
 }
 
 struct Rendering {
     blueprint: Arc<Blueprint>,
     children: Vec<Child>,
-    /// Only for a machine that needs generated values.
-    connection: Option<Connection>,
+    unresolved: Option<Unresolved>,
+}
+
+impl Intent {
+    pub fn wishes<'a>(
+        &'a self,
+        machine: &'a StackitMachine,
+        inventory: &'a Inventory,
+    ) -> Wishes<'a> {
+        Wishes {
+            machine,
+            earlier: &self.earlier,
+            template: self.template.as_ref(),
+            rendered: self
+                .rendering
+                .as_ref()
+                .ok()
+                .map(|it| it.children.as_slice()),
+            inventory,
+        }
+    }
+
+    /// Puts the machine's word into its status.
+    pub fn record(&self, pass: &mut Pass, inventory: &Inventory, stage: &Stage) -> Disposal {
+        let disposal = self.wishes(&pass.object, inventory).disposal(stage);
+        pass.object.status_mut().disposal.insert(disposal).clone()
+    }
 }
 
 impl Reconciler for Composer {
@@ -61,20 +96,37 @@ impl Reconciler for Composer {
         let confirmed = !pass.has_finalizer();
         pass.add_finalizer().await?;
         let mut inventory = self.stores.leaves(pass);
-        let steered = steer::steer(pass, &mut inventory).await;
-        self.stores.add_remembered(pass, &mut inventory).await?;
+        let remembered = self.stores.add_remembered(pass, &mut inventory).await;
+        let mut connection = None;
+        let intent = self.intent(pass, &inventory, Some(&mut connection)).await?;
+        intent.record(pass, &inventory, &Stage::Held);
 
-        let (children, applied) = match self.render(pass, &inventory).await {
-            Ok(mut rendering) => {
-                let applied = self
-                    .converge(pass, &mut inventory, &mut rendering, confirmed)
-                    .await;
-                (Ok(rendering.children), steered.and(applied))
+        let mut pending = None;
+        let applied = match (&intent.rendering, remembered) {
+            (_, Err(blocked)) => Err(blocked),
+            (Err(_), _) => Ok(Applied::Nothing),
+            (Ok(rendering), _) => {
+                let mut run = Run {
+                    composer: self,
+                    pass,
+                    inventory: &mut inventory,
+                    intent: &intent,
+                    rendering,
+                    confirmed,
+                };
+                run.converge(connection.as_mut(), &mut pending).await
             }
-            Err(blocked) => (Err(blocked), Ok(Applied::Nothing)),
         };
+        let mut steered = steer::steer(pass, &mut inventory, &intent.earlier).await;
+        if connection.is_some() || pass.object.spec.deletion_protection == Some(true) {
+            steered = steered.and(connection::protect(pass).await);
+        }
+        let applied = applied.and_then(|applied| steered.map(|()| applied));
+
         let queued = matches!(applied, Ok(Applied::Queued));
-        let outcome = report::progress(pass, &inventory, children.as_deref(), applied);
+        let rendered = intent.rendering.as_ref();
+        let children = rendered.map(|it| pending.as_deref().unwrap_or(&it.children));
+        let outcome = report::progress(pass, &inventory, children, applied);
         if let Some(note) = &mut pass.object.status_mut().template {
             note.updating &= outcome.is_err();
         }
@@ -86,13 +138,23 @@ impl Reconciler for Composer {
 
     async fn clean_up(&self, pass: &mut Pass) -> Step {
         begin(pass);
-        teardown::tear_down(pass, &self.stores).await
+        let inventory = self.stores.leaves(pass);
+        let intent = self.intent(pass, &inventory, None).await?;
+        teardown::tear_down(pass, &self.stores, inventory, &intent).await
     }
 
+    /// Edits are followed even now, so that none counts as missed.
     async fn while_paused(&self, pass: &mut Pass) -> Step {
         begin(pass);
         self.leave_queue(pass);
-        steer::steer(pass, &mut self.stores.leaves(pass)).await
+        let mut inventory = self.stores.leaves(pass);
+        let intent = self.intent(pass, &inventory, None).await?;
+        intent.record(pass, &inventory, &Stage::Held);
+        steer::steer(pass, &mut inventory, &intent.earlier).await?;
+        match pass.object.spec.deletion_protection {
+            Some(true) => connection::protect(pass).await,
+            _ => Ok(()),
+        }
     }
 
     /// A slow template holds up only its own machines.
@@ -106,22 +168,63 @@ impl Reconciler for Composer {
 }
 
 impl Composer {
-    async fn render(&self, pass: &mut Pass, inventory: &Inventory) -> Step<Rendering> {
-        let template = self.template(pass)?;
+    /// Renders the machine. With a place for its `connection` Secret it uses the generated values,
+    /// and else placeholders.
+    async fn intent(
+        &self,
+        pass: &mut Pass,
+        inventory: &Inventory,
+        connection: Option<&mut Option<Connection>>,
+    ) -> Step<Intent> {
+        let (outline, template) = self.template(pass);
+        let rendering = match template {
+            Ok(template) => self.render(pass, inventory, template, connection).await,
+            Err(blocked) => Err(blocked),
+        };
+        match rendering {
+            // That says nothing about the spec.
+            Err(blocked) if blocked.backs_off() => Err(blocked),
+            rendering => Ok(Intent {
+                earlier: pass
+                    .object
+                    .status_mut()
+                    .disposal
+                    .clone()
+                    .unwrap_or_default(),
+                template: outline,
+                rendering,
+            }),
+        }
+    }
+
+    async fn render(
+        &self,
+        pass: &mut Pass,
+        inventory: &Inventory,
+        template: Option<Arc<Template>>,
+        connection: Option<&mut Option<Connection>>,
+    ) -> Step<Rendering> {
         let untrusted = template.is_some() || !pass.object.spec.overrides.is_empty();
         let machine = pass.object.clone();
-        let blueprint =
-            Arc::new(compute(untrusted, move || Blueprint::new(&machine, template)).await?);
+        let mut blueprint = compute(untrusted, move || Blueprint::new(&machine, template)).await?;
+        let resolve = |kind: &str, name: &str| pass.cloud_id_of(kind, name);
+        let (kept, unresolved) =
+            respelling::recognise(&pass.object, &blueprint, inventory, &resolve);
+        pass.object.status_mut().kept_names.clone_from(&kept.names);
+        blueprint.kept = kept;
+        let blueprint = Arc::new(blueprint);
 
-        let connection = match blueprint.generated_keys().next() {
-            Some(_) => Some(Connection::watch(pass).await?),
-            None => None,
+        let generated = match connection {
+            None => Some(blueprint.placeholders()),
+            Some(connection) => {
+                if blueprint.generated_keys().next().is_some() {
+                    *connection = Some(Connection::watch(pass).await?);
+                }
+                let generated = connection.as_ref().and_then(|it| it.values(&blueprint));
+                pass.memory.has_connection = generated.is_some();
+                generated
+            }
         };
-        let generated = connection
-            .as_ref()
-            .and_then(|connection| connection.values(&blueprint));
-        pass.memory.has_connection = generated.is_some();
-
         let observed = report::observe(pass.name(), inventory);
         let (plan, allowed) = (blueprint.clone(), self.allowed_kinds.clone());
         let children = compute(untrusted, move || {
@@ -130,91 +233,27 @@ impl Composer {
         Ok(Rendering {
             children: children.await?,
             blueprint,
-            connection,
+            unresolved,
         })
     }
 
-    fn template(&self, pass: &Pass) -> Step<Option<Arc<Template>>> {
-        let Some(name) = pass
-            .object
-            .spec
-            .template
-            .as_ref()
-            .map(|template| &template.name)
-        else {
-            return Ok(None);
+    fn template(&self, pass: &Pass) -> (Option<TemplateOutline>, Step<Option<Arc<Template>>>) {
+        let Some(TemplateRef { name, .. }) = &pass.object.spec.template else {
+            return (None, Ok(None));
         };
         self.library.subscribe(name, &pass.waker);
-        let missing = || {
-            Blocked::waiting(
-                Reason::WaitingForReference,
-                format!("MachineTemplate {name} does not exist"),
-            )
+        let Some((outline, template)) = self.library.get(name) else {
+            let message = format!("MachineTemplate {name} does not exist");
+            return (
+                None,
+                Err(Blocked::waiting(Reason::WaitingForReference, message)),
+            );
         };
-        self.library
-            .get(name)
-            .ok_or_else(missing)?
-            .map(Some)
-            .map_err(|broken| Blocked {
-                message: format!("MachineTemplate {name} is broken: {}", broken.message),
-                ..broken
-            })
-    }
-
-    async fn converge(
-        &self,
-        pass: &mut Pass,
-        inventory: &mut Inventory,
-        rendering: &mut Rendering,
-        confirmed: bool,
-    ) -> Step<Applied> {
-        let Rendering {
-            blueprint,
-            children,
-            connection,
-        } = rendering;
-        self.watch_kinds(pass, inventory, children).await?;
-        adopt::claim_names(pass, inventory, children).await?;
-        steer::retain_old_boot_disks(pass, inventory, children).await?;
-        if let Some(connection) = connection {
-            connection.check_not_lost(pass, blueprint, inventory)?;
-            // Without its values the Server is deferred, which hides what the edit does to it.
-            if !pass.memory.has_connection && inventory.of("Server").next().is_some() {
-                connection
-                    .generate(pass, blueprint, children, inventory)
-                    .await?;
-                return Err(Blocked::outdated());
-            }
-        }
-        let has_run = pass.object.status_mut().server_id.is_some();
-        let disruptive = disruption::check(blueprint, children, inventory, has_run)?;
-        if disruptive && !self.take_turn(pass, blueprint).await? {
-            return Ok(Applied::Queued);
-        }
-        remember_kinds(pass, inventory, children).await?;
-        apply::apply(pass, inventory, children, confirmed).await?;
-
-        if let Some(connection) = connection {
-            if !pass.memory.has_connection {
-                connection
-                    .generate(pass, blueprint, children, inventory)
-                    .await?;
-            }
-            let observed = report::observe(pass.name(), inventory);
-            let host = observed
-                .address(EXTERNAL_IP)
-                .or(observed.address(INTERNAL_IP));
-            connection.update(pass, inventory, host).await?;
-            steer::steer(pass, inventory).await?;
-        }
-        prune::delete(pass, inventory, &prune::orphans(children, inventory)).await?;
-        if !children
-            .iter()
-            .any(|child| child.id.kind.is("Server") && child.deferred.is_some())
-        {
-            note_revision(pass, blueprint);
-        }
-        Ok(Applied::All)
+        let template = template.map(Some).map_err(|broken| Blocked {
+            message: format!("MachineTemplate {name} is broken: {}", broken.message),
+            ..broken
+        });
+        (Some(outline), template)
     }
 
     async fn watch_kinds(
@@ -281,6 +320,120 @@ impl Composer {
             self.rollouts
                 .withdraw(&ObjectKey::of(&pass.object.metadata));
         }
+    }
+}
+
+/// The writes of one pass over a machine that renders.
+struct Run<'a> {
+    composer: &'a Composer,
+    pass: &'a mut Pass,
+    inventory: &'a mut Inventory,
+    intent: &'a Intent,
+    rendering: &'a Rendering,
+    /// This pass has checked the machine against the API server.
+    confirmed: bool,
+}
+
+impl Run<'_> {
+    /// `pending` gets the children that are applied in place of the render, during a take-over.
+    async fn converge(
+        &mut self,
+        mut connection: Option<&mut Connection>,
+        pending: &mut Option<Vec<Child>>,
+    ) -> Step<Applied> {
+        let Self {
+            composer,
+            pass,
+            inventory,
+            intent,
+            rendering,
+            confirmed,
+        } = self;
+        let Rendering {
+            blueprint,
+            children,
+            unresolved,
+        } = rendering;
+        composer.watch_kinds(pass, inventory, children).await?;
+        let leaves = |it: &Inventory| it.children.keys().filter(|id| id.kind.is_leaf()).count();
+        let before = leaves(inventory);
+        adopt::claim_names(pass, inventory, blueprint, children).await?;
+        if leaves(inventory) != before {
+            // The render didn't know of these.
+            return Err(Blocked::outdated());
+        }
+        match unresolved {
+            None => {}
+            Some(Unresolved::Ref(name)) => {
+                let message = format!("waiting for Image {name} to exist");
+                return Err(Blocked::waiting(Reason::WaitingForReference, message));
+            }
+            Some(Unresolved::Lookup(id)) => {
+                let image = Vec::from_iter(children.iter().filter(|it| it.id == *id).cloned());
+                return apply::apply(pass, inventory, &image, *confirmed)
+                    .await
+                    .map(|()| Applied::All);
+            }
+        }
+        if let Some(marked) = import::pending(children, inventory)
+            && !(import::all_match(&marked, inventory)
+                && apply::is_in_step(pass, inventory, &marked))
+        {
+            intent.record(pass, inventory, &Stage::Applying);
+            apply::apply(pass, inventory, pending.insert(marked), *confirmed).await?;
+            return Ok(Applied::All);
+        }
+
+        if let Some(connection) = &mut connection {
+            connection.check_not_lost(pass, blueprint, inventory)?;
+            // Without its values the Server is deferred, which hides what the edit does to it.
+            if !pass.memory.has_connection && connection::runs_without(inventory) {
+                connection
+                    .generate(pass, blueprint, &intent.wishes(&pass.object, inventory))
+                    .await?;
+                return Err(Blocked::outdated());
+            }
+        }
+        let has_run = pass.object.status_mut().server_id.is_some();
+        let resolve = |kind: &str, name: &str| pass.cloud_id_of(kind, name);
+        let disruptive = disruption::check(blueprint, children, inventory, has_run, &resolve)?;
+        if disruptive && !composer.take_turn(pass, blueprint).await? {
+            return Ok(Applied::Queued);
+        }
+        intent.record(pass, inventory, &Stage::Applying);
+        remember_kinds(pass, inventory, children).await?;
+        apply::apply(pass, inventory, children, *confirmed).await?;
+        steer::steer(pass, inventory, &intent.earlier).await?;
+        adopt::disown_referenced(pass, inventory, blueprint, children).await?;
+
+        if let Some(connection) = connection {
+            let wishes = intent.wishes(&pass.object, inventory);
+            if !pass.memory.has_connection {
+                connection.generate(pass, blueprint, &wishes).await?;
+            }
+            let observed = report::observe(pass.name(), inventory);
+            let host = observed
+                .address(EXTERNAL_IP)
+                .or(observed.address(INTERNAL_IP));
+            connection
+                .update(pass, &connection::disks(&wishes), host)
+                .await?;
+        }
+
+        let orphans = prune::orphans(children, inventory);
+        let disposal = intent.record(pass, inventory, &Stage::Applied(orphans.clone()));
+        if !orphans.is_empty() {
+            pass.save_status().await?;
+        }
+        prune::delete(pass, inventory, &orphans).await?;
+        reclaim::reclaim(pass, inventory, &disposal, children).await?;
+        if !children
+            .iter()
+            .any(|child| child.id.kind.is("Server") && child.deferred.is_some())
+        {
+            note_revision(pass, blueprint);
+        }
+        Ok(Applied::All)
     }
 }
 

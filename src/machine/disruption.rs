@@ -1,12 +1,11 @@
 //! What applying a render would do to a server that exists.
 
-use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::inventory::{Inventory, Live};
-use super::readiness;
 use super::render::{Blueprint, Child, ChildId};
-use crate::api::{Reason, ServerSpec};
+use super::{built, readiness};
+use crate::api::{self, Built, Reason, Resolve, fields};
 use crate::reconcile::{Blocked, Step};
 
 /// What an edit of a Server's spec costs.
@@ -19,25 +18,23 @@ pub enum Disruption {
     Replace(Vec<&'static str>),
 }
 
-/// Compares two Server specs. One that can't be read is left for admission to refuse.
-pub fn of_server(live: &Json, rendered: &Json) -> Disruption {
-    let create_only = |spec| ServerSpec::deserialize(spec).map(|spec| spec.create_only());
-    if let (Ok(old), Ok(new)) = (create_only(live), create_only(rendered)) {
-        let all = old
-            .keys()
-            .chain(new.keys().filter(|field| !old.contains_key(*field)));
-        let changed: Vec<_> = all
-            .filter(|field| old.get(*field) != new.get(*field))
-            .copied()
-            .collect();
-        if !changed.is_empty() {
-            return Disruption::Replace(changed);
-        }
+/// Judges a Server's new spec against what was built.
+pub fn of_server(live: &Live, rendered: &Json, resolve: Resolve) -> Disruption {
+    let changed = changes(&live.built_or_spec("Server"), rendered, resolve);
+    if !changed.is_empty() {
+        return Disruption::Replace(changed);
     }
-    match live["machineType"] != rendered["machineType"] || is_on(live) && !is_on(rendered) {
+    let (spec, wanted) = (&live.body["spec"], &rendered["machineType"]);
+    let is_resize = spec["machineType"] != *wanted && live.body["status"]["machineType"] != *wanted;
+    match is_resize || is_on(spec) && !is_on(rendered) {
         true => Disruption::Restart,
         false => Disruption::None,
     }
+}
+
+fn changes(built: &Built, spec: &Json, resolve: Resolve) -> Vec<&'static str> {
+    let differences = built.differences(fields::SERVER, spec, resolve);
+    differences.iter().map(|it| it.path).collect()
 }
 
 /// Whether a Server spec asks for a running server.
@@ -54,6 +51,7 @@ pub fn check(
     children: &[Child],
     inventory: &Inventory,
     has_run: bool,
+    resolve: Resolve,
 ) -> Step<bool> {
     let spec = blueprint.effective_spec();
     check_place(spec, children, inventory)?;
@@ -72,10 +70,22 @@ pub fn check(
         let rendered = children.iter().find(|child| child.id == *id);
         let (cause, policy) = match rendered {
             Some(child) if child.deferred.is_some() => continue,
-            Some(Child { body, .. }) => match of_server(&live.body["spec"], &body["spec"]) {
+            Some(Child { body, .. }) => match of_server(live, &body["spec"], resolve) {
                 Disruption::None => continue,
-                // This may be the edit that puts things right, and only the leaf can tell.
-                Disruption::Replace(_) if awaits_replacement(id, live) => continue,
+                // With no record this may be the edit that puts things right. The leaf can tell.
+                Disruption::Replace(_)
+                    if live.built().is_none() && !readiness::is_ready(id, inventory) =>
+                {
+                    continue;
+                }
+                // It is under way.
+                Disruption::Replace(_)
+                    if body["spec"]["updatePolicy"] == "Replace"
+                        && api::server_build(&live.body["spec"])
+                            == api::server_build(&body["spec"]) =>
+                {
+                    continue;
+                }
                 Disruption::Restart => (None, &Json::Null),
                 Disruption::Replace(fields) => {
                     let cause = format!("needs a new server to change {}", describe(&fields));
@@ -104,10 +114,6 @@ pub fn check(
 pub fn is_running_ours(server: &Live) -> bool {
     let observed_only = server.body["spec"].get("existingId").is_some();
     server.status("serverId").is_some() && !server.is_deleted() && !observed_only
-}
-
-fn awaits_replacement(id: &ChildId, server: &Live) -> bool {
-    readiness::health(id, server).reason == Reason::ReplacementRequired.as_str()
 }
 
 /// Names a Server's fields along with the machine fields that give them.
@@ -147,19 +153,19 @@ fn check_place(spec: &Json, children: &[Child], inventory: &Inventory) -> Step {
             .any(|child| child.builtin && child.id == *id)
     };
     for (id, live) in &inventory.children {
-        let exists = ["networkId", "volumeId", "serverId"]
-            .iter()
-            .any(|id| live.status(id).is_some());
-        if !exists || !is_builtin(id) {
+        if !built::is_in_place(id, live) || !is_builtin(id) {
             continue;
         }
         for field in ["projectId", "region", "availabilityZone"] {
-            if let Some(place) = live.body["spec"]
-                .get(field)
-                .filter(|place| **place != spec[field])
-            {
+            let built = live.built();
+            let written = live.body["spec"][field].as_str();
+            let place = built
+                .as_ref()
+                .and_then(|built| built.value(field))
+                .or(written);
+            if let Some(place) = place.filter(|place| spec[field] != *place) {
                 let message = format!(
-                    "{field} is now {}, but {id} is in {place}, and a machine can't move; undo \
+                    "{field} is now {}, but {id} is in {place:?}, and a machine can't move; undo \
                      that edit of the machine or its template",
                     spec[field]
                 );

@@ -7,11 +7,12 @@ use kube::api::{ApiResource, GroupVersionKind, Patch, PatchParams};
 use kube::discovery::{self, Scope};
 use kube::{Api, Client, ResourceExt};
 use parking_lot::Mutex;
+use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::Pass;
-use super::render::{ChildId, ChildKind, LEAF_KINDS};
-use crate::api::{Reason, StackitMachine, keys};
+use super::render::{ChildId, ChildKind, LEAF_KINDS, connection_secret};
+use crate::api::{Built, Reason, StackitMachine, fields, keys};
 use crate::reconcile::{Blocked, Cache, Context, Selection, Step, Stored, Topic};
 
 /// One kind's place in the API, and its cache.
@@ -61,6 +62,13 @@ impl Stores {
                 .for_each(|store| inventory.include(pass, &kind, store));
         }
         inventory
+    }
+
+    /// The leaves that were made for a machine of this name, and have no controller.
+    pub fn disowned_leaves(&self, pass: &Pass) -> Inventory {
+        let mut former = self.leaves(pass);
+        former.children = former.disowned(pass);
+        former
     }
 
     /// Starts the kind's watch at the first call. `None` if the cluster has no such kind.
@@ -157,6 +165,24 @@ impl Inventory {
         self.stores.insert(kind.clone(), store);
     }
 
+    /// What an orphaning or a restore left of a machine of this name, among the included kinds.
+    pub fn disowned(&self, pass: &Pass) -> BTreeMap<ChildId, Live> {
+        let mut found = BTreeMap::new();
+        for (kind, store) in &self.stores {
+            for stored in pass.find(&store.cache, Topic::Disowned(pass.neighbour(pass.name()))) {
+                let (kind, name) = (kind.clone(), stored.name_any());
+                let is_connection = kind.is_secret() && name == connection_secret(pass.name());
+                let id = ChildId { kind, name };
+                if !is_connection
+                    && stored.annotations().get(keys::CHILD) == Some(&id.claim(pass.name()))
+                {
+                    found.insert(id, Live::new(stored));
+                }
+            }
+        }
+        found
+    }
+
     pub fn covers(&self, kind: &ChildKind) -> bool {
         self.stores.keys().any(|other| is_same_kind(other, kind))
     }
@@ -208,6 +234,31 @@ impl Live {
 
     pub fn is_deleted(&self) -> bool {
         self.stored.metadata.deletion_timestamp.is_some()
+    }
+
+    /// The ID in a leaf's status. It is read untyped, so that a malformed spec doesn't hide it.
+    pub fn cloud_id(&self, kind: &ChildKind) -> Option<&str> {
+        let fields = [
+            ("Network", "networkId"),
+            ("Image", "imageId"),
+            ("Volume", "volumeId"),
+            ("SecurityGroup", "securityGroupId"),
+            ("KeyPair", "keypairName"),
+            ("Server", "serverId"),
+            ("PublicIp", "publicIpId"),
+        ];
+        let (_, field) = fields.into_iter().find(|(leaf, _)| kind.is(leaf))?;
+        self.status(field)
+    }
+
+    pub fn built(&self) -> Option<Built> {
+        Built::deserialize(&self.body["status"]["built"]).ok()
+    }
+
+    /// Until a leaf has a record, its spec is the best guess.
+    pub fn built_or_spec(&self, kind: &str) -> Built {
+        let from_spec = || Built::from_spec(fields::of(kind), &self.body["spec"]);
+        self.built().unwrap_or_else(from_spec)
     }
 
     /// A text in the status, such as `serverId`.

@@ -6,8 +6,9 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 
+use super::disposal::TemplateOutline;
 use super::render::Template;
-use crate::api::{MachineTemplate, Reason};
+use crate::api::{MachineTemplate, Reason, TemplateVersion};
 use crate::reconcile::{Blocked, Cache, Context, ObjectKey, Step, Stored, Subscribers, Waker};
 
 pub struct Library {
@@ -23,7 +24,7 @@ struct Shelf {
 
 struct Entry {
     stored: Arc<Stored>,
-    compiled: OnceLock<Step<Arc<Template>>>,
+    compiled: OnceLock<(TemplateOutline, Step<Arc<Template>>)>,
 }
 
 impl Library {
@@ -48,7 +49,7 @@ impl Library {
     }
 
     /// `None` if there is no such template.
-    pub fn get(&self, name: &str) -> Option<Step<Arc<Template>>> {
+    pub fn get(&self, name: &str) -> Option<(TemplateOutline, Step<Arc<Template>>)> {
         let entry = self.refresh(&ObjectKey::new("", name))?;
         Some(
             entry
@@ -79,11 +80,20 @@ impl Library {
     }
 }
 
-fn compile(stored: &Stored) -> Step<Arc<Template>> {
-    let decoded = stored.decode::<MachineTemplate>();
-    let template =
-        decoded.map_err(|error| Blocked::stalled(Reason::InvalidTemplate, error.to_string()))?;
-    Ok(Template::compile(&template.spec)?.into())
+fn compile(stored: &Stored) -> (TemplateOutline, Step<Arc<Template>>) {
+    let spec = stored
+        .decode::<MachineTemplate>()
+        .map(|template| template.spec);
+    let outline = TemplateOutline {
+        version: TemplateVersion::of(&stored.metadata),
+        builtin: spec.as_ref().is_ok_and(|spec| spec.builtin),
+        has_resources: !spec.as_ref().is_ok_and(|spec| spec.resources.is_none()),
+    };
+    let spec = spec.map_err(|error| Blocked::stalled(Reason::InvalidTemplate, error.to_string()));
+    (
+        outline,
+        spec.and_then(|spec| Ok(Template::compile(&spec)?.into())),
+    )
 }
 
 /// Calls `changed` for each object of a cache before it returns, and after every later change.

@@ -5,16 +5,21 @@
 
 pub(crate) mod adopt;
 pub(crate) mod apply;
+mod built;
 mod composer;
 pub(crate) mod connection;
+pub(crate) mod disposal;
 pub(crate) mod disruption;
+mod import;
 pub(crate) mod inventory;
 mod library;
 mod pace;
 pub(crate) mod prune;
 pub(crate) mod readiness;
+mod reclaim;
 pub mod render;
 pub(crate) mod report;
+pub(crate) mod respelling;
 mod rollout;
 pub(crate) mod steer;
 mod teardown;

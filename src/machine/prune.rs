@@ -19,7 +19,7 @@ pub fn orphans(children: &[Child], inventory: &Inventory) -> Vec<ChildId> {
     orphans.map(|(id, _)| id.clone()).collect()
 }
 
-/// The children that will go, now or later.
+/// The children that are going, or will go.
 pub fn unrendered<'a>(
     children: &[Child],
     inventory: &'a Inventory,
@@ -33,7 +33,7 @@ pub fn unrendered<'a>(
             .any(|child| child.id == *id || may_be(child))
     };
     let live = inventory.children.iter();
-    live.filter(move |(id, live)| !live.is_deleted() && !is_kept(id))
+    live.filter(move |(id, _)| !is_kept(id))
 }
 
 /// What the server was built from. Until it is ready as rendered, it may still use this, and undoing
@@ -47,6 +47,13 @@ fn is_way_back(id: &ChildId, live: &Live) -> bool {
 
 /// Deletes children. Each stays in the inventory until it is gone.
 pub async fn delete(pass: &Pass, inventory: &mut Inventory, ids: &[ChildId]) -> Step {
+    let is_live = |id: &&ChildId| {
+        inventory
+            .children
+            .get(id)
+            .is_some_and(|it| !it.is_deleted())
+    };
+    let ids: Vec<_> = ids.iter().filter(is_live).cloned().collect();
     if ids.is_empty() {
         return Ok(());
     }

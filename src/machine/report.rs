@@ -6,10 +6,10 @@ use std::str::FromStr;
 use super::inventory::Inventory;
 use super::readiness::{self, Health, State};
 use super::render::{Child, ChildId, Deferral, EXTERNAL_IP, INTERNAL_IP, Observed};
-use super::{Pass, apply};
+use super::{Pass, apply, built};
 use crate::api::{
-    AddressType, Kind, MachineAddress, Reason, ResourceRef, ResourceStatus, StackitMachineStatus,
-    keys,
+    AddressType, Built, Kind, MachineAddress, Reason, ResourceRef, ResourceStatus,
+    StackitMachineStatus, keys,
 };
 use crate::reconcile::{Blockage, Blocked, Ready, Step, set_condition};
 
@@ -191,6 +191,7 @@ fn verdict(pass: &Pass, entries: &[(ChildId, Health)]) -> Step<Ready> {
     let culprit = unready.min_by_key(|(_, health)| match Reason::from_str(&health.reason) {
         _ if health.state == State::Stalled => 0,
         Ok(Reason::WaitingForReference) => 2,
+        Ok(Reason::WaitingForImport) => 3,
         Ok(Reason::Deferred) => 3,
         Ok(Reason::Superseded) => 4,
         _ => 1,
@@ -230,9 +231,22 @@ fn held_up_by(
 
 fn describe(pass: &mut Pass, inventory: &Inventory, entries: &[(ChildId, Health)]) {
     let observed = observe(pass.name(), inventory);
+    let built = built::gather(pass.name(), inventory);
     let status = pass.object.status_mut();
-    // Admission refuses edits by this ID, so it stays while a server is being made again.
-    let has_server = entries.iter().any(|(id, _)| id.kind.is("Server"));
+    // Edits are judged by these, so they stay while a Server object is being made again.
+    let disposal = status.disposal.iter().flat_map(|it| it.children.keys());
+    let has_server = entries.iter().any(|(id, _)| id.kind.is("Server"))
+        || disposal
+            .filter_map(|key| ChildId::parse_leaf(key))
+            .any(|id| id.kind.is("Server"));
+    let covers_server = |built: &Option<Built>| {
+        built
+            .as_ref()
+            .is_some_and(|it| it.value("importId").is_some())
+    };
+    if covers_server(&built) || !covers_server(&status.built) || !has_server {
+        status.built = built;
+    }
     status.server_id = observed
         .server_id
         .or(status.server_id.take().filter(|_| has_server));

@@ -5,17 +5,16 @@
 
 use futures::{StreamExt, stream};
 use kube::ResourceExt;
-use kube::api::ObjectMeta;
-use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::inventory::{Inventory, Live};
-use super::render::{Child, ChildId};
-use super::{Pass, apply, prune};
-use crate::api::{Kind, StackitMachine, keys};
+use super::render::ChildId;
+use super::{Pass, apply};
+use crate::api::{ChildDisposal, DeletionPolicy, Disposal, Kind, StackitMachine, keys};
 use crate::reconcile::Step;
 
-pub async fn steer(pass: &mut Pass, inventory: &mut Inventory) -> Step {
+/// Policies come from the status. `earlier` is what that held when the pass began.
+pub async fn steer(pass: &mut Pass, inventory: &mut Inventory, earlier: &Disposal) -> Step {
     let mut outcome = Ok(());
     let mut patches = Vec::new();
     for (id, live) in inventory
@@ -23,7 +22,7 @@ pub async fn steer(pass: &mut Pass, inventory: &mut Inventory) -> Step {
         .iter()
         .filter(|(id, _)| id.kind.is_leaf())
     {
-        let Some(patch) = patch_for(pass, id, live) else {
+        let Some(patch) = patch_for(pass, id, live, earlier) else {
             continue;
         };
         match pass.memory.fights.check(id, &patch.to_string()) {
@@ -54,35 +53,6 @@ pub async fn steer(pass: &mut Pass, inventory: &mut Inventory) -> Step {
     outcome
 }
 
-/// Passes a template's `Retain` on to a boot disk that the same edit supersedes. No apply reaches
-/// that disk any more, and the machine's own spec says nothing about it.
-pub async fn retain_old_boot_disks(
-    pass: &Pass,
-    inventory: &mut Inventory,
-    children: &[Child],
-) -> Step {
-    let retains = |body: &Json| body["spec"]["deletionPolicy"] == "Retain";
-    if !children
-        .iter()
-        .any(|child| child.is_boot_disk() && retains(&child.body))
-    {
-        return Ok(());
-    }
-    let old = prune::unrendered(children, inventory).filter(|(_, live)| {
-        let is_steered = pass.object.policy_for(&live.stored.metadata).is_some();
-        live.is_boot_disk() && !is_steered && !retains(&live.body)
-    });
-    let old: Vec<_> = old
-        .map(|(id, live)| (id.clone(), live.stored.clone()))
-        .collect();
-    for (id, disk) in old {
-        let patch = json!({"spec": {"deletionPolicy": "Retain"}});
-        let reply = inventory.store(&id.kind)?.merge(pass, &disk, patch).await?;
-        inventory.written(&id, reply);
-    }
-    Ok(())
-}
-
 /// The annotations that a child gets from its machine. An apply carries them too, to save a write.
 pub fn annotations(pass: &Pass, id: &ChildId) -> Vec<(&'static str, String)> {
     let machine = &pass.object;
@@ -102,37 +72,46 @@ pub fn annotations(pass: &Pass, id: &ChildId) -> Vec<(&'static str, String)> {
         .collect()
 }
 
-/// Gives a rendered leaf the policy that steering would give it, or the two would take turns, and
-/// marks credentials that steering must leave alone.
-pub fn yield_to_machine(machine: &StackitMachine, id: &ChildId, desired: &mut Json) {
-    if !id.kind.is_leaf() {
-        return;
-    }
-    if let Ok(metadata) = ObjectMeta::deserialize(&desired["metadata"])
-        && let Some(policy) = machine.policy_for(&metadata)
+/// Marks credentials that steering must leave alone.
+pub fn mark_own_credentials(machine: &StackitMachine, id: &ChildId, desired: &mut Json) {
+    if id.kind.is_leaf() && desired["spec"]["credentialsRef"] != json!(machine.spec.credentials_ref)
     {
-        desired["spec"]["deletionPolicy"] = json!(policy);
-    }
-    if desired["spec"]["credentialsRef"] != json!(machine.spec.credentials_ref) {
         desired["metadata"]["annotations"][keys::OWN_CREDENTIALS] = "true".into();
     }
 }
 
-fn patch_for(pass: &Pass, id: &ChildId, live: &Live) -> Option<Json> {
+fn patch_for(pass: &Pass, id: &ChildId, live: &Live, earlier: &Disposal) -> Option<Json> {
     let (mut patch, spec) = (Json::Null, &live.body["spec"]);
     for (key, value) in annotations(pass, id) {
         if live.annotation(key) != Some(&value) {
             patch["metadata"]["annotations"][key] = value.into();
         }
     }
-    if let Some(policy) = pass.object.policy_for(&live.stored.metadata)
-        && spec["deletionPolicy"] != json!(policy)
+    let disposal = pass
+        .object
+        .status()
+        .and_then(|status| status.disposal.as_ref());
+    let entry = disposal.and_then(|disposal| disposal.children.get(&id.to_string()));
+    if let Some(ChildDisposal {
+        policy,
+        unconfirmed,
+        ..
+    }) = entry.filter(|_| id.kind.is("Volume"))
     {
-        patch["spec"]["deletionPolicy"] = json!(policy);
+        let before = earlier.children.get(&id.to_string()).map(|it| it.policy);
+        // A Retain that a person sets on a child that is going is their way out of a stuck deletion.
+        let is_overruled = *policy == DeletionPolicy::Delete
+            && (*unconfirmed || live.is_deleted() && before == Some(*policy));
+        if spec["deletionPolicy"] != json!(policy) && !is_overruled {
+            patch["spec"]["deletionPolicy"] = json!(policy);
+        }
     }
     let credentials = json!(pass.object.spec.credentials_ref);
     let follows_machine = live.annotation(keys::OWN_CREDENTIALS).is_none();
-    if pass.is_deleted() && follows_machine && spec["credentialsRef"] != credentials {
+    if (pass.is_deleted() || live.is_deleted())
+        && follows_machine
+        && spec["credentialsRef"] != credentials
+    {
         patch["spec"]["credentialsRef"] = credentials;
     }
     // The mark tells our pause from one that a person set on the child, which we leave alone.

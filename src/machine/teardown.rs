@@ -1,62 +1,84 @@
-//! Deleting a machine. It never renders, so it needs no template.
+//! Deleting a machine. A render only informs it, so it finishes without a template.
 //!
 //! All children are deleted at once, as a foreground delete does anyway. The order comes from the
 //! leaves, each of which waits while it is in use.
 
 use kube::ResourceExt;
 
+use super::composer::Intent;
 use super::connection::{self, Connection};
+use super::disposal::Stage;
 use super::inventory::{Inventory, Live, Stores};
 use super::render::{ChildId, ChildKind};
-use super::{Pass, adopt, prune, report, steer};
+use super::{Pass, adopt, prune, reclaim, report, steer};
 use crate::api::Reason;
 use crate::reconcile::{Blocked, Step};
 
-pub async fn tear_down(pass: &mut Pass, stores: &Stores) -> Step {
-    let mut inventory = stores.leaves(pass);
+pub async fn tear_down(
+    pass: &mut Pass,
+    stores: &Stores,
+    mut inventory: Inventory,
+    intent: &Intent,
+) -> Step {
+    intent.record(pass, &inventory, &Stage::Held);
     if pass.object.spec.deletion_protection == Some(true) {
-        steer::steer(pass, &mut inventory).await?;
+        connection::protect(pass).await?;
+        steer::steer(pass, &mut inventory, &intent.earlier).await?;
         let message = "the machine is protected: set spec.deletionProtection to false to delete it";
         return Err(Blocked::stalled(Reason::DeletionProtected, message));
     }
     // With `--cascade=orphan` the garbage collector disowns the children, and they stay.
-    if pass
-        .object
-        .finalizers()
-        .iter()
-        .any(|finalizer| finalizer == "orphan")
-    {
-        return Ok(());
+    let is_orphaning = pass.object.finalizers().iter().any(|it| it == "orphan");
+    let mut former = stores.disowned_leaves(pass);
+    if is_orphaning {
+        former.children.append(&mut inventory.children);
+    } else {
+        stores.add_remembered(pass, &mut inventory).await?;
     }
-    steer::steer(pass, &mut inventory).await?;
-    stores.add_remembered(pass, &mut inventory).await?;
-    if inventory.children.is_empty() {
-        let orphaned = add_unseen(pass, &mut inventory).await?;
-        if inventory.children.is_empty() && orphaned {
-            return Ok(());
-        } else if inventory.children.is_empty() {
-            return Connection::fetch(pass).await?.release(pass).await;
-        }
-        steer::steer(pass, &mut inventory).await?;
+    let mut leaves_children = is_orphaning || !former.children.is_empty();
+    if inventory.children.is_empty() && !is_orphaning {
+        leaves_children |= add_unseen(pass, &mut inventory).await?;
     }
 
-    let retained = connection::retained_disks(&inventory);
-    let has_disks = connection::disks(&inventory).next().is_some();
-    if has_disks && pass.memory.retention_noted.as_ref() != Some(&retained) {
+    let disposal = intent.record(pass, &inventory, &Stage::TearingDown);
+    if !is_orphaning {
+        reclaim::reclaim(pass, &mut inventory, &disposal, &[]).await?;
+    }
+    if inventory.children.is_empty() {
+        leave_behind(pass, former, intent).await?;
+        return Connection::fetch(pass)
+            .await?
+            .release(pass, leaves_children)
+            .await;
+    }
+
+    intent.record(pass, &inventory, &Stage::TearingDown);
+    steer::steer(pass, &mut inventory, &intent.earlier).await?;
+    let disks = connection::disks(&intent.wishes(&pass.object, &inventory));
+    if pass.memory.retention_noted.as_ref() != Some(&disks) {
         Connection::fetch(pass)
             .await?
-            .update(pass, &inventory, None)
+            .update(pass, &disks, None)
             .await?;
-        pass.memory.retention_noted = Some(retained);
+        pass.memory.retention_noted = Some(disks);
     }
+    pass.save_status().await?;
 
-    let doomed = inventory
-        .children
-        .iter()
-        .filter(|(_, live)| !live.is_deleted());
-    let doomed: Vec<_> = doomed.map(|(id, _)| id.clone()).collect();
+    let doomed = inventory.children.keys().cloned().collect::<Vec<_>>();
     prune::delete(pass, &mut inventory, &doomed).await?;
     report::teardown(pass, &inventory)
+}
+
+/// Once the machine is gone, its former children follow their own policies. So they get the latest
+/// first, and one that is being deleted must have retained its resource by then.
+async fn leave_behind(pass: &mut Pass, mut former: Inventory, intent: &Intent) -> Step {
+    let going = former.children.iter().find(|(_, live)| live.is_deleted());
+    let going = going.map(|(id, _)| format!("waiting until {id} is gone"));
+    intent.record(pass, &former, &Stage::Held);
+    steer::steer(pass, &mut former, &intent.earlier).await?;
+    going.map_or(Ok(()), |message| {
+        Err(Blocked::waiting(Reason::Deleting, message))
+    })
 }
 
 /// Asks the API server about each child that we have reported or tried to write, since the caches

@@ -36,7 +36,7 @@ impl Reconciler for Templates {
         if let Some((.., at)) = &last {
             tokio::time::sleep_until(*at + REPORT_INTERVAL).await;
         }
-        let template = self
+        let (_, template) = self
             .library
             .get(pass.name())
             .ok_or_else(Blocked::outdated)?;

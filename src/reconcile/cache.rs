@@ -5,10 +5,11 @@ use std::{
     sync::Arc,
 };
 
+use kube::ResourceExt;
 use parking_lot::Mutex;
 
 use super::{ObjectKey, Stored, Subscribers, Waker};
-use crate::api::{Kind, MachineTemplate};
+use crate::api::{Kind, MachineTemplate, keys};
 
 /// A question that a cache answers without a scan, and that a pass can subscribe to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -17,6 +18,8 @@ pub enum Topic {
     Named(ObjectKey),
     /// The objects whose controller has this UID.
     OwnedBy(Arc<str>),
+    /// The objects that are labelled as this machine's children, and have no controller.
+    Disowned(ObjectKey),
     /// The objects whose spec names this object of this kind.
     Using(&'static str, ObjectKey),
     /// The leaves whose status holds this cloud ID.
@@ -70,6 +73,16 @@ impl Cache {
 
     pub fn get(&self, key: &ObjectKey) -> Option<Arc<Stored>> {
         Some(self.state.lock().objects.get(key)?.object.clone())
+    }
+
+    /// The ID in a leaf's status.
+    pub fn cloud_id(&self, key: &ObjectKey) -> Option<String> {
+        let state = self.state.lock();
+        let mut topics = state.objects.get(key)?.topics.iter();
+        topics.find_map(|topic| match topic {
+            Topic::Holding(id) => Some(id.to_string()),
+            _ => None,
+        })
     }
 
     pub fn all(&self) -> Vec<Arc<Stored>> {
@@ -139,7 +152,10 @@ impl Cache {
 
     fn entry(&self, object: Stored) -> Entry {
         let mut topics = (self.indexer)(&object);
-        topics.extend(object.controller_uid().map(|u| Topic::OwnedBy(u.into())));
+        let machine = object.labels().get(keys::MACHINE);
+        let disowned = machine.map(|name| ObjectKey::new(&object.key().namespace, name));
+        let owned = object.controller_uid().map(|u| Topic::OwnedBy(u.into()));
+        topics.extend(owned.or(disowned.map(Topic::Disowned)));
         Entry {
             object: Arc::new(object),
             topics: topics.into(),

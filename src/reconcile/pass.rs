@@ -76,6 +76,15 @@ impl<K: Kind, M> Pass<K, M> {
         })
     }
 
+    /// The cloud ID of a leaf in the same namespace. This object wakes when that leaf changes.
+    pub fn cloud_id_of(&self, kind: &str, name: &str) -> Option<String> {
+        let mut caches = self.context.own_caches().into_iter();
+        let (_, cache) = caches.find(|(resource, _)| resource.kind == kind)?;
+        let key = self.neighbour(name);
+        cache.subscribe(Topic::Named(key.clone()), &self.waker);
+        cache.cloud_id(&key)
+    }
+
     /// Publishes a Normal event when the pass ends.
     pub fn announce(&mut self, reason: impl ToString, message: impl Into<String>) {
         self.notices.push(Notice::normal(reason, message));

@@ -13,7 +13,7 @@ use super::decode::{self, ListDecoder};
 use super::limiter::{Lane, Limiter};
 use super::login::Session;
 use super::transport::{LIST_TIMEOUT, MAX_ITEM_BYTES, exchange, read_body, stream_body};
-use super::wire::Attachment;
+use super::wire::{Attachment, MachineType, PerformanceClass, Quotas};
 use super::{Connector, Credential, ErrorKind, Priority, Request, Resource, Result, Scope};
 
 const MAX_LIST_BYTES: usize = 1 << 30;
@@ -97,6 +97,41 @@ impl Client {
 
     pub async fn attachments(&self, scope: &Scope, server_id: &str) -> Result<Vec<Attachment>> {
         self.items(scope, &Request::attachments(server_id)).await
+    }
+
+    /// Those that can be ordered. A retired type is missing, though servers still run on it.
+    pub async fn machine_types(&self, scope: &Scope) -> Result<Vec<MachineType>> {
+        let request = Request::read("list", "machine type", &["machine-types"]);
+        self.items(scope, &request).await
+    }
+
+    pub async fn performance_classes(&self, scope: &Scope) -> Result<Vec<PerformanceClass>> {
+        let request = Request::read("list", "performance class", &["volume-performance-classes"]);
+        self.items(scope, &request).await
+    }
+
+    pub async fn zones(&self, scope: &Scope) -> Result<Vec<String>> {
+        #[derive(serde::Deserialize)]
+        struct Zones {
+            items: Vec<String>,
+        }
+        let reply = self
+            .fetch(scope, &Request::zones(&scope.region), Lane::Read)
+            .await?;
+        Ok(reply.json::<Zones>()?.items)
+    }
+
+    pub async fn quotas(&self, scope: &Scope) -> Result<Quotas> {
+        let request = Request::read("get", "quota", &["quotas"]);
+        self.fetch(scope, &request, Lane::Read).await?.json()
+    }
+
+    pub async fn has_affinity_group(&self, scope: &Scope, id: &str) -> Result<bool> {
+        let request = Request::read("get", "affinity group", &["affinity-groups", id]);
+        match self.fetch(scope, &request, Lane::Read).await {
+            Err(error) if error.kind == ErrorKind::NotFound => Ok(false),
+            reply => reply.map(|_| true),
+        }
     }
 
     pub async fn send(

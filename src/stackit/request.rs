@@ -151,22 +151,34 @@ impl Request {
         Self::new::<Server>("list", Method::GET, &[server, ATTACHMENTS]).on("attachment")
     }
 
+    /// A read below the project of something that is no [`Resource`].
+    pub(super) fn read(verb: &'static str, noun: &'static str, path: &[&str]) -> Self {
+        Self {
+            operation: Operation { verb, noun },
+            method: Method::GET,
+            regional: true,
+            path: path.iter().map(|step| (*step).into()).collect(),
+            query: None,
+            body: None,
+        }
+    }
+
+    pub(super) fn zones(region: &str) -> Self {
+        Self {
+            regional: false,
+            ..Self::read("list", "zone", &["regions", region, "availability-zones"])
+        }
+    }
+
     fn action(server: &str, verb: &'static str) -> Self {
         Self::new::<Server>(verb, Method::POST, &[server, verb])
     }
 
     fn new<R: Resource>(verb: &'static str, method: Method, path: &[&str]) -> Self {
-        let path = [R::COLLECTION].into_iter().chain(path.iter().copied());
         Self {
-            operation: Operation {
-                verb,
-                noun: R::NOUN,
-            },
             method,
             regional: R::REGIONAL,
-            path: path.map(str::to_owned).collect(),
-            query: None,
-            body: None,
+            ..Self::read(verb, R::NOUN, &[&[R::COLLECTION], path].concat())
         }
     }
 

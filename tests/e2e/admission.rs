@@ -78,14 +78,16 @@ impl Desk {
     }
 
     /// Each case is a spec, an edit of it once the object has `status`, and the verdict on the edit.
+    /// In the status, `$BUILT` records that the spec was built as it is written.
     async fn edits(&mut self, status: &str, cases: &[(&str, &str, Verdict)]) {
         for (before, edit, verdict) in cases {
             let manifest = self.manifest(before);
             let name = manifest["metadata"]["name"].as_str().unwrap();
             self.objects.apply(&manifest).await.unwrap();
+            let built = json!(built(self.kind, &manifest["spec"])).to_string();
             let old = self
                 .objects
-                .patch_status(self.kind, name, fields(status))
+                .patch_status(self.kind, name, fields(&status.replace("$BUILT", &built)))
                 .await
                 .unwrap();
             let patch = json!({"spec": fields(edit)});
@@ -131,6 +133,42 @@ impl Desk {
             self.faults.join("\n")
         );
     }
+}
+
+fn built(kind: &str, spec: &Value) -> api::Built {
+    let spec = &merged(&fields("region: eu01"), spec);
+    if kind != "StackitMachine" {
+        return api::Built::from_spec(&[api::fields::of(kind), api::fields::PLACE].concat(), spec);
+    }
+    let own = api::fields::MACHINE.iter().map(|(field, ..)| *field);
+    let all: Vec<_> = own.chain(api::fields::PLACE.iter().copied()).collect();
+    let has_user_data = spec["userData"].as_str().is_some_and(|it| !it.is_empty());
+    let spec = &merged(&json!({"configDrive": has_user_data}), spec);
+    let mut built = api::Built::from_spec(&all, spec);
+    let zone = format!("{}-1", spec["region"].as_str().unwrap());
+    built.add(
+        "availabilityZone",
+        spec["availabilityZone"].as_str().unwrap_or(&zone),
+    );
+    built.add("importId", PROJECT);
+    let boot = merged(
+        &fields("size: 32"),
+        spec.get("bootVolume").unwrap_or(&json!({})),
+    );
+    let volumes = spec["volumes"].as_array().into_iter().flatten();
+    let volumes = volumes.map(|it| (format!("volumes.{}", it["name"].as_str().unwrap()), it));
+    for (disk, spec) in volumes.chain([("bootVolume".into(), &boot)]) {
+        let id = spec["importId"].as_str().unwrap_or(PROJECT);
+        built.add(&format!("{disk}.importId"), id);
+        built.add(&format!("{disk}.size"), spec["size"].to_string());
+        for field in api::fields::MACHINE_DISK {
+            built.set(
+                format!("{disk}.{}", field.path),
+                field.value(spec).as_slice(),
+            );
+        }
+    }
+    built
 }
 
 fn smallest_spec(kind: &str) -> Value {

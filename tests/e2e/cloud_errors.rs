@@ -36,12 +36,51 @@ async fn an_invalid_create_is_not_sent_again_until_asked_even_after_a_restart() 
 }
 
 #[tokio::test]
+async fn a_resize_that_is_taken_back_before_it_shows_is_not_ready_until_it_is_undone() {
+    let slow = stackit_machine_dev::sim::Options {
+        timings: stackit_machine_dev::sim::Timings::quick().scaled(4.0),
+        ..Default::default()
+    };
+    let setup = World::setup().sim(slow);
+    let world = setup
+        .launch(|it| it.flag("--drift-interval", "10s"))
+        .start()
+        .await;
+    world
+        .apply(object("Server", "vm", world.server_spec()))
+        .await;
+    world.ready("Server", "vm").await;
+    let resize = world
+        .sim
+        .inject(Fault::on("resize_server", Effect::ParkBefore));
+    world
+        .edit("Server", "vm", json!({"machineType": "g2i.4"}))
+        .await;
+    world
+        .until("the resize is sent", || resize.hits() == 1)
+        .await;
+    world
+        .edit("Server", "vm", json!({"machineType": "g2i.2"}))
+        .await;
+    resize.release();
+
+    world.ready("Server", "vm").await;
+    assert_eq!(world.sim.calls("resize_server").len(), 2);
+    assert_eq!(world.in_cloud("Server", "vm").await["machineType"], "g2i.2");
+    world.finish().await;
+}
+
+#[tokio::test]
 async fn an_invalid_update_stalls_until_the_spec_is_mended() {
     let world = World::start().await;
     world
         .apply(object("Server", "vm", world.server_spec()))
         .await;
     world.ready("Server", "vm").await;
+    // With the catalogue, the resize would not even be sent.
+    world
+        .sim
+        .inject(Fault::on("list_machine_types", Effect::status(503)).forever());
     world
         .edit("Server", "vm", json!({"machineType": "g9z.2"}))
         .await;

@@ -17,7 +17,7 @@ fn data(size: u32) -> Value {
 async fn a_disk_is_attached_grown_retained_and_found_again_while_the_server_runs() {
     let world = World::start().await;
     let web = world.ready_machine("web", json!({})).await;
-    let began = world.cloud_writes().len();
+    let began = world.cloud_changes().len();
     set_volumes(&world, json!([data(5)])).await;
     set_volumes(&world, json!([data(8)])).await;
     let disk = world.in_cloud("Volume", "web.data").await;
@@ -36,7 +36,7 @@ async fn a_disk_is_attached_grown_retained_and_found_again_while_the_server_runs
     assert_eq!(world.in_cloud("Volume", "web.data").await["id"], id);
     let expected = ["create", "attach", "resize", "detach", "attach"];
     let expected = expected.map(|verb| format!("{verb}_volume"));
-    assert_eq!(world.cloud_writes()[began..], expected);
+    assert_eq!(world.cloud_changes()[began..], expected);
     world.finish().await;
 }
 
@@ -73,11 +73,11 @@ async fn a_removed_disk_whose_policy_is_delete_is_detached_and_then_deleted() {
     let entry = merged(data(5), json!({"deletionPolicy": "Delete"}));
     let spec = json!({"volumes": [entry]});
     world.ready_machine("web", spec).await;
-    let began = world.cloud_writes().len();
+    let began = world.cloud_changes().len();
     set_volumes(&world, json!([])).await;
     world.gone("Volume", "web.data").await;
     let expected = ["detach_volume", "delete_volume"];
-    assert_eq!(world.cloud_writes()[began..], expected);
+    assert_eq!(world.cloud_changes()[began..], expected);
     world.finish().await;
 }
 

@@ -108,7 +108,13 @@ async fn stored_objects_and_resources_open_with_nothing_dropped_made_or_changed(
     }
     world.stays_quiet(3).await;
 
-    assert_eq!(world.cloud_writes(), [""; 0]);
+    // An upgrade may add labels of ours, and nothing else.
+    assert_eq!(world.cloud_changes(), [""; 0]);
+    for call in world.sim.writes() {
+        let mut labels = call.body["labels"].as_object().unwrap().keys();
+        let stored = here("cloud.json");
+        assert!(labels.all(|key| !stored.contains(key)), "{}", call.body);
+    }
     for before in &objects {
         let (kind, name) = (before.kind(), before.name());
         let after = world.get(kind, name).await;

@@ -42,7 +42,8 @@ async fn an_address_comes_to_a_running_machine_survives_label_edits_and_goes() {
     world.ready(MACHINE, "web").await;
     assert_eq!(address_of(&world, "web").await, *address);
     let patches = world.sim.calls("update_public_ip");
-    assert_eq!(patches.last().unwrap().body, labels);
+    let ours = json!({"labels": {"sostackit.dev.managed.0": null}});
+    assert_eq!(merged(patches.last().unwrap().body.clone(), ours), labels);
 
     world.edit(MACHINE, "web", json!({"publicIp": false})).await;
     let web = world.ready(MACHINE, "web").await;

@@ -8,7 +8,7 @@ const INTRODUCTION: &str = "\
 
 <!-- Generated from src/api by `UPDATE_GENERATED=1 cargo test --test generated`. Do not edit. -->
 
-Every kind is in `compute.sostackit.dev/v1alpha1`, and `kubectl get stackit` lists them all.
+Every kind is in `compute.sostackit.dev/v1alpha1`, and `kubectl get stackit` lists all but MachineTemplate.
 `kubectl explain svm.spec` shows the same text as this page, and `crds/` has the exact patterns.
 The rules need Kubernetes 1.31 or later.
 ";

@@ -99,6 +99,23 @@ impl World {
             .collect()
     }
 
+    /// Like [`cloud_writes`](Self::cloud_writes), without those that only keep the operator's own
+    /// labels up to date.
+    pub fn cloud_changes(&self) -> Vec<&'static str> {
+        let is_bookkeeping = |call: &Call| {
+            let labels = call.body["labels"].as_object();
+            call.operation.starts_with("update_")
+                && call.body.as_object().is_some_and(|body| body.len() == 1)
+                && labels.is_some_and(|it| it.keys().all(|key| key.starts_with("sostackit.dev.")))
+        };
+        let changes = self
+            .sim
+            .writes()
+            .into_iter()
+            .filter(|it| !is_bookkeeping(it));
+        changes.map(|call| call.operation).collect()
+    }
+
     /// Waits until the operator has listed some collection `rounds` more times. This is the clock
     /// for showing that something doesn't happen: unlike a sleep, it slows down with the operator.
     pub async fn drift_rounds(&self, rounds: usize) {

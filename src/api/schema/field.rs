@@ -3,10 +3,15 @@
 //! It is spelled with `has()` and `?:`, because the API server cannot bound the cost of comparing
 //! optional values.
 
-/// The object as edited.
-pub const NEW: &str = "self";
-/// The object as stored.
-pub const OLD: &str = "oldSelf";
+use crate::api::UNKNOWN;
+use crate::api::fields::{Field, Form, Unset};
+
+/// The spec as edited.
+pub const NEW: &str = "self.spec";
+/// The spec as stored.
+pub const OLD: &str = "oldSelf.spec";
+/// The stored record of what was built.
+pub const BUILT: &str = "oldSelf.status.built";
 
 /// CEL: every step of a dotted path below `base` is there.
 pub fn has(base: &str, path: &str) -> String {
@@ -24,71 +29,65 @@ pub fn same(new: &str, old: &str, path: &str) -> String {
     format!("({has_new} ? {has_old} && {new}.{path} == {old}.{path} : !({has_old}))")
 }
 
+/// CEL: the edit leaves the spec's `path` alone.
+pub fn unchanged(path: &str) -> String {
+    same(NEW, OLD, path)
+}
+
 /// CEL: the stored object's status has `field`.
 pub fn reported(field: &str) -> String {
-    has(OLD, &format!("status.{field}"))
+    has("oldSelf", &format!("status.{field}"))
 }
 
-/// CEL: the operator has looked at the stored object.
-pub const OBSERVED: &str = "has(oldSelf.status) && oldSelf.status.observedGeneration > 0";
-
-/// A field of the spec.
-#[derive(Clone, Copy)]
-pub struct Field {
-    pub path: &'static str,
-    default: Option<&'static str>,
+/// CEL: the record of what was built has the key that the CEL `key` gives.
+pub fn is_recorded(key: &str) -> String {
+    format!("({} && {key} in {BUILT})", reported("built"))
 }
 
-pub const fn field(path: &'static str) -> Field {
-    Field {
-        path,
-        default: None,
-    }
-}
-
-impl Field {
-    /// Counts the unset field as the CEL `default`, in which `$` stands for the spec.
-    pub const fn or(self, default: &'static str) -> Self {
-        Self {
-            default: Some(default),
-            ..self
-        }
-    }
-
-    pub fn is_set(self, object: &str) -> String {
-        has(&format!("{object}.spec"), self.path)
-    }
-
-    pub fn value(self, object: &str) -> String {
-        let written = format!("{object}.spec.{}", self.path);
-        match self.default {
-            Some(default) => {
-                let default = default.replace('$', &format!("{object}.spec"));
-                format!("({} ? {written} : {default})", self.is_set(object))
-            }
-            None => written,
-        }
-    }
-
-    pub fn unchanged(self) -> String {
-        match self.default {
-            Some(_) => format!("{} == {}", self.value(NEW), self.value(OLD)),
-            None => same("self.spec", "oldSelf.spec", self.path),
-        }
-    }
-}
-
-/// The fields of both subnets that only a new network can change, below the path `$prefix`.
-macro_rules! subnet_fields {
-    ($prefix:literal) => {
-        [
-            field(concat!($prefix, "ipv4.prefix")),
-            field(concat!($prefix, "ipv4.prefixLength")),
-            field(concat!($prefix, "ipv4.vpcNetworkRangeId")).or("''"),
-            field(concat!($prefix, "ipv6.prefix")),
-            field(concat!($prefix, "ipv6.prefixLength")),
-            field(concat!($prefix, "ipv6.vpcNetworkRangeId")).or("''"),
-        ]
+/// CEL: below `base`, the field asks for what is recorded under the CEL `key`, or may. The record
+/// must be there.
+pub fn matches_built(field: &Field, base: &str, key: &str) -> String {
+    let value = format!(
+        "({} ? {} : '{}')",
+        has(base, field.path),
+        normal_form(field, base),
+        field.default
+    );
+    let is_unset = format!("!({})", has(base, field.path));
+    let open = match field.unset {
+        Unset::Default => None,
+        Unset::Open => Some(is_unset),
+        Unset::OpenWith(other) => Some(format!("{is_unset} && {}", has(base, other))),
     };
+    let ignored = field.ignored_with.map(|other| has(base, other));
+    let recorded = is_among(&value, key, field.default);
+    let any: Vec<_> = open.into_iter().chain(ignored).chain([recorded]).collect();
+    any.join(" || ")
 }
-pub(super) use subnet_fields;
+
+/// CEL: the text that the CEL `value` gives is recorded under the CEL `key`, or may be.
+pub fn is_among(value: &str, key: &str, default: &str) -> String {
+    format!(
+        "({key} in {BUILT} ? {value} in {BUILT}[{key}] || '{UNKNOWN}' in {BUILT}[{key}] \
+         : {value} == '{default}')"
+    )
+}
+
+/// The counterpart of [`Field::value`]. CEL has no digest, so it knows a secret by its length.
+fn normal_form(field: &Field, base: &str) -> String {
+    let value = format!("{base}.{}", field.path);
+    match field.form {
+        Form::Scalar => format!("string({value})"),
+        Form::Flag => format!("({value} ? 'true' : 'false')"),
+        Form::Hex => format!("{value}.lowerAscii()"),
+        Form::PublicKey => format!("{value}.find('AAAA[A-Za-z0-9+/=]*')"),
+        Form::Secret => format!("({value} == '' ? '' : string(size({value})))"),
+        Form::Ref { .. } => format!("{value}.name"),
+        Form::KeyRef => {
+            let [secret, config_map] = ["secretKeyRef", "configMapKeyRef"].map(|source| {
+                format!("'{source}/' + {value}.{source}.name + '/' + {value}.{source}.key")
+            });
+            format!("(has({value}.secretKeyRef) ? {secret} : {config_map})")
+        }
+    }
+}

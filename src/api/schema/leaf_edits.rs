@@ -1,12 +1,13 @@
 //! Rules that refuse edits of a leaf which its cloud resource cannot follow.
 //!
-//! Create-only fields freeze once the status holds an ID, so a spec that the cloud refused can be
-//! mended.
+//! An edit is judged against `status.built`, once the status holds an ID. Until both are there it
+//! is admitted, so that a spec can be mended, and the operator stalls if it came too late.
 
-use super::field::{Field, NEW, OBSERVED, OLD, field, reported, subnet_fields};
+use super::field::{NEW, OLD, has, is_among, matches_built, reported, unchanged};
 use super::node::Node;
+use crate::api::fields::{self, Field};
 
-const EXISTING_ID: Field = field("existingId").or("''");
+const NEW_OBJECT: &str = "make a new object instead";
 
 /// The rules of one leaf kind.
 struct Leaf<'a, 'schema> {
@@ -19,25 +20,23 @@ struct Leaf<'a, 'schema> {
 impl<'a, 'schema> Leaf<'a, 'schema> {
     /// Adds the rules of every leaf. `id` is the status field that holds the cloud ID.
     fn new(root: &'a mut Node<'schema>, noun: &'static str, id: &str) -> Self {
-        for fixed in [field("projectId"), field("region"), EXISTING_ID] {
-            root.allow_edit(
-                fixed.path,
-                &[&fixed.unchanged()],
-                "cannot be changed; make a new object instead",
-            );
-        }
-        let unbound = format!("!({}) || {} != ''", reported(id), EXISTING_ID.value(OLD));
+        root.bound_built(64);
+        let existing = |spec| format!("({} ? {spec}.existingId : '')", has(spec, "existingId"));
+        root.allow_edit(
+            "existingId",
+            &[&format!("{} == {}", existing(NEW), existing(OLD))],
+            &format!("cannot be changed; {NEW_OBJECT}"),
+        );
+        let unbound = format!("!({}) || {} != ''", reported(id), existing(OLD));
         root.allow_edit(
             "importId",
             &[
+                &unchanged("importId"),
                 &unbound,
                 "!has(self.spec.importId)",
-                &field("importId").unchanged(),
                 &format!("self.spec.importId == oldSelf.status.{id}"),
             ],
-            &format!(
-                "cannot name another {noun} than the one in the status; make a new object instead"
-            ),
+            &format!("cannot name another {noun} than the one in the status; {NEW_OBJECT}"),
         );
         Self {
             root,
@@ -46,71 +45,79 @@ impl<'a, 'schema> Leaf<'a, 'schema> {
         }
     }
 
-    fn create_only(&mut self, fields: &[Field]) -> &mut Self {
-        self.create_only_unless(&[], "make a new object instead", fields)
-    }
-
-    fn create_only_unless(
-        &mut self,
-        exceptions: &[&str],
-        remedy: &str,
-        fields: &[Field],
-    ) -> &mut Self {
-        let message = format!("cannot be changed once the {} exists; {remedy}", self.noun);
-        for field in fields {
-            let unchanged = field.unchanged();
-            let conditions = [&[self.unbound.as_str(), &unchanged], exceptions].concat();
-            self.root.allow_edit(field.path, &conditions, &message);
+    /// Nothing can be read from another project, so these freeze even where there is no record.
+    fn fixed_place(&mut self, id: &str) -> &mut Self {
+        // A lookup makes nothing, and is simply done again.
+        let is_lookup = if id == "imageId" {
+            "has(self.spec.lookup)"
+        } else {
+            "false"
+        };
+        for Field { path, .. } in fields::PLACE {
+            let as_built = is_among(&format!("{NEW}.{path}"), &format!("'{path}'"), "");
+            self.root.allow_edit(
+                path,
+                &[
+                    &unchanged(path),
+                    &format!("!({})", reported(id)),
+                    is_lookup,
+                    &format!("{} && {as_built}", reported("built")),
+                ],
+                &format!("cannot be changed; {NEW_OBJECT}"),
+            );
         }
         self
     }
 
-    /// CEL: the operator has reported that there is no resource. Stricter than `unbound`, which
-    /// also holds while a first create is on its way.
-    fn known_unbound(&self) -> String {
-        format!("{OBSERVED} && ({})", self.unbound)
+    fn create_only(&mut self, fields: &[Field]) -> &mut Self {
+        self.create_only_unless(&[], NEW_OBJECT, fields)
     }
 
-    fn fixed_zone(&mut self) -> &mut Self {
-        let zone = field("availabilityZone").or("''");
-        let conditions: [&str; 2] = [&zone.unchanged(), &self.known_unbound()];
-        self.root.allow_edit(
-            zone.path,
-            &conditions,
-            "cannot be changed; make a new object instead",
-        );
+    fn create_only_unless<'f>(
+        &mut self,
+        exceptions: &[&str],
+        remedy: &str,
+        fields: impl IntoIterator<Item = &'f Field>,
+    ) -> &mut Self {
+        let message = format!("cannot be changed once the {} exists; {remedy}", self.noun);
+        let unrecorded = format!("!({})", reported("built"));
+        for field in fields {
+            let (same, as_built) = (
+                unchanged(field.path),
+                matches_built(field, NEW, &format!("'{}'", field.path)),
+            );
+            let conditions = [&[&same, &*self.unbound, &unrecorded, &as_built], exceptions];
+            self.root
+                .allow_edit(field.path, &conditions.concat(), &message);
+        }
         self
     }
 }
 
+fn in_project<'a, 'schema>(
+    root: &'a mut Node<'schema>,
+    noun: &'static str,
+    id: &str,
+) -> Leaf<'a, 'schema> {
+    let mut leaf = Leaf::new(root, noun, id);
+    leaf.fixed_place(id);
+    leaf
+}
+
 pub fn network(root: &mut Node) {
-    Leaf::new(root, "network", "networkId")
-        .create_only(&[field("routed").or("true"), field("vpcId").or("''")])
-        .create_only(&subnet_fields!(""));
+    in_project(root, "network", "networkId").create_only(fields::NETWORK);
 }
 
 pub fn volume(root: &mut Node) {
-    let mut leaf = Leaf::new(root, "volume", "volumeId");
-    leaf.fixed_zone().create_only(&[
-        field("performanceClass").or("''"),
-        field("source"),
-        field("imageRef"),
-    ]);
-    // The size in the status lets a user take back a resize that the cloud refused.
-    let known_unbound = leaf.known_unbound();
-    let observed_size = format!("({} ? oldSelf.status.size : 0)", reported("size"));
+    in_project(root, "volume", "volumeId").create_only(fields::VOLUME);
     root.allow_edit(
         "size",
         &[
             "!has(self.spec.size)",
-            &known_unbound,
-            &format!(
-                "self.spec.size >= (has(oldSelf.spec.size) ? oldSelf.spec.size : {observed_size})"
-            ),
-            &format!(
-                "{} && self.spec.size >= oldSelf.status.size",
-                reported("size")
-            ),
+            // It may have been grown by hand.
+            "has(oldSelf.spec.size) && self.spec.size >= oldSelf.spec.size",
+            &format!("!({})", reported("size")),
+            "self.spec.size >= oldSelf.status.size",
         ],
         "cannot shrink; copy the data to a smaller volume instead",
     );
@@ -123,61 +130,36 @@ pub fn image(root: &mut Node) {
          && !(has(oldSelf.status.upload) && oldSelf.status.upload.verified)",
         reported("state"),
     );
-    Leaf::new(root, "image", "imageId")
-        .create_only(&[field("lookup"), field("diskFormat")])
-        .create_only_unless(
-            &[&awaiting_data],
-            "make a new object instead",
-            &[field("source"), field("checksum")],
-        );
+    let is_content =
+        |field: &&Field| matches!(field.path.split('.').next(), Some("source" | "checksum"));
+    let (content, others): (Vec<_>, Vec<_>) = fields::IMAGE.iter().partition(is_content);
+    in_project(root, "image", "imageId")
+        .create_only_unless(&[], NEW_OBJECT, others)
+        .create_only_unless(&[&awaiting_data], NEW_OBJECT, content);
 }
 
 pub fn server(root: &mut Node) {
-    let replace = "self.spec.updatePolicy == 'Replace'";
-    let from_volume = format!(
-        "{} && {}",
-        field("bootVolumeRef").is_set(NEW),
-        field("bootVolumeRef").is_set(OLD)
-    );
     let remedy = "set updatePolicy: Replace, which needs bootVolumeRef, or make a new object";
-    Leaf::new(root, "server", "serverId")
-        .fixed_zone()
+    let (replaceable, fixed): (Vec<_>, Vec<_>) =
+        fields::SERVER.iter().partition(|field| field.replaceable);
+    in_project(root, "server", "serverId")
+        .create_only_unless(&[], NEW_OBJECT, fixed)
         .create_only_unless(
-            &[replace],
+            &["self.spec.updatePolicy == 'Replace'"],
             remedy,
-            &[
-                field("networkId"),
-                field("networkRef"),
-                field("bootVolumeRef"),
-                field("keypairName").or("''"),
-                field("keypairRef"),
-                field("userData").or("''"),
-                field("userDataFrom"),
-                field("configDrive").or("false"),
-                field("affinityGroupId"),
-            ],
-        )
-        .create_only_unless(
-            &[replace, &from_volume],
-            remedy,
-            &[
-                field("imageId"),
-                field("imageRef"),
-                field("bootVolume.size"),
-                field("bootVolume.performanceClass").or("''"),
-            ],
+            replaceable,
         );
 }
 
 pub fn security_group(root: &mut Node) {
-    Leaf::new(root, "security group", "securityGroupId")
-        .create_only(&[field("stateful").or("true")]);
+    in_project(root, "security group", "securityGroupId").create_only(fields::SECURITY_GROUP);
 }
 
 pub fn public_ip(root: &mut Node) {
-    Leaf::new(root, "address", "publicIpId");
+    in_project(root, "address", "publicIpId");
 }
 
+/// A key pair belongs to the account, so its project and region may change.
 pub fn key_pair(root: &mut Node) {
-    Leaf::new(root, "key pair", "keypairName").create_only(&[field("name"), field("publicKey")]);
+    Leaf::new(root, "key pair", "keypairName").create_only(fields::KEY_PAIR);
 }

@@ -49,7 +49,8 @@ fn define<K: CustomResourceExt>(
     rules: &[fn(&mut Node)],
 ) -> CustomResourceDefinition {
     let mut crd = K::crd();
-    crd.spec.names.categories = Some(vec!["stackit".into()]);
+    // `kubectl delete stackit --all` in one namespace must not reach what all namespaces share.
+    crd.spec.names.categories = (crd.spec.scope == "Namespaced").then(|| vec!["stackit".into()]);
     for version in &mut crd.spec.versions {
         version.additional_printer_columns = Some(columns::around(columns));
         let schema = version

@@ -3,7 +3,9 @@
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{
     JSON, JSONSchemaProps, JSONSchemaPropsOrArray, ValidationRule,
 };
-use serde_json::Value;
+use serde_json::{Value, json};
+
+use crate::api::MAX_SPELLINGS;
 
 /// One place in a schema. Its rules see the value there as `self`.
 pub struct Node<'a>(&'a mut JSONSchemaProps);
@@ -55,6 +57,15 @@ impl<'a> Node<'a> {
     /// The schema itself, for the few keywords that have no method here.
     pub fn schema(&mut self) -> &mut JSONSchemaProps {
         self.0
+    }
+
+    /// Bounds `status.built`, which rules can search only then.
+    pub fn bound_built(&mut self, keys: usize) {
+        let spelling = json!({"type": "string", "maxLength": 8192});
+        let spellings = json!({"type": "array", "maxItems": MAX_SPELLINGS, "items": spelling});
+        let mut built = self.at("status.built");
+        built.schema().max_properties = keys.try_into().ok();
+        built.schema().additional_properties = serde_json::from_value(spellings).ok();
     }
 
     /// Makes `name` identify the items of this list, so that none can appear twice.

@@ -15,12 +15,17 @@ const EXISTS: &str = "has(self.existingId) && self.existingId != '' || has(self.
 pub fn machine(root: &mut Node) {
     machine_name(root);
     let mut spec = root.at("spec");
-    for field in ["machineType", "image"] {
-        spec.require(
-            any_set(&[field, "template"]),
-            format!("{field} is required without a template"),
-        );
-    }
+    spec.require(
+        any_set(&["machineType", "template"]),
+        "machineType is required without a template",
+    )
+    .require(
+        format!(
+            "{} || has(self.bootVolume) && has(self.bootVolume.importId)",
+            any_set(&["image", "template", "importId"])
+        ),
+        "image is required without a template, unless the boot disk is imported",
+    );
     spec.require(
         format!(
             "!has(self.availabilityZone) || (has(self.region) ? self.availabilityZone.startsWith(self.region + '-') \
@@ -130,7 +135,7 @@ pub fn volume(root: &mut Node) {
     required(&mut spec, &["availabilityZone"]);
     zone_in_region(&mut spec);
     spec.at_most_one(&["source", "imageRef"]).require(
-        format!("has(self.size) || {SIZED_BY_SOURCE} || {EXISTS}"),
+        format!("has(self.size) || has(self.importFromServer) || {SIZED_BY_SOURCE} || {EXISTS}"),
         "size is required for an empty volume, and for one made from an image",
     );
 }

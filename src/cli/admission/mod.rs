@@ -11,7 +11,6 @@ use kube::core::cel;
 use serde_json::{Value as Json, json};
 
 use crate::api;
-use crate::machine::render;
 use crate::operator::dns_label;
 use node::Node;
 
@@ -108,10 +107,7 @@ fn as_written(mut root: Json) -> Json {
 }
 
 fn check_names(metadata: &mut Json, faults: &mut Vec<Fault>) {
-    if !metadata["name"]
-        .as_str()
-        .is_some_and(render::is_object_name)
-    {
+    if !metadata["name"].as_str().is_some_and(api::is_object_name) {
         let remedy = "use lower-case letters, digits, and inner '-' and '.'";
         faults.push(Fault::new("metadata.name", remedy));
     }

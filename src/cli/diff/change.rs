@@ -6,16 +6,21 @@ use serde::Serialize;
 use serde_json::{Value as Json, json};
 use similar::TextDiff;
 
-use crate::api::{DeletionPolicy, StackitMachine, keys};
-use crate::cli::cluster::cloud_id;
+use crate::api::{Resolve, keys};
 use crate::cli::mask;
 use crate::cli::output::Format;
+use crate::machine::disposal::Wishes;
 use crate::machine::disruption::{self, Disruption};
 use crate::machine::inventory::Live;
 use crate::machine::render::ChildId;
 
 /// The operator writes these beside a render, so a dry run of the render alone lacks them.
-const BOOKKEEPING: [&str; 3] = [keys::APPLIED, keys::RETRY, keys::USES_CONNECTION];
+const BOOKKEEPING: [&str; 4] = [
+    keys::APPLIED,
+    keys::IMPORT_PENDING,
+    keys::RETRY,
+    keys::USES_CONNECTION,
+];
 /// kubectl's copy of the whole manifest, which would show what the masks hide.
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const CONTEXT_LINES: usize = 2;
@@ -24,6 +29,7 @@ const CONTEXT_LINES: usize = 2;
 #[serde(rename_all = "lowercase")]
 pub enum Action {
     Create,
+    Import,
     Change,
     Restart,
     Stop,
@@ -61,7 +67,16 @@ impl Change {
     }
 
     /// `None` if the two don't differ.
-    pub fn between(id: &ChildId, before: Option<&Live>, after: &Live) -> Result<Option<Self>> {
+    pub fn between(
+        id: &ChildId,
+        before: Option<&Live>,
+        after: &Live,
+        resolve: Resolve,
+    ) -> Result<Option<Self>> {
+        let is_unbound = before.is_none_or(|before| before.cloud_id(&id.kind).is_none());
+        if let Some(what) = imported(id, &after.body["spec"]).filter(|_| is_unbound) {
+            return Ok(Some(Self::new(Action::Import, id, Some(what))));
+        }
         let Some(before) = before else {
             return Ok(Some(Self::new(Action::Create, id, None)));
         };
@@ -70,7 +85,7 @@ impl Change {
             return Ok(None);
         }
         let (action, note) = match id.kind.is("Server") && disruption::is_running_ours(before) {
-            true => effect_on_server(&old["spec"], &new["spec"]),
+            true => effect_on_server(before, &new["spec"], resolve),
             false => (Action::Change, None),
         };
         mask::versions(&id.kind, &mut old, &mut new);
@@ -82,14 +97,11 @@ impl Change {
     }
 
     /// A child that its machine no longer renders.
-    pub fn removal(machine: &StackitMachine, id: &ChildId, live: &Live) -> Self {
+    pub fn removal(wishes: &Wishes, id: &ChildId, live: &Live) -> Self {
         let spec = &live.body["spec"];
-        let is_retained = match machine.policy_for(&live.stored.metadata) {
-            Some(policy) => policy == DeletionPolicy::Retain,
-            None => spec["deletionPolicy"] == DeletionPolicy::Retain.as_str(),
-        };
+        let is_retained = wishes.reason_to_retain(id).is_some();
         let only_observes = spec.get("existingId").or(spec.get("lookup")).is_some();
-        let (action, note) = match cloud_id(&id.kind, live) {
+        let (action, note) = match live.cloud_id(&id.kind) {
             None => (Action::Delete, None),
             Some(_) if only_observes => (
                 Action::Delete,
@@ -113,10 +125,23 @@ impl Change {
     }
 }
 
-fn effect_on_server(old: &Json, new: &Json) -> (Action, Option<String>) {
+/// What a leaf would take over.
+fn imported(id: &ChildId, spec: &Json) -> Option<String> {
+    let part = if id.kind.is("Volume") {
+        "boot disk"
+    } else {
+        "address, if it has one,"
+    };
+    let of_server = spec["importFromServer"].as_str();
+    let of_server = of_server.map(|server| format!("the {part} of server {server}"));
+    let named = spec["importId"].as_str().filter(|_| id.kind.is_leaf());
+    named.map(String::from).or(of_server)
+}
+
+fn effect_on_server(old: &Live, new: &Json, resolve: Resolve) -> (Action, Option<String>) {
     match (
-        disruption::of_server(old, new),
-        disruption::is_on(old),
+        disruption::of_server(old, new, resolve),
+        disruption::is_on(&old.body["spec"]),
         disruption::is_on(new),
     ) {
         (Disruption::Replace(fields), ..) => {

@@ -10,15 +10,17 @@ use kube::api::{ApiResource, ListParams, Patch, PatchParams};
 use serde_json::json;
 
 use super::change::Change;
-use crate::api::{Kind, StackitMachine, keys};
+use super::cloud::Cloud;
+use crate::api::{self, Kind, Resolve, StackitMachine, keys};
 use crate::cli::TEMPLATE;
 use crate::cli::cluster::{Cluster, own_resource};
 use crate::machine::connection::Connection;
+use crate::machine::disposal::{TemplateOutline, Wishes};
 use crate::machine::inventory::{self, Inventory, Live};
 use crate::machine::render::{
     self, Blueprint, Child, ChildId, ChildKind, Generated, LEAF_KINDS, Template,
 };
-use crate::machine::{adopt, apply, disruption, prune, report, steer};
+use crate::machine::{adopt, apply, disruption, prune, report, respelling, steer};
 use crate::reconcile::Blocked;
 
 pub struct Composer<'a> {
@@ -27,6 +29,7 @@ pub struct Composer<'a> {
     /// By the machine's UID.
     pub inventories: HashMap<String, Inventory>,
     pub allowed_kinds: &'a [ChildKind],
+    pub cloud: Cloud,
 }
 
 /// The live children of `machines`, with one list per namespace and kind.
@@ -85,7 +88,10 @@ impl Composer<'_> {
             .uid()
             .and_then(|uid| self.inventories.get(&uid))
             .unwrap_or(&none);
-        let blueprint = Blueprint::new(&machine, self.template(&machine)?)?;
+        let mut blueprint = Blueprint::new(&machine, self.template(&machine)?)?;
+        let ids = self.cloud_ids(&machine, &blueprint, inventory).await?;
+        let resolve = |kind: &str, name: &str| ids.get(&ChildId::leaf(kind, name)).cloned();
+        (blueprint.kept, _) = respelling::recognise(&machine, &blueprint, inventory, &resolve);
         let generated = self.generated(&machine, &blueprint).await?;
         let observed = report::observe(&machine.name_any(), inventory);
         let children = blueprint.children(Some(&generated), &observed, self.allowed_kinds)?;
@@ -93,18 +99,70 @@ impl Composer<'_> {
             .status
             .iter()
             .any(|status| status.server_id.is_some());
-        disruption::check(&blueprint, &children, inventory, has_run).map_err(would_stall)?;
+        disruption::check(&blueprint, &children, inventory, has_run, &resolve)
+            .map_err(would_stall)?;
 
         for child in &children {
             changes.extend(
-                self.try_child(&machine, child, inventory.children.get(&child.id))
+                self.try_child(&machine, child, inventory.children.get(&child.id), &resolve)
                     .await?,
             );
         }
-        for (id, live) in prune::unrendered(&children, inventory) {
-            changes.push(Change::removal(&machine, id, live));
+        let status = machine.status.as_ref();
+        let earlier = status
+            .and_then(|it| it.disposal.clone())
+            .unwrap_or_default();
+        // This edit is the next that the operator will see, whatever it does to the template.
+        let outline = earlier.template.clone().map(|version| TemplateOutline {
+            version,
+            ..TemplateOutline::default()
+        });
+        let wishes = Wishes {
+            machine: &machine,
+            earlier: &earlier,
+            template: outline.as_ref(),
+            rendered: Some(&children),
+            inventory,
+        };
+        let unrendered = prune::unrendered(&children, inventory);
+        for (id, live) in
+            unrendered.filter(|(id, live)| !live.is_deleted() && !blueprint.refers_to(id))
+        {
+            changes.push(Change::removal(&wishes, id, live));
         }
         Ok(())
+    }
+
+    /// Those of the machine's children, and of the network and image that it refers to.
+    async fn cloud_ids(
+        &self,
+        machine: &StackitMachine,
+        blueprint: &Blueprint,
+        inventory: &Inventory,
+    ) -> Result<HashMap<ChildId, String>> {
+        let known = |id: &ChildId, live: &Live| Some((id.clone(), live.cloud_id(&id.kind)?.into()));
+        let mut ids: HashMap<_, _> = inventory
+            .children
+            .iter()
+            .filter_map(|(id, live)| known(id, live))
+            .collect();
+        for (kind, field) in [("Network", "network"), ("Image", "image")] {
+            let name = blueprint.effective_spec()[field]["ref"]["name"].as_str();
+            let Some(name) = name.filter(|name| api::is_object_name(name)) else {
+                continue;
+            };
+            let api = self
+                .cluster
+                .api(&own_resource(kind), machine.namespace().as_deref());
+            let found = api
+                .get_opt(name)
+                .await
+                .map_err(|error| self.cluster.explain(error))?;
+            ids.extend(
+                found.and_then(|it| known(&ChildId::leaf(kind, name), &Live::new(it.into()))),
+            );
+        }
+        Ok(ids)
     }
 
     fn template(&self, machine: &StackitMachine) -> Result<Option<Arc<Template>>> {
@@ -148,6 +206,7 @@ impl Composer<'_> {
         machine: &StackitMachine,
         child: &Child,
         owned: Option<&Live>,
+        resolve: Resolve<'_>,
     ) -> Result<Option<Change>> {
         let id = &child.id;
         if child.deferred.is_some() {
@@ -170,7 +229,7 @@ impl Composer<'_> {
         let before = owned.or(stray.as_ref());
 
         let mut desired = child.stored_form();
-        steer::yield_to_machine(machine, id, &mut desired);
+        steer::mark_own_credentials(machine, id, &mut desired);
         if let Some(owners) = before.and_then(|live| live.stored.metadata.owner_references.as_ref())
         {
             // Some clusters let only those who may delete an object change its owners.
@@ -179,7 +238,12 @@ impl Composer<'_> {
         let params = PatchParams::apply(keys::FIELD_MANAGER).force().dry_run();
         let after = api.patch(&id.name, &params, &Patch::Apply(desired)).await;
         let after = after.map_err(|error| anyhow!(apply::explain(id, error).message))?;
-        Change::between(id, before, &Live::new(after.into()))
+        let after = Live::new(after.into());
+        let change = Change::between(id, before, &after, resolve)?;
+        if let Some(change) = &change {
+            self.cloud.check(change, before, &after).await?;
+        }
+        Ok(change)
     }
 }
 
@@ -193,7 +257,7 @@ async fn resource(cluster: &Cluster, kind: &ChildKind) -> Result<ApiResource> {
         .with_context(|| format!("the cluster has no kind {kind}; install its CRD"))
 }
 
-fn would_stall(blocked: Blocked) -> anyhow::Error {
+pub fn would_stall(blocked: Blocked) -> anyhow::Error {
     anyhow!(
         "it would stall with {}: {}",
         blocked.reason,

@@ -2,6 +2,7 @@
 
 mod change;
 mod children;
+mod cloud;
 mod objects;
 mod view;
 
@@ -56,6 +57,7 @@ struct Plan {
 /// An object as it would be stored, and the document that says so, if one does.
 struct Subject<'a> {
     kind: &'a str,
+    before: Option<Live>,
     object: Live,
     change: Option<Change>,
     document: Option<&'a Document>,
@@ -91,6 +93,7 @@ async fn show(args: Args) -> Result<bool> {
         inventories: children::inventories(&cluster, &machines).await?,
         allowed_kinds: &args.input.allowed_kinds,
         cluster: &cluster,
+        cloud: cloud::Cloud::from_env(),
     };
 
     let mut plans = Vec::new();
@@ -122,8 +125,14 @@ async fn try_documents<'a>(
         match reply {
             Ok((before, object)) => subjects.push(Subject {
                 kind: document.kind(),
-                change: Change::between(&objects::id(document), before.as_ref(), &object)?,
+                change: Change::between(
+                    &objects::id(document),
+                    before.as_ref(),
+                    &object,
+                    &|_, _| None,
+                )?,
                 document: Some(document),
+                before,
                 object,
             }),
             Err(kube::Error::Api(status)) if status.code == 422 => {
@@ -174,6 +183,7 @@ async fn followers(
     };
     let subject = |object| Subject {
         kind: MACHINE,
+        before: None,
         object,
         change: None,
         document: None,
@@ -216,17 +226,22 @@ impl Subject<'_> {
     async fn plan(self, composer: &Composer<'_>) -> Result<Plan, String> {
         let stored = &self.object.stored;
         let mut changes = Vec::from_iter(self.change);
-        if self.kind == MACHINE {
-            let blame = |error: anyhow::Error| match (self.document, error.downcast_ref()) {
-                (Some(document), Some(error)) => document.blame_render(error, None),
-                (Some(document), None) => document.blame(&Fault::new("", format!("{error:#}"))),
-                (None, _) => format!("{MACHINE} {}: {error:#}", stored.key()),
-            };
-            composer
-                .add_changes(&self.object, &mut changes)
-                .await
-                .map_err(blame)?;
-        }
+        let blame = |error: anyhow::Error| match (self.document, error.downcast_ref()) {
+            (Some(document), Some(error)) => document.blame_render(error, None),
+            (Some(document), None) => document.blame(&Fault::new("", format!("{error:#}"))),
+            (None, _) => format!("{MACHINE} {}: {error:#}", stored.key()),
+        };
+        let checked = match (self.kind, changes.first()) {
+            (MACHINE, _) => composer.add_changes(&self.object, &mut changes).await,
+            (_, Some(change)) => {
+                composer
+                    .cloud
+                    .check(change, self.before.as_ref(), &self.object)
+                    .await
+            }
+            _ => Ok(()),
+        };
+        checked.map_err(blame)?;
         Ok(Plan {
             kind: self.kind.into(),
             namespace: stored.namespace(),

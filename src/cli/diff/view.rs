@@ -64,6 +64,7 @@ fn add_change(lines: &mut Vec<String>, change: &Change, width: usize) {
 fn look(action: Action) -> (&'static str, Style) {
     match action {
         Action::Create => ("create", GREEN),
+        Action::Import => ("import", GREEN),
         Action::Change => ("change", YELLOW),
         Action::Restart => ("restart", YELLOW.bold()),
         Action::Stop => ("stop", YELLOW.bold()),

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::MACHINE;
 use crate::api::{MachineAddress, Reason, ResourceStatus, StackitMachineStatus};
-use crate::cli::cluster::cloud_id;
 use crate::machine::inventory::Live;
 use crate::machine::readiness::{self, State};
 use crate::machine::render::{ChildId, ChildKind};
@@ -126,7 +125,7 @@ impl Entry {
             state: health.state,
             reason: health.reason,
             message: health.message,
-            cloud_id: cloud_id(&id.kind, object).map(String::from),
+            cloud_id: object.cloud_id(&id.kind).map(String::from),
             created: object.stored.creation_timestamp(),
         };
         (id, entry)

@@ -7,16 +7,22 @@ use kube::ResourceExt;
 use tokio::time::Instant;
 
 use crate::{
-    api::{Image, ImageLookup, Kind, LeafKind, Reason, keys},
-    leaf::{identity::Identity, lifecycle::Job},
+    api::{Built, Image, ImageLookup, Kind, LeafKind, Reason, keys},
+    leaf::{catalogue::nearest, identity::Identity, lifecycle::Job},
     reconcile::{Blocked, Ready, Step},
     stackit::{Resource, wire},
 };
 
 const DEFAULT_ARCHITECTURE: &str = "x86";
-const SUGGESTIONS: usize = 5;
 
 pub(super) async fn pin(job: &mut Job<'_, Image>, wanted: &ImageLookup) -> Step<Ready> {
+    let is_here = |built: &Built| {
+        built.has("projectId", &job.scope.project) && built.has("region", &job.scope.region)
+    };
+    if !job.built().is_none_or(is_here) {
+        job.pass.object.set_cloud_id(None);
+        job.pass.object.record_mut().built = None;
+    }
     let id = match job.object().cloud_id().map(str::to_owned) {
         // A retry gets past a pin that was withdrawn before a disk could be made from it.
         Some(id) if !job.pass.is_retry() || job.get_fresh::<wire::Image>(&id).await?.is_some() => {
@@ -27,6 +33,13 @@ pub(super) async fn pin(job: &mut Job<'_, Image>, wanted: &ImageLookup) -> Step<
             recovered?.map_or(found, Ok)?
         }
     };
+    if job.built().is_none() {
+        job.record_built();
+    }
+    job.check_as_built(&wire::Image {
+        id: id.clone(),
+        ..Default::default()
+    })?;
     let message = format!("pinned to image {id}");
     job.pass.object.set_cloud_id(Some(id));
     job.pass.object.record_mut().state = Some("AVAILABLE".into());
@@ -101,13 +114,7 @@ fn choose(wanted: &ImageLookup, images: &[&wire::Image]) -> Result<String, Strin
     let terms = [&wanted.name, &wanted.distro, &wanted.version];
     let terms: Vec<_> = terms.into_iter().flatten().map(String::as_str).collect();
     let terms = terms.join(" ");
-    let mut names: Vec<_> = images.map(|image| image.name.as_str()).collect();
-    names.sort_by_cached_key(|name| {
-        let distance = strsim::levenshtein(&name.to_lowercase(), &terms.to_lowercase());
-        (distance, *name)
-    });
-    names.dedup();
-    names.truncate(SUGGESTIONS);
+    let names = nearest(&terms, images.map(|image| image.name.as_str()));
     Err(format!(
         "no {architecture} image matches {terms:?}; the nearest names are {names:?}"
     ))

@@ -6,15 +6,13 @@ mod lookup;
 use serde_json::Value;
 
 use super::{
-    kind::{
-        Action, Change, LONGEST_NAME, Leaf, User, changed, describe, in_error, in_transition, those,
-    },
+    kind::{Action, Change, LONGEST_NAME, Leaf, User, changed, describe, in_error, in_transition},
     lifecycle::Job,
 };
 use crate::{
-    api::{Image, ImageConfig, Reason},
+    api::{Difference, Image, ImageConfig, Reason, Reported},
     reconcile::{Blocked, Ready, Step},
-    stackit::{self, LabelPatch, Labels, Reply, Request, Resource, wire},
+    stackit::{self, Reply, Request, Resource, wire},
 };
 
 impl Leaf for Image {
@@ -31,12 +29,12 @@ impl Leaf for Image {
         Some(lookup::pin(job, &wanted).await)
     }
 
-    async fn creation(job: &mut Job<'_, Self>, labels: Labels) -> Step<Request> {
+    async fn creation(job: &mut Job<'_, Self>) -> Step<Request> {
         content::check_source(job)?;
         let spec = &job.object().spec;
         Ok(Request::create::<wire::Image>(&wire::NewImage {
             name: job.cloud_name(&spec.name, LONGEST_NAME),
-            labels,
+            labels: job.new_labels(&[]),
             disk_format: spec.disk_format.map_or("", |format| format.as_str()).into(),
             min_disk_size: spec.min_disk_size,
             min_ram: spec.min_ram,
@@ -66,11 +64,8 @@ impl Leaf for Image {
         }
     }
 
-    async fn next(
-        job: &mut Job<'_, Self>,
-        cloud: &wire::Image,
-        labels: LabelPatch,
-    ) -> Step<Option<Action>> {
+    async fn next(job: &mut Job<'_, Self>, cloud: &wire::Image) -> Step<Option<Action>> {
+        let labels = job.label_patch(cloud, &[]);
         let spec = &job.object().spec;
         let patch = wire::ImagePatch {
             name: job.new_name(&spec.name, LONGEST_NAME, &cloud.name),
@@ -103,18 +98,18 @@ impl Leaf for Image {
         }
     }
 
-    fn mismatches(job: &Job<Self>, cloud: &wire::Image) -> Step<Vec<&'static str>> {
-        let format = job.object().spec.disk_format;
+    async fn reported(job: &Job<'_, Self>, cloud: &wire::Image) -> Step<Reported> {
         // STACKIT may convert what is uploaded, so an image of our own can have another format.
-        let other_format = format.is_some_and(|format| format.as_str() != cloud.disk_format);
-        let other_project = cloud
-            .owner
-            .as_ref()
-            .is_some_and(|owner| *owner != job.scope.project);
-        Ok(those([
-            ("diskFormat", other_format && !job.is_labelled(cloud)),
-            ("projectId", other_project),
-        ]))
+        let format = (!job.is_labelled(cloud)).then(|| cloud.disk_format.clone());
+        Ok(vec![("diskFormat", format)])
+    }
+
+    async fn mismatches(job: &Job<'_, Self>, cloud: &wire::Image) -> Step<Vec<Difference>> {
+        let project = &job.scope.project;
+        let other = cloud.owner.iter().filter(|owner| *owner != project);
+        Ok(other
+            .map(|owner| Difference::new("projectId", project, owner))
+            .collect())
     }
 
     fn holds_no_data(cloud: &wire::Image) -> bool {

@@ -2,12 +2,16 @@
 
 use tokio::time::Instant;
 
-use super::Job;
+use super::{Job, job::scope_of};
 use crate::{
     api::{CreateAttempt, Reason, keys},
-    leaf::{kind::Leaf, observer::Interest},
+    leaf::{
+        identity::{self, IMPORTED},
+        kind::Leaf,
+        observer::Interest,
+    },
     reconcile::{Blocked, Step},
-    stackit::Resource,
+    stackit::{Resource, Scope},
 };
 
 /// Whether a resource may exist that reads don't show yet.
@@ -21,22 +25,40 @@ pub(super) enum Doubt {
 }
 
 impl<L: Leaf> Job<'_, L> {
+    pub fn attempt(&self) -> Option<CreateAttempt> {
+        CreateAttempt::of(self.object().meta())
+    }
+
     /// Takes responsibility for a resource that is about to be made.
     pub(super) async fn record_attempt(&mut self) -> Step {
-        let after = self.object().cloud_id().map(str::to_owned);
-        self.write_attempt(after, false).await
+        let mut attempt = self.new_attempt();
+        attempt.after = self.object().cloud_id().map(str::to_owned);
+        attempt.imported = self.attempt().and_then(|earlier| earlier.imported);
+        self.write_attempt(attempt).await
     }
 
-    /// Takes responsibility for a resource that exists.
-    pub(super) async fn claim(&mut self) -> Step {
-        match CreateAttempt::of(self.object().meta()) {
-            Some(attempt) => self.write_attempt(attempt.after, attempt.found).await,
-            None => self.write_attempt(None, true).await,
-        }
+    /// Takes responsibility for a resource that exists, and records whether it came from elsewhere.
+    pub(super) async fn claim(&mut self, cloud: &L::Cloud, is_import: bool) -> Step {
+        let mut attempt = self.attempt().unwrap_or_else(|| {
+            let mut attempt = self.new_attempt();
+            attempt.found = true;
+            attempt
+        });
+        let label = cloud.labels().get(IMPORTED);
+        let label = label.filter(|_| self.is_labelled(cloud)).cloned();
+        let imported = is_import.then(|| identity::imported(cloud.id()));
+        attempt.imported = attempt.imported.or(label).or(imported);
+        self.write_attempt(attempt).await
     }
 
-    async fn write_attempt(&mut self, after: Option<String>, found: bool) -> Step {
-        let attempt = CreateAttempt::new(self.object().meta(), after, found);
+    fn new_attempt(&self) -> CreateAttempt {
+        let mut attempt = CreateAttempt::new(self.object().meta());
+        let Scope { project, region } = self.scope.clone();
+        attempt.place = L::Cloud::REGIONAL.then_some((project, region));
+        attempt
+    }
+
+    async fn write_attempt(&mut self, attempt: CreateAttempt) -> Step {
         let attempt = serde_json::to_string(&attempt)?;
         let annotation = [(keys::CREATE_ATTEMPT, Some(attempt.as_str()))];
         let pass = &mut *self.pass;
@@ -51,6 +73,28 @@ impl<L: Leaf> Job<'_, L> {
         pass.set_finalizer_and_annotations(false, &annotation).await
     }
 
+    /// Follows an edit of the project or region, once it is sure that nothing was made in the old.
+    pub(super) async fn check_place(&mut self) -> Step {
+        if self.scope == scope_of(self.object().common()) {
+            return Ok(());
+        }
+        let horizon = self.lookup_horizon();
+        let Scope { project, region } = self.scope.clone();
+        let undo = format!("set projectId to {project} and region to {region} again");
+        let found = self.labelled(horizon).await.map_err(|mut blocked| {
+            blocked.message += &format!("; a create was sent there, so mend that, or {undo}");
+            blocked
+        })?;
+        if self.object().cloud_id().is_some() || !found.is_empty() {
+            let noun = L::Cloud::NOUN;
+            let message = format!("the {noun} was made before that edit, and can't move: {undo}");
+            return Err(Blocked::stalled(Reason::Conflict, message));
+        }
+        self.wait_out_doubt(horizon, Reason::Creating)?;
+        self.withdraw_attempt().await?;
+        Err(Blocked::outdated())
+    }
+
     /// Until when lists may still be missing a resource of this object's.
     pub(super) fn in_doubt_until(&self) -> Option<Instant> {
         match self.pass.memory.doubt {
@@ -59,7 +103,7 @@ impl<L: Leaf> Job<'_, L> {
             // The process before us may have sent it just as it died. Counting from our own first
             // look needs no agreement between clocks.
             Doubt::Inherited => {
-                let attempt = CreateAttempt::of(self.object().meta())?;
+                let attempt = self.attempt()?;
                 let state = self.object().record().and_then(|r| r.state.as_deref());
                 let is_open = attempt.after.as_deref() == self.object().cloud_id()
                     || state == Some("CREATING");

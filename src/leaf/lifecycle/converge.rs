@@ -4,26 +4,30 @@ use super::{Job, attempt::Doubt};
 use crate::{
     api::Reason,
     leaf::{
-        identity::HOLDER,
-        kind::{Action, Leaf, additions, map_patch},
+        kind::{Action, Leaf},
         observer::Seen,
     },
     reconcile::{Blocked, Ready, Step, set_condition},
-    stackit::{ErrorKind, LabelPatch, Request, Resource},
+    stackit::{ErrorKind, Request, Resource},
 };
 
 const DUPLICATE: &str = "Duplicate";
 
 impl<L: Leaf> Job<'_, L> {
     pub(super) async fn converge(&mut self, mut cloud: Seen<L::Cloud>) -> Step<Ready> {
-        self.claim().await?;
+        // An earlier release, or stackit-compute-operator, left no record of where it came from.
+        let is_from_elsewhere = self.object().common().import_id.is_some()
+            || self.attempt().is_none() && !self.is_labelled(&cloud);
+        self.claim(&cloud, self.built().is_none() && is_from_elsewhere)
+            .await?;
         loop {
-            self.check_not_taken_over(Some(&cloud))?;
-            self.take_note(&cloud);
+            let holder = L::holder(self, &cloud).await?;
+            self.check_not_taken_over(Some(&cloud), holder.as_ref())?;
+            self.take_note(&cloud, holder);
+            self.update_built(&cloud).await?;
 
-            let labels = self.label_patch(&cloud);
-            let next = L::next(self, &cloud, labels).await;
-            let (change, failure) = match self.pass.memory.writes.follow(next)? {
+            let next = L::next(self, &cloud).await;
+            let (change, failure) = match self.follow(&cloud, next)? {
                 None => break,
                 Some(Action::Change(change)) => (change, Reason::UpdateFailed),
                 Some(Action::Remake(why)) => {
@@ -34,30 +38,22 @@ impl<L: Leaf> Job<'_, L> {
             cloud = after.ok_or_else(Blocked::outdated)?;
         }
         self.pass.object.record_mut().refused_request = None;
+        self.check_as_built(&cloud)?;
         self.handle_duplicates(&cloud).await?;
         L::health(&cloud)
     }
 
     /// Records what a sighting of our own resource tells us.
-    pub(super) fn take_note(&mut self, cloud: &L::Cloud) {
+    fn take_note(&mut self, cloud: &L::Cloud, holder: Option<String>) {
         self.mirror(cloud);
         if cloud.state().is_some_and(|state| state != "CREATING") {
             self.pass.memory.doubt = Doubt::Cleared;
         }
-        let holder = &self.shared.settings.cluster.holder;
         let record = self.pass.object.record_mut();
         record.account = Some(self.account.client.account().into());
-        if cloud.labels().get(HOLDER) == Some(holder) {
-            record.holder = Some(holder.clone());
+        if holder.as_ref() == Some(&self.shared.settings.cluster.holder) {
+            record.holder = holder;
         }
-    }
-
-    fn label_patch(&mut self, cloud: &L::Cloud) -> LabelPatch {
-        let wanted = self.object().common().labels.clone();
-        let managed = &mut self.pass.object.record_mut().managed_labels;
-        let mut patch = map_patch(&wanted, cloud.labels(), managed);
-        patch.extend(additions(&self.identity_labels(), cloud.labels()));
-        patch
     }
 
     /// A create that we gave up on can still surface. The recorded resource stays, and the other is

@@ -2,24 +2,27 @@
 
 use tokio::time::Instant;
 
-use super::{Job, attempt::Doubt};
+use super::{BUILD_KEY, Job, attempt::Doubt};
 use crate::{
-    api::Reason,
-    leaf::{identity::Identity, kind::Leaf, observer::Seen},
+    api::{Reason, fields},
+    leaf::{
+        catalogue::Unfit,
+        identity::{BUILD, Identity},
+        kind::Leaf,
+        observer::Seen,
+    },
     reconcile::{Blocked, Step},
-    stackit::{Request, Resource},
+    stackit::{ErrorKind, Request, Resource},
 };
 
 impl<L: Leaf> Job<'_, L> {
     /// Call only when [`Job::locate`] has found nothing.
     pub(super) async fn create(&mut self) -> Step<Seen<L::Cloud>> {
-        let mut labels = self.object().common().labels.clone();
-        let managed_labels = labels.keys().cloned().collect();
-        labels.extend(self.identity_labels());
-        let request = L::creation(self, labels).await?;
+        let request = L::creation(self).await?;
         self.check_not_refused(&request)?;
 
         // What the request sets must be on record, or a crash and an edit would leave it behind.
+        let managed_labels = self.object().common().labels.keys().cloned().collect();
         self.pass.object.record_mut().managed_labels = managed_labels;
         self.pass.memory.doubt = Doubt::Cleared;
         self.record_attempt().await?;
@@ -28,6 +31,13 @@ impl<L: Leaf> Job<'_, L> {
         let cloud = self.send_create(&request).await?;
         let id = cloud.id().to_owned();
         self.announce_created(&id);
+        // Where an edit can ask for a new resource, the old record is the way back until it works.
+        let is_replaceable = fields::of(L::KIND).iter().any(|field| field.replaceable);
+        if !is_replaceable || self.object().cloud_id().is_none() {
+            let build = cloud.labels().get(BUILD);
+            self.record_built()
+                .set(BUILD_KEY, build.cloned().as_slice());
+        }
         self.pass.object.set_cloud_id(Some(id.clone()));
         self.pass.object.record_mut().holder = None;
         if Identity::from_labels(cloud.labels()).is_some() {
@@ -53,7 +63,17 @@ impl<L: Leaf> Job<'_, L> {
             Err(error) => error,
         };
 
-        let blocked = self.refused(request, &error, Reason::CreateFailed);
+        // STACKIT's own words don't say which names are valid. Asking only now costs a create nothing.
+        let mut remedy = None;
+        if error.kind() == ErrorKind::Invalid
+            && let Err(Unfit::Name(nearest)) = self
+                .catalogue()
+                .check_names(&self.object().spec_json())
+                .await
+        {
+            remedy = Some(nearest);
+        }
+        let blocked = self.refused(request, &error, Reason::CreateFailed, remedy);
         let for_good = self.pass.object.record_mut().refused_request.is_some();
         if for_good && self.object().cloud_id().is_none() {
             self.withdraw_attempt().await?;

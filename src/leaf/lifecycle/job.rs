@@ -6,16 +6,17 @@ use tokio::time::Instant;
 
 use super::{LeafPass, attempt::Doubt, write::Writes};
 use crate::{
-    api::Reason,
+    api::{CommonSpec, CreateAttempt, Reason},
     leaf::{
         Shared,
+        catalogue::Catalogue,
         credentials::Account,
         identity::{self, Identity},
         kind::Leaf,
         observer::{Interest, Observer, Seen},
     },
     reconcile::{Blockage, Blocked, Step},
-    stackit::{self, ErrorKind, Labels, Resource, Scope},
+    stackit::{self, ErrorKind, Resource, Scope},
 };
 
 /// The poll that woke a pass is as good as a read that the pass makes itself.
@@ -24,7 +25,7 @@ const STILL_FRESH: Duration = Duration::from_secs(1);
 pub struct Memory<L: Leaf> {
     pub kind: L::Memory,
     pub(super) doubt: Doubt,
-    pub(super) writes: Writes,
+    pub(super) writes: Writes<L::Cloud>,
     pub(super) busy_since: Option<Instant>,
     /// When a retry or the deletion asked for a lookup newer than the first.
     pub(super) look_since: Option<Instant>,
@@ -65,10 +66,10 @@ impl<'a, L: Leaf> Job<'a, L> {
             pass.memory.look_since = Some(now);
         }
         let account = shared.credentials.account_for(pass).await?;
-        let common = pass.object.common();
-        let scope = Scope {
-            project: common.project_id.clone(),
-            region: common.region.clone(),
+        let attempted = CreateAttempt::of(pass.object.meta()).and_then(|attempt| attempt.place);
+        let scope = match attempted {
+            Some((project, region)) => Scope { project, region },
+            None => scope_of(pass.object.common()),
         };
         let observer = shared.observers.of(&account, &scope);
         if is_retry && let Some(id) = pass.object.cloud_id() {
@@ -101,17 +102,12 @@ impl<'a, L: Leaf> Job<'a, L> {
         Some(self.cloud_name(chosen, longest)).filter(|name| name != now && !keeps)
     }
 
-    pub fn is_import(&self) -> bool {
-        self.object().common().import_id.is_some()
-    }
-
-    pub(super) fn identity_labels(&self) -> Labels {
-        let cluster = &self.shared.settings.cluster;
-        let mut labels = self.identity.labels(&L::kind(&()), cluster);
-        if !L::Cloud::REGIONAL {
-            labels.insert(identity::PROJECT.into(), self.scope.project.clone());
-        }
-        labels
+    /// What the object's project can order.
+    pub fn catalogue(&self) -> Arc<Catalogue> {
+        let max_age = self.shared.settings.drift_interval;
+        self.shared
+            .catalogues
+            .of(&self.account, &self.scope, max_age)
     }
 
     /// A lookup must see everything that existed by this time.
@@ -168,13 +164,20 @@ impl<'a, L: Leaf> Job<'a, L> {
         self.pass.object.mirror(cloud);
     }
 
-    pub(super) fn not_found(&self, field: &str, id: &str) -> Blocked {
+    pub fn not_found(&self, field: &str, id: &str) -> Blocked {
         let (noun, Scope { project, region }) = (L::Cloud::NOUN, &self.scope);
         let message = format!(
             "spec.{field}: there is no {noun} {id} in project {project}, region {region}; \
              check all three"
         );
         Blocked::stalled(Reason::NotFound, message)
+    }
+}
+
+pub(super) fn scope_of(spec: &CommonSpec) -> Scope {
+    Scope {
+        project: spec.project_id.clone(),
+        region: spec.region.clone(),
     }
 }
 

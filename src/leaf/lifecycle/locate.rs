@@ -2,11 +2,11 @@
 
 use tokio::time::Instant;
 
-use super::Job;
+use super::{Job, safety};
 use crate::{
-    api::{CreateAttempt, Reason, keys},
+    api::{Reason, keys},
     leaf::{
-        identity::{CLUSTER, PROJECT},
+        identity::{CLUSTER, HOLDER, IMPORTED, PROJECT},
         kind::{Leaf, describe},
         observer::{Interest, Seen},
     },
@@ -19,16 +19,17 @@ type Found<L> = Option<Seen<<L as Leaf>::Cloud>>;
 impl<L: Leaf> Job<'_, L> {
     /// `None` means that there is none, and that it is safe to make one.
     pub(super) async fn locate(&mut self) -> Step<Found<L>> {
+        self.take_hand_over().await?;
         if let Some(cloud) = self.recorded().await? {
             return Ok(Some(cloud));
         }
-        self.check_not_taken_over(None)?;
+        self.check_not_taken_over(None, None)?;
         let recorded_id = self.object().cloud_id().map(str::to_owned);
         let import_id = self.object().common().import_id.clone();
-        if let (None, Some(id)) = (&recorded_id, &import_id)
-            && let Some(cloud) = self.get::<L::Cloud>(id).await?
+        if recorded_id.is_none()
+            && let Some(cloud) = self.to_import().await?
         {
-            return self.import(cloud).await.map(Some);
+            return self.import(&cloud).await.map(|()| Some(cloud));
         }
 
         let horizon = self.lookup_horizon();
@@ -39,12 +40,30 @@ impl<L: Leaf> Job<'_, L> {
         self.wait_out_doubt(horizon, Reason::Creating)?;
         self.mirror(&L::Cloud::default());
 
-        let existed = CreateAttempt::of(self.object().meta()).is_some_and(|attempt| attempt.found);
+        let existed = self.attempt().is_some_and(|attempt| attempt.found);
         match (recorded_id, import_id) {
             (None, Some(id)) => Err(self.not_found("importId", &id)),
             (id, _) if !L::REPLACEABLE && (id.is_some() || existed) => Err(lost::<L>(id)),
             _ => Ok(None),
         }
+    }
+
+    /// Continues where a child that was deleted by hand left off. A lookup could miss a resource
+    /// that is new, or take one that has just vanished for one that never was.
+    async fn take_hand_over(&mut self) -> Step {
+        let is_new = self.object().cloud_id().is_none();
+        let word = is_new.then(|| safety::last_word(self.pass)).flatten();
+        let Some(released) = word.and_then(|word| word.released) else {
+            return Ok(());
+        };
+        let id = released.id;
+        match self.get::<L::Cloud>(&id).await? {
+            Some(cloud) if self.other_object(&cloud).is_none() => self.claim(&cloud, false).await?,
+            None if !L::REPLACEABLE => self.claim(&L::Cloud::default(), false).await?,
+            _ => return Ok(()),
+        }
+        self.pass.object.set_cloud_id(Some(id));
+        self.pass.save_status().await
     }
 
     /// The resource whose ID is in the status, unless it is gone.
@@ -90,11 +109,16 @@ impl<L: Leaf> Job<'_, L> {
     }
 
     async fn adopt_labelled(&mut self, horizon: Instant) -> Step<Found<L>> {
-        let matches = self.labelled(horizon).await?;
+        let mut matches = self.labelled(horizon).await?;
+        // An import is the later word, where an earlier object of this name retained another.
+        let is_imported = |cloud: &Seen<L::Cloud>| cloud.labels().contains_key(IMPORTED);
+        if matches.iter().any(is_imported) {
+            matches.retain(is_imported);
+        }
         let Some(cloud) = matches.first() else {
             return self.check_for_predecessor().map(|()| None);
         };
-        self.check_not_taken_over(Some(cloud))?;
+        self.check_not_taken_over(Some(cloud), cloud.labels().get(HOLDER))?;
         let (noun, id) = (L::Cloud::NOUN, cloud.id());
         if cloud.state() == Some("DELETING") {
             let since = self.busy_since();
@@ -111,7 +135,7 @@ impl<L: Leaf> Job<'_, L> {
                 keys::CLOUD_LABEL_PREFIX,
             )));
         }
-        self.adopt(cloud).await?;
+        self.adopt(cloud, false).await?;
         Ok(Some(cloud.clone()))
     }
 
@@ -139,34 +163,14 @@ impl<L: Leaf> Job<'_, L> {
         )))
     }
 
-    async fn import(&mut self, cloud: Seen<L::Cloud>) -> Step<Seen<L::Cloud>> {
-        let _one_at_a_time = self.shared.importing.lock().await;
-        self.check_namespace(&*cloud)?;
-        if let Some(rival) = self.rival(&cloud) {
-            return Err(conflict(format!(
-                "spec.importId: {} {} is held by {rival}; delete that with deletionPolicy Retain \
-                 first, or use existingId to observe it",
-                L::Cloud::NOUN,
-                cloud.id(),
-            )));
-        }
-        self.adopt(&cloud).await?;
-        self.pass.save_status().await?;
-        Ok(cloud)
-    }
-
-    async fn adopt(&mut self, cloud: &L::Cloud) -> Step {
+    pub(super) async fn adopt(&mut self, cloud: &L::Cloud, is_import: bool) -> Step {
         let (noun, id) = (L::Cloud::NOUN, cloud.id());
-        let mismatches = L::mismatches(self, cloud)?;
-        if !mismatches.is_empty() {
-            return Err(conflict(format!(
-                "{noun} {id} differs from the spec in {}, which can't be changed: make the spec \
-                 match it, or use another name for a new {noun}",
-                mismatches.join(", "),
-            )));
-        }
-        self.claim().await?;
+        self.check_matches(cloud, true).await?;
+        self.claim(cloud, is_import).await?;
         self.pass.object.set_cloud_id(Some(id.into()));
+        if self.build_label(cloud).is_none() {
+            self.record_built();
+        }
         // Whatever we held before, we haven't held this one.
         self.pass.object.record_mut().holder = None;
         self.pass
@@ -179,9 +183,9 @@ fn conflict(message: String) -> Blocked {
     Blocked::stalled(Reason::Conflict, message)
 }
 
-fn lost<L: Leaf>(id: Option<String>) -> Blocked {
+pub fn lost<L: Leaf>(id: Option<String>) -> Blocked {
     let (noun, kind) = (L::Cloud::NOUN, L::kind(&()));
-    let which = id.unwrap_or_else(|| "of this restored object".into());
+    let which = id.unwrap_or_else(|| "that this object had before a restore or a rebuild".into());
     let message = format!(
         "{noun} {which} is gone from STACKIT, and is not replaced by an empty one: \
          delete this {kind} to ask for a new one"

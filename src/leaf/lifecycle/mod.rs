@@ -1,13 +1,16 @@
 //! The one cloud lifecycle: find or create, converge, and delete in order.
 
 mod attempt;
+mod built;
 mod converge;
 mod create;
+mod import;
 mod job;
+mod labels;
 mod locate;
 mod ownership;
 mod references;
-mod safety;
+pub(super) mod safety;
 mod teardown;
 mod users;
 mod write;
@@ -16,8 +19,9 @@ use std::{marker::PhantomData, sync::Arc};
 
 use serde::Deserialize;
 
-pub(super) use self::job::Job;
+pub use self::built::mismatch;
 use self::job::Memory;
+pub(super) use self::{built::BUILD_KEY, job::Job, labels::recall, locate::lost};
 use super::{Shared, kind::Leaf};
 use crate::{
     api::{ObjectRef, Reason},
@@ -98,6 +102,8 @@ impl<L: Leaf> Job<'_, L> {
         if let Some(outcome) = L::stand_in(self).await {
             return outcome;
         }
+        self.wait_for_whole_import().await?;
+        self.check_place().await?;
         let cloud = match self.locate().await? {
             Some(cloud) => cloud,
             None => self.create().await.map_err(Blocked::conclusive)?,

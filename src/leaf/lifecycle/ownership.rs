@@ -2,9 +2,9 @@
 
 use super::Job;
 use crate::{
-    api::{CreateAttempt, Reason},
+    api::Reason,
     leaf::{
-        identity::{HOLDER, Identity, NAMESPACE},
+        identity::{HOLDER, IMPORTED, Identity, NAMESPACE},
         kind::Leaf,
     },
     reconcile::{Blocked, ObjectKey, Step, Topic},
@@ -16,17 +16,18 @@ impl<L: Leaf> Job<'_, L> {
         cloud.labels().get(HOLDER) == Some(&self.shared.settings.cluster.holder)
     }
 
-    /// Whether the resource bears this object's name, as opposed to none or a former owner's.
-    pub fn is_labelled(&self, cloud: &L::Cloud) -> bool {
-        Identity::from_labels(cloud.labels()).as_ref() == Some(&self.identity)
-    }
-
     /// Whether a resource with this object's labels was left by an earlier object of its name. One
-    /// that has only imported can have made no duplicate.
+    /// that has only found or imported can have made no duplicate.
     pub(super) fn is_predecessors(&self, cloud: &L::Cloud) -> bool {
-        let imported = self.object().common().import_id.as_deref();
-        imported.is_some_and(|id| id != cloud.id())
-            && CreateAttempt::of(self.object().meta()).is_some_and(|attempt| attempt.found)
+        let (attempt, import_id) = (
+            self.attempt().unwrap_or_default(),
+            &self.object().common().import_id,
+        );
+        let own = self.object().cloud_id().or(import_id.as_deref());
+        let must_be_sure = import_id.is_some() || !L::holds_no_data(cloud);
+        own != Some(cloud.id())
+            && (cloud.labels().get(IMPORTED) != attempt.imported.as_ref()
+                || own.is_some() && attempt.found && must_be_sure)
     }
 
     /// Stalls if we held the resource once and no longer do. An object that has never held it, such
@@ -34,12 +35,16 @@ impl<L: Leaf> Job<'_, L> {
     ///
     /// The successor goes on record, since it may go on to replace or delete the resource, and we
     /// must not make that again.
-    pub(super) fn check_not_taken_over(&mut self, cloud: Option<&L::Cloud>) -> Step {
+    pub(super) fn check_not_taken_over(
+        &mut self,
+        cloud: Option<&L::Cloud>,
+        holder: Option<&String>,
+    ) -> Step {
         let here = &self.shared.settings.cluster.holder;
         let record = self.pass.object.record_mut();
         if record.holder.as_ref() != Some(here) {
             record.successor = None;
-        } else if let Some(holder) = cloud.and_then(|cloud| cloud.labels().get(HOLDER)) {
+        } else if let Some(holder) = holder {
             record.successor = (holder != here).then(|| holder.clone());
         }
         let cluster = record.successor.as_ref().map(describe_cluster);
@@ -55,14 +60,14 @@ impl<L: Leaf> Job<'_, L> {
     }
 
     /// Who else has the resource. It is then not ours to delete.
-    pub(super) fn held_by_other(&self, cloud: &L::Cloud) -> Option<String> {
-        let successor = || self.object().record()?.successor.as_ref();
-        let holder = cloud.labels().get(HOLDER).or_else(successor);
-        let cluster = holder.filter(|_| !self.is_held_here(cloud));
-        (cluster.map(describe_cluster)).or_else(|| self.other_object(cloud))
+    pub(super) async fn held_by_other(&self, cloud: &L::Cloud) -> Step<Option<String>> {
+        let successor = || self.object().record()?.successor.clone();
+        let holder = L::holder(self, cloud).await?.or_else(successor);
+        let cluster = holder.filter(|holder| *holder != self.shared.settings.cluster.holder);
+        Ok((cluster.map(describe_cluster)).or_else(|| self.other_object(cloud)))
     }
 
-    fn other_object(&self, cloud: &L::Cloud) -> Option<String> {
+    pub(super) fn other_object(&self, cloud: &L::Cloud) -> Option<String> {
         let relabelled =
             Identity::from_labels(cloud.labels()).is_some() && !self.is_labelled(cloud);
         relabelled.then(|| self.rival(cloud)).flatten()

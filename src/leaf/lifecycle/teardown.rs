@@ -2,9 +2,13 @@
 
 use tokio::time::Instant;
 
-use super::{Job, LeafPass, attempt::Doubt, safety};
+use super::{
+    Job, LeafPass,
+    attempt::Doubt,
+    safety::{self, Verdict},
+};
 use crate::{
-    api::{CreateAttempt, DeletionPolicy, Reason},
+    api::{CreateAttempt, Reason},
     leaf::{
         Shared,
         kind::{Change, Leaf, describe},
@@ -21,33 +25,51 @@ pub(super) async fn run<L: Leaf>(pass: &mut LeafPass<L>, shared: &Shared) -> Ste
     if never_had_one || common.existing_id.is_some() || pass.object.is_lookup() {
         return Ok(());
     }
-    if common.deletion_policy == DeletionPolicy::Retain {
-        retain(pass, "its deletion policy is Retain");
-        return Ok(());
-    }
     if !std::mem::replace(&mut pass.memory.deleting, true) {
         pass.memory.look_since = Some(Instant::now());
         pass.memory.kind = L::Memory::default();
     }
-
-    let outcome = async {
-        let mut job = Job::begin(pass, shared).await.map_err(|mut blocked| {
-            blocked.message += ". To leave the resource in STACKIT, set deletionPolicy to Retain";
-            blocked
-        })?;
-        // `credentialsRef` may have been corrected since the deletion began.
-        shared.credentials.hold(job.pass).await?;
-        job.delete_everything().await
+    let verdict = match safety::is_likely_deleted(pass) {
+        true => Verdict::Delete,
+        false => safety::verdict(pass).await?,
     };
-    match outcome.await {
+    match carry_out(pass, shared, &verdict).await {
         // What stands in the way of a delete mustn't stand in the way of a retain.
-        Err(blocked) if blocked.reason != Reason::Deleting => {
-            let why = safety::reason_to_retain(pass).await?.ok_or(blocked)?;
-            retain(pass, &why);
-            Ok(())
+        Err(blocked) if verdict == Verdict::Delete && blocked.reason != Reason::Deleting => {
+            match safety::verdict(pass).await? {
+                Verdict::Delete => Err(blocked),
+                other => carry_out(pass, shared, &other).await,
+            }
         }
         outcome => outcome,
     }
+}
+
+async fn carry_out<L: Leaf>(pass: &mut LeafPass<L>, shared: &Shared, verdict: &Verdict) -> Step {
+    let why = match verdict {
+        Verdict::Delete => return begin(pass, shared).await?.delete_everything().await,
+        Verdict::Retain(why) => why,
+        Verdict::Detach(why) => {
+            begin(pass, shared).await?.detach().await?;
+            why
+        }
+        Verdict::HandOver(id) => {
+            begin(pass, shared).await?.hand_over(id.as_deref()).await?;
+            "its machine still needs it, and makes this object again"
+        }
+    };
+    retain(pass, why);
+    Ok(())
+}
+
+async fn begin<'a, L: Leaf>(pass: &'a mut LeafPass<L>, shared: &'a Shared) -> Step<Job<'a, L>> {
+    let job = Job::begin(pass, shared).await.map_err(|mut blocked| {
+        blocked.message += ". To leave the resource in STACKIT, set deletionPolicy to Retain";
+        blocked
+    })?;
+    // `credentialsRef` may have been corrected since the deletion began.
+    shared.credentials.hold(job.pass).await?;
+    Ok(job)
 }
 
 fn retain<L: Leaf>(pass: &mut LeafPass<L>, why: &str) {
@@ -57,6 +79,47 @@ fn retain<L: Leaf>(pass: &mut LeafPass<L>, why: &str) {
 }
 
 impl<L: Leaf> Job<'_, L> {
+    /// Done once the machine has on record the ID of whatever this object may have made.
+    async fn hand_over(&mut self, on_record: Option<&str>) -> Step {
+        if self.in_doubt_until().is_some() && self.recorded().await?.is_none() {
+            let horizon = self.lookup_horizon();
+            let mut found = self.labelled(horizon).await?.into_iter();
+            match found.find(|cloud| !self.is_predecessors(cloud)) {
+                Some(cloud) => {
+                    self.pass.object.set_cloud_id(Some(cloud.id().into()));
+                    self.mirror(&cloud);
+                }
+                None => self.wait_out_doubt(horizon, Reason::Deleting)?,
+            }
+        }
+        let is_lost =
+            !L::REPLACEABLE && self.object().record().is_some_and(|it| it.state.is_none());
+        match on_record == self.object().cloud_id().filter(|_| !is_lost) {
+            true => Ok(()),
+            false => Err(Blocked::waiting(
+                Reason::Deleting,
+                "handing the resource over",
+            )),
+        }
+    }
+
+    /// Does all that a deletion would do first.
+    async fn detach(&mut self) -> Step {
+        let mut found = self.recorded().await?;
+        while let Some(cloud) = found {
+            if self.held_by_other(&cloud).await?.is_some() {
+                break;
+            }
+            let change = L::before_delete(self, &cloud).await;
+            let Some(change) = change.map_err(|blocked| self.wait_for(&cloud, blocked))? else {
+                break;
+            };
+            let after = self.perform(&cloud, &change, Reason::UpdateFailed).await;
+            found = after.map_err(|blocked| self.wait_for(&cloud, blocked))?;
+        }
+        Ok(())
+    }
+
     async fn delete_everything(&mut self) -> Step {
         if let Some(cloud) = self.recorded().await?
             && !self.delete(cloud).await?
@@ -80,18 +143,17 @@ impl<L: Leaf> Job<'_, L> {
         self.wait_out_doubt(horizon, Reason::Deleting)
     }
 
-    /// True once the resource is gone, and false if it is to stay.
+    /// True once the resource is gone, and false if it is somebody else's.
     async fn delete(&mut self, mut cloud: Seen<L::Cloud>) -> Step<bool> {
         loop {
-            if let Some(other) = self.held_by_other(&cloud) {
+            if let Some(other) = self.held_by_other(&cloud).await? {
                 retain(self.pass, &format!("it has been taken over by {other}"));
                 return Ok(false);
             }
             self.check_unused(&cloud)?;
             match self.delete_step(&cloud).await {
-                Ok(Progress::Gone) => return Ok(true),
-                Ok(Progress::Retained) => return Ok(false),
-                Ok(Progress::Changed(after)) => cloud = after,
+                Ok(None) => return Ok(true),
+                Ok(Some(after)) => cloud = after,
                 Err(blocked) => return Err(self.wait_for(&cloud, blocked)),
             }
         }
@@ -111,18 +173,16 @@ impl<L: Leaf> Job<'_, L> {
         blocked
     }
 
-    async fn delete_step(&mut self, cloud: &Seen<L::Cloud>) -> Step<Progress<L::Cloud>> {
-        let after = if cloud.at < self.fresh && cloud.state() != Some("DELETING") {
-            self.get_fresh(cloud.id()).await?
-        } else {
-            let change = self.next_toward_deletion(cloud, "delete".into()).await?;
-            if let Some(why) = safety::reason_to_retain(self.pass).await? {
-                retain(self.pass, &why);
-                return Ok(Progress::Retained);
-            }
-            self.perform(cloud, &change, Reason::DeleteFailed).await?
-        };
-        Ok(after.map_or(Progress::Gone, Progress::Changed))
+    /// Gives the resource as it is afterwards.
+    async fn delete_step(&mut self, cloud: &Seen<L::Cloud>) -> Step<Option<Seen<L::Cloud>>> {
+        if cloud.at < self.fresh && cloud.state() != Some("DELETING") {
+            return self.get_fresh(cloud.id()).await;
+        }
+        let change = self.next_toward_deletion(cloud, "delete".into()).await?;
+        if safety::verdict(self.pass).await? != Verdict::Delete {
+            return Err(Blocked::outdated());
+        }
+        self.perform(cloud, &change, Reason::DeleteFailed).await
     }
 
     /// The next write that a resource needs in order to be made again.
@@ -139,10 +199,4 @@ impl<L: Leaf> Job<'_, L> {
         let delete = || Change::new(Request::delete::<L::Cloud>(cloud.id()), summary);
         Ok(L::before_delete(self, cloud).await?.unwrap_or_else(delete))
     }
-}
-
-enum Progress<R> {
-    Changed(Seen<R>),
-    Gone,
-    Retained,
 }

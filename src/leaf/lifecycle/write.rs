@@ -1,5 +1,7 @@
 //! Sending a write: on fresh knowledge, not twice, and not again once it was refused.
 
+use std::time::Duration;
+
 use tokio::time::Instant;
 
 use super::{Job, attempt::Doubt};
@@ -15,14 +17,16 @@ use crate::{
 
 /// What became of the latest writes.
 #[derive(Default)]
-pub(super) struct Writes {
-    accepted: Option<Accepted>,
+pub(super) struct Writes<R> {
+    accepted: Option<Accepted<R>>,
     held_off: Option<HeldOff>,
 }
 
 /// A write that STACKIT accepted, and whose effect hasn't shown yet.
-struct Accepted {
+struct Accepted<R> {
     digest: String,
+    /// The resource before the write, and the generation that asked for it.
+    before: (Seen<R>, Option<i64>),
     at: Instant,
     /// The resource has been in transition since, so it has had its chance.
     has_run: bool,
@@ -35,11 +39,27 @@ struct HeldOff {
     why: Blocked,
 }
 
-impl Writes {
+impl<L: Leaf> Job<'_, L> {
     /// Learns from a plan how the accepted write is getting on.
-    pub fn follow<T>(&mut self, plan: Step<Option<T>>) -> Step<Option<T>> {
-        match (&plan, &mut self.accepted) {
-            (Ok(None), _) => *self = Self::default(),
+    pub(super) fn follow<T>(&mut self, cloud: &L::Cloud, plan: Step<Option<T>>) -> Step<Option<T>> {
+        let (patience, generation) = (self.patience(), self.object().meta().generation);
+        let writes = &mut self.pass.memory.writes;
+        match (&plan, &mut writes.accepted) {
+            // An edit that takes back a write which hasn't shown yet only seems to be in effect.
+            (
+                Ok(None),
+                Some(Accepted {
+                    before: (before, asked_by),
+                    at,
+                    has_run: false,
+                    ..
+                }),
+            ) if *asked_by != generation && **before == *cloud && at.elapsed() < patience => {
+                let message = "STACKIT was asked for a change that the spec has since taken back";
+                let left = patience.saturating_sub(at.elapsed());
+                return Err(Blocked::waiting(Reason::Transitioning, message).recheck_after(left));
+            }
+            (Ok(None), _) => *writes = Writes::default(),
             (Err(blocked), Some(accepted)) if blocked.reason == Reason::Transitioning => {
                 accepted.has_run = true;
             }
@@ -47,9 +67,12 @@ impl Writes {
         }
         plan
     }
-}
 
-impl<L: Leaf> Job<'_, L> {
+    /// How long an accepted write may take to show.
+    fn patience(&self) -> Duration {
+        self.shared.settings.slow_retry() / 2
+    }
+
     /// Sends a change if `cloud` is fresh, and returns the resource as it is now. The caller then
     /// plans again, so a change planned from an old observation is never sent.
     pub(super) async fn perform(
@@ -65,7 +88,6 @@ impl<L: Leaf> Job<'_, L> {
             return self.get_fresh(id).await;
         }
         self.check_spec_is_current()?;
-        self.pass.object.record_mut().refused_request = None;
         self.pass.save_status().await?;
 
         let sent = self.send(&change.request).await;
@@ -76,6 +98,7 @@ impl<L: Leaf> Job<'_, L> {
                 self.pass.memory.doubt = Doubt::Cleared;
                 self.pass.memory.writes.accepted = Some(Accepted {
                     digest: api::digest(&change.request),
+                    before: (cloud.clone(), self.object().meta().generation),
                     at: Instant::now(),
                     has_run: false,
                 });
@@ -92,7 +115,14 @@ impl<L: Leaf> Job<'_, L> {
             {
                 Ok(None)
             }
-            Err(error) => Err(self.refused(&change.request, &error, failure)),
+            Err(error) => {
+                let blocked = self.refused(&change.request, &error, failure, None);
+                if self.check_not_refused(&change.request).is_err() {
+                    // Knowing that it is refused, the next plan may have something else to do.
+                    self.pass.waker.wake();
+                }
+                Err(blocked)
+            }
         }
     }
 
@@ -118,7 +148,7 @@ impl<L: Leaf> Job<'_, L> {
         }
     }
 
-    pub(super) fn check_not_refused(&mut self, request: &Request) -> Step {
+    pub fn check_not_refused(&mut self, request: &Request) -> Step {
         let digest = api::digest(request);
         if let Some(held) = &self.pass.memory.writes.held_off
             && held.digest == digest
@@ -144,12 +174,11 @@ impl<L: Leaf> Job<'_, L> {
     /// STACKIT can show the old state for a while after it accepts a write, and can drop a write
     /// without a word.
     fn check_not_pending(&mut self, change: &Change, failure: Reason) -> Step {
-        let digest = api::digest(&change.request);
+        let (digest, patience) = (api::digest(&change.request), self.patience());
         let writes = &mut self.pass.memory.writes;
         let Some(accepted) = writes.accepted.as_ref().filter(|a| a.digest == digest) else {
             return Ok(());
         };
-        let patience = self.shared.settings.slow_retry() / 2;
         let left = patience.saturating_sub(accepted.at.elapsed());
         if !accepted.has_run && !left.is_zero() {
             let message = format!("STACKIT was asked to {}", change.summary);
@@ -169,12 +198,18 @@ impl<L: Leaf> Job<'_, L> {
         request: &Request,
         error: &stackit::Error,
         failure: Reason,
+        remedy: Option<String>,
     ) -> Blocked {
         self.pass.object.record_mut().refused_request = None;
         let stalled = |reason, remedy| Blocked::stalled(reason, format!("{error}; {remedy}"));
         let slowly = match error.kind() {
             ErrorKind::Invalid => {
-                let blocked = stalled(failure, "change the spec, or set the retry annotation");
+                let blocked = stalled(
+                    failure,
+                    remedy
+                        .as_deref()
+                        .unwrap_or("change the spec, or set the retry annotation"),
+                );
                 // In the status, so that a restart doesn't send it again either.
                 let refusal = format!("{} {failure}: {}", api::digest(request), blocked.message);
                 self.pass.object.record_mut().refused_request = Some(refusal);

@@ -169,20 +169,26 @@ impl<R: Resource> Snapshot<R> {
         if old == new {
             return;
         }
-        let [was, is] = [old, new].map(|r| r.and_then(|r| Identity::from_labels(r.labels())));
+        let identities = |r: Option<Arc<R>>| -> Vec<_> {
+            r.iter()
+                .flat_map(|r| Identity::all_of(r.labels()))
+                .collect()
+        };
+        let [was, is] = [old, new].map(identities);
         if was != is {
-            if let Some(was) = &was
-                && let Some(ids) = self.by_identity.get_mut(was)
-                && ids.remove(&id)
-                && ids.is_empty()
-            {
-                self.by_identity.remove(was);
+            for was in &was {
+                if let Some(ids) = self.by_identity.get_mut(was)
+                    && ids.remove(&id)
+                    && ids.is_empty()
+                {
+                    self.by_identity.remove(was);
+                }
             }
-            if let Some(is) = &is {
+            for is in &is {
                 let ids = self.by_identity.entry(is.clone()).or_default();
                 ids.insert(id.clone());
             }
-            changes.extend([was, is].into_iter().flatten().map(Interest::Labelled));
+            changes.extend(was.into_iter().chain(is).map(Interest::Labelled));
         }
         changes.push(Interest::Id(id));
     }

@@ -3,13 +3,13 @@
 mod rules;
 
 use super::{
-    kind::{Action, Change, LONGEST_NAME, Leaf, changed, contradicts, describe, those},
+    kind::{Action, Change, LONGEST_NAME, Leaf, changed, describe},
     lifecycle::Job,
 };
 use crate::{
-    api::{Reason, SecurityGroup},
+    api::{Reason, Reported, SecurityGroup},
     reconcile::{Ready, Step},
-    stackit::{LabelPatch, Labels, Request, wire},
+    stackit::{Request, wire},
 };
 
 impl Leaf for SecurityGroup {
@@ -17,11 +17,11 @@ impl Leaf for SecurityGroup {
     type Memory = ();
     const KIND: &str = "SecurityGroup";
 
-    async fn creation(job: &mut Job<'_, Self>, labels: Labels) -> Step<Request> {
+    async fn creation(job: &mut Job<'_, Self>) -> Step<Request> {
         let spec = &job.object().spec;
         let group = wire::NewSecurityGroup {
             name: job.cloud_name(&spec.name, LONGEST_NAME),
-            labels,
+            labels: job.new_labels(&[]),
             description: spec.description.clone(),
             stateful: spec.stateful,
         };
@@ -30,11 +30,8 @@ impl Leaf for SecurityGroup {
 
     fn mirror(&mut self, _: &wire::SecurityGroup) {}
 
-    async fn next(
-        job: &mut Job<'_, Self>,
-        cloud: &wire::SecurityGroup,
-        labels: LabelPatch,
-    ) -> Step<Option<Action>> {
+    async fn next(job: &mut Job<'_, Self>, cloud: &wire::SecurityGroup) -> Step<Option<Action>> {
+        let labels = job.label_patch(cloud, &[]);
         let spec = &job.object().spec;
         let description = cloud.description.clone().unwrap_or_default();
         let patch = wire::SecurityGroupPatch {
@@ -53,8 +50,7 @@ impl Leaf for SecurityGroup {
         Ok(Ready::new(Reason::Available, describe(cloud)))
     }
 
-    fn mismatches(job: &Job<Self>, cloud: &wire::SecurityGroup) -> Step<Vec<&'static str>> {
-        let differs = contradicts(&job.object().spec.stateful, &cloud.stateful);
-        Ok(those([("stateful", differs)]))
+    async fn reported(_: &Job<'_, Self>, cloud: &wire::SecurityGroup) -> Step<Reported> {
+        Ok(vec![("stateful", cloud.stateful.map(|it| it.to_string()))])
     }
 }

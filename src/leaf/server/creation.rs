@@ -1,6 +1,6 @@
 //! Gathering everything that a new server needs.
 
-use super::{LONGEST_NAME, build_of, disks, groups, user_data};
+use super::{LONGEST_NAME, disks, groups, inherited, managed, replacement, user_data};
 use crate::{
     api::{Image, KeyPair, Network, Reason, Server, ServerSpec},
     leaf::{identity::BUILD, lifecycle::Job},
@@ -10,44 +10,68 @@ use crate::{
 
 const DEFAULT_BOOT_GB: i64 = 32;
 
-pub(super) async fn request(job: &mut Job<'_, Server>, labels: Labels) -> Step<Request> {
+pub(super) async fn request(job: &mut Job<'_, Server>) -> Step<Request> {
     let mut server = gather(job, None).await?;
-    server.labels.extend(labels);
+    let (volumes, groups) = (server.volumes.clone(), server.security_groups.clone());
+    inherited::add(job, &mut server, None).await?;
 
+    managed::note_volumes(job, None);
     let Server { spec, status, .. } = &mut job.pass.object;
     let status = status.get_or_insert_default();
-    status.attached_volumes.clone_from(&server.volumes);
-    status
-        .attached_security_groups
-        .clone_from(&server.security_groups);
+    (status.attached_volumes, status.attached_security_groups) = (volumes, groups);
     status.managed_metadata = spec.metadata.keys().cloned().collect();
     status.manages_service_accounts = spec.service_account_mails.is_some();
+    let (spec, status) = (spec.clone(), status.clone());
+    server
+        .labels
+        .extend(job.new_labels(&managed::items(&spec, &status)));
+
+    server
+        .labels
+        .insert(BUILD.into(), replacement::build_of(job));
     Ok(Request::create::<wire::Server>(&server))
 }
 
-/// Blocked while a successor to the server `old` could not be made.
-pub(super) async fn check_successor(job: &mut Job<'_, Server>, old: &str) -> Step {
-    let new = gather(job, Some(old)).await?;
-    // A create would reveal a mistyped ID or name too, but only once the old server is gone.
+/// Blocked while a successor to `old` could not be made. A create would reveal as much, but only
+/// once the old server is gone.
+pub(super) async fn check_successor(job: &mut Job<'_, Server>, old: &wire::Server) -> Step {
+    let mut new = gather(job, Some(&old.id)).await?;
+    inherited::add(job, &mut new, Some(&old.id)).await?;
     check_exists::<wire::Network>(job, &new.networking.network_id).await?;
     for group in &new.security_groups {
         check_exists::<wire::SecurityGroup>(job, group).await?;
     }
-    match &new.keypair_name {
-        Some(name) => check_exists::<wire::KeyPair>(job, name).await,
-        None => Ok(()),
+    if let Some(name) = &new.keypair_name {
+        check_exists::<wire::KeyPair>(job, name).await?;
     }
+    let later = job.shared.settings.slow_retry();
+    if let Some(id) = &new.affinity_group
+        && !job
+            .account
+            .client
+            .has_affinity_group(&job.scope, id)
+            .await?
+    {
+        return Err(not_found("affinity group", id).recheck_after(later));
+    }
+    let catalogue = job.catalogue();
+    let fits = catalogue
+        .check_server(&new.machine_type, Some(&old.machine_type))
+        .await;
+    fits.map_err(|unfit| Blocked::from(unfit).recheck_after(later))
 }
 
 async fn check_exists<R: Resource>(job: &Job<'_, Server>, id: &str) -> Step {
-    job.get::<R>(id).await?.map(drop).ok_or_else(|| {
-        let message = format!(
-            "the new server needs {} {id}, which this account can't find; the old one stays \
-             until that is mended",
-            R::NOUN
-        );
-        Blocked::stalled(Reason::InvalidReference, message)
-    })
+    let found = job.get::<R>(id).await?;
+    found.map(drop).ok_or_else(|| not_found(R::NOUN, id))
+}
+
+fn not_found(noun: &str, id: &str) -> Blocked {
+    let message = format!(
+        "the new server needs {noun} {id}, which this account can't find; the old one stays until \
+         that is mended"
+    );
+    Blocked::stalled(Reason::InvalidReference, message)
 }
 
 /// Blocked until every ref is Ready. Disks may still be on the server being `replaced`.
@@ -74,6 +98,8 @@ async fn gather(job: &mut Job<'_, Server>, replaced: Option<&str>) -> Step<wire:
     let network = job
         .id_or_ref::<Network>(&spec.network_id, &spec.network_ref)
         .await?;
+    // An imported server needn't name its network.
+    let network = network.or_else(|| Some(job.built()?.value("networkId")?.into()));
     let keypair_name = match &spec.keypair_ref {
         Some(target) => Some(job.ready_id::<KeyPair>(target).await?),
         None => spec.keypair_name.clone(),
@@ -81,7 +107,7 @@ async fn gather(job: &mut Job<'_, Server>, replaced: Option<&str>) -> Step<wire:
 
     Ok(wire::NewServer {
         name: job.cloud_name(&spec.name, LONGEST_NAME),
-        labels: Labels::from([(BUILD.into(), build_of(&spec))]),
+        labels: Labels::new(),
         networking: wire::Networking {
             network_id: network.ok_or_else(|| missing("networkId or networkRef"))?,
         },

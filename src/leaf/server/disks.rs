@@ -5,7 +5,7 @@ use crate::{
     api::{Kind, ObjectRef, Reason, Server, Volume},
     leaf::{
         kind::{Change, describe},
-        lifecycle::Job,
+        lifecycle::{Job, recall},
         observer::Seen,
     },
     reconcile::{Blocked, Step},
@@ -56,9 +56,7 @@ pub(super) async fn next(job: &mut Job<'_, Server>, server: &wire::Server) -> St
 
     let ids: Vec<_> = targets.iter().map(|t| job.known_id::<Volume>(t)).collect();
     let ours = &mut job.pass.object.status_mut().attached_volumes;
-    ours.extend(ids.iter().flatten().cloned());
-    ours.sort();
-    ours.dedup();
+    recall(ours, ids.iter().flatten());
     // While a ref has no ID, it may yet turn out to be one of those that look surplus.
     if let Ok(wanted) = ids.iter().cloned().collect::<Step<Vec<_>>>() {
         let surplus: Vec<_> = ours
@@ -149,7 +147,7 @@ fn is_moving(state: Option<&str>) -> bool {
     matches!(state, Some("RESERVED" | "ATTACHING" | "DETACHING"))
 }
 
-fn check_not_moving(job: &mut Job<Server>, volume: &wire::Volume) -> Step {
+pub(super) fn check_not_moving(job: &mut Job<Server>, volume: &wire::Volume) -> Step {
     if !is_moving(volume.state()) {
         return Ok(());
     }

@@ -1,6 +1,6 @@
 //! Which volumes go when their server does: a boot volume that came with it, and no other.
 
-use super::{boot_volume_id, is_outdated};
+use super::{boot_volume_id, replacement::is_outdated};
 use crate::{
     api::{Server, ServerSpec, Volume},
     leaf::{identity::Identity, kind::Change, lifecycle::Job},
@@ -38,7 +38,8 @@ fn boot_volume_goes(job: &Job<Server>, server: &wire::Server) -> Option<bool> {
         // The spec describes the boot volume of the next server, not of this one.
         _ if is_outdated(job, server) && !job.is_import() => None,
         (_, Some(_)) => Some(false),
-        (None, None) if job.is_import() => None,
+        // A disk that this object didn't make keeps the fate that it has.
+        (None, None) if job.is_import() || job.attempt().is_none_or(|it| it.found) => None,
         _ => Some(true),
     }
 }

@@ -6,7 +6,7 @@
 use tokio::time::Instant;
 
 use crate::{
-    api::{Kind, Reason, SecurityGroup, Server},
+    api::{Difference, Kind, Reason, SecurityGroup, Server},
     leaf::{kind::Change, lifecycle::Job},
     reconcile::{Blocked, Step},
     stackit::{Request, Resource, wire},
@@ -18,6 +18,54 @@ pub(super) async fn for_new_server(job: &Job<'_, Server>) -> Step<Vec<String>> {
     let ids = wanted(job).await?;
     check_attachable(job, &ids).await?;
     Ok(ids)
+}
+
+/// Adds the groups that the last server had from others, as far as they still exist.
+pub(super) async fn add_inherited(
+    job: &Job<'_, Server>,
+    ids: &mut Vec<String>,
+    inherited: Vec<String>,
+) -> Step {
+    let (has_own, mut others, mut had_default) = (!ids.is_empty(), Vec::new(), false);
+    for id in inherited.into_iter().filter(|id| !ids.contains(id)) {
+        match job.get::<wire::SecurityGroup>(&id).await? {
+            Some(group) if group.name == DEFAULT_GROUP => had_default = true,
+            Some(_) => others.push(id),
+            None => {}
+        }
+    }
+    let had_own = job
+        .object()
+        .status()
+        .is_some_and(|it| !it.attached_security_groups.is_empty());
+    // STACKIT adds the default group only to a server that names none.
+    if !has_own && !others.is_empty() && (had_default || had_own) {
+        others.push(id_of(job, DEFAULT_GROUP).await?);
+    }
+    ids.extend(others);
+    Ok(())
+}
+
+/// How the server's groups differ from those that the spec lists, if we would change them.
+pub(super) async fn mismatch(
+    job: &Job<'_, Server>,
+    server: &wire::Server,
+) -> Step<Option<Difference>> {
+    let listed = &job.object().spec.security_groups;
+    let Some(nic) = server.nics.first().filter(|_| !listed.is_empty()) else {
+        return Ok(None);
+    };
+    let (wanted, attached) = (wanted(job).await?, &nic.security_groups);
+    let unwanted = attached.iter().filter(|id| !wanted.contains(id)).collect();
+    let differs = wanted.iter().any(|id| !attached.contains(id))
+        || default_among(job, unwanted).await?.is_some();
+    let mut actual = Vec::new();
+    for id in attached.iter().filter(|_| differs) {
+        let group = job.get::<wire::SecurityGroup>(id).await?;
+        actual.push(group.map_or(id.clone(), |group| format!("{id} named {}", group.name)));
+    }
+    Ok(differs
+        .then(|| Difference::new("securityGroups", listed.join(" and "), actual.join(" and "))))
 }
 
 /// The next group to add or remove. Additions come first, so that an edit drops no connection.

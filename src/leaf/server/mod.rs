@@ -1,23 +1,29 @@
 //! Server.
 
+mod address;
 mod creation;
 mod disks;
 mod fates;
 mod groups;
+mod inherited;
+mod managed;
 mod plan;
+mod replacement;
+pub mod take_over;
 mod user_data;
 
 use tokio::time::Instant;
 
 use super::{
-    identity::BUILD,
-    kind::{Action, Change, Leaf, contradicts, describe, in_transition, map_patch, those},
+    catalogue::Unfit,
+    identity::{BUILD, HOLDER},
+    kind::{Action, Change, Leaf, describe, in_transition, map_patch},
     lifecycle::Job,
 };
 use crate::{
-    api::{self, Network, NicStatus, Reason, Server, ServerSpec, UpdatePolicy, Volume},
+    api::{Difference, NicStatus, PowerState, Reason, Reported, Server, keys},
     reconcile::{Blocked, Ready, Step},
-    stackit::{ErrorKind, LabelPatch, Labels, Request, Resource, wire},
+    stackit::{ErrorKind, Request, Resource, wire},
 };
 
 /// A server's name is its host name.
@@ -29,9 +35,9 @@ impl Leaf for Server {
     type Memory = Option<Instant>;
     const KIND: &str = "Server";
 
-    async fn creation(job: &mut Job<'_, Self>, labels: Labels) -> Step<Request> {
+    async fn creation(job: &mut Job<'_, Self>) -> Step<Request> {
         job.pass.memory.kind = None;
-        creation::request(job, labels).await
+        creation::request(job).await
     }
 
     fn invalidate_used(job: &Job<Self>) {
@@ -54,49 +60,36 @@ impl Leaf for Server {
         status.nics = cloud.nics.iter().map(mirror_nic).collect();
     }
 
-    async fn next(
-        job: &mut Job<'_, Self>,
-        cloud: &wire::Server,
-        mut labels: LabelPatch,
-    ) -> Step<Option<Action>> {
+    async fn next(job: &mut Job<'_, Self>, cloud: &wire::Server) -> Step<Option<Action>> {
+        managed::recall_all(job, cloud);
         let health = Self::health(cloud);
-        let is_broken = cloud.state() == Some("ERROR");
-        if !is_broken {
+        if health.is_ok() {
+            inherited::record(job, cloud);
+        }
+        let is_asked_for = replacement::is_asked_for(job, cloud);
+        if cloud.state() != Some("ERROR") && !is_asked_for {
             health.clone()?;
         }
-        if is_outdated(job, cloud) {
-            return replace(job, cloud).await.map(Some);
-        }
-        if built_from(job, cloud).is_none() {
-            // One that was made elsewhere is taken to be what its spec says today.
-            labels.insert(BUILD.into(), Some(build_of(&job.object().spec)));
+        if is_asked_for || replacement::is_outdated(job, cloud) {
+            return replacement::replace(job, cloud).await.map(Some);
         }
         if let Err(blocked) = health {
             return retry_after_shortage(job, cloud, blocked).map(Some);
         }
+        replacement::confirm(job, cloud).await?;
+        check_held_while_off(job, cloud)?;
 
-        let name = job.new_name(&job.object().spec.name, LONGEST_NAME, &cloud.name);
-        let groups = groups::next(job, cloud).await;
-        let disks = disks::next(job, cloud).await;
-        let Server { spec, status, .. } = &mut job.pass.object;
-        let status = status.get_or_insert_default();
-        let patch = wire::ServerPatch {
-            name,
-            labels,
-            metadata: map_patch(
-                &spec.metadata,
-                &cloud.metadata,
-                &mut status.managed_metadata,
-            ),
-        };
-        let accounts = plan::service_accounts(spec, cloud, &mut status.manages_service_accounts);
-        let updates = [
-            Ok(Change::patch(cloud, &patch)),
-            groups,
-            Ok(accounts),
-            disks,
-        ];
-        Ok(plan::choose(spec, cloud, &updates)?.map(Action::Change))
+        let mut updates = updates(job, cloud).await;
+        inherited::record(job, cloud);
+        let spec = &job.object().spec;
+        if spec.power_state == PowerState::Deallocated {
+            // It runs only to be updated, so it goes back once STACKIT has refused the update.
+            let next = updates.iter().flatten().flatten().next();
+            if let Some(Err(refused)) = next.map(|change| job.check_not_refused(&change.request)) {
+                updates = vec![Err(refused)];
+            }
+        }
+        Ok(plan::choose(&job.object().spec, cloud, &updates)?.map(Action::Change))
     }
 
     fn health(cloud: &wire::Server) -> Step<Ready> {
@@ -128,43 +121,46 @@ impl Leaf for Server {
         }
     }
 
-    fn mismatches(job: &Job<Self>, cloud: &wire::Server) -> Step<Vec<&'static str>> {
-        if job.is_labelled(cloud) {
-            return Ok(Vec::new()); // Its build label tells.
+    async fn reported(job: &Job<'_, Self>, cloud: &wire::Server) -> Step<Reported> {
+        let mut reported = take_over::reported(cloud);
+        let is_known = job.built().is_some_and(|built| {
+            built
+                .value("bootVolume.size")
+                .and(built.value("bootVolume.performanceClass"))
+                .is_some()
+        });
+        if let (None, false, Some(id)) = (
+            &job.object().spec.boot_volume_ref,
+            is_known,
+            boot_volume_id(cloud),
+        ) && let Some(disk) = job.get::<wire::Volume>(id).await?
+        {
+            reported.extend([
+                ("bootVolume.size", disk.size.map(|size| size.to_string())),
+                (
+                    "bootVolume.performanceClass",
+                    disk.performance_class.clone(),
+                ),
+                (
+                    "imageId",
+                    disk.source
+                        .clone()
+                        .filter(|it| it.kind == "image")
+                        .map(|it| it.id),
+                ),
+            ]);
         }
-        let spec = &job.object().spec;
-        let disk = spec
-            .boot_volume_ref
-            .as_ref()
-            .map(|disk| job.known_id::<Volume>(disk));
-        let other_disk = disk
-            .transpose()?
-            .is_some_and(|id| boot_volume_id(cloud) != Some(&id));
-        let network = spec
-            .network_ref
-            .as_ref()
-            .map(|net| job.known_id::<Network>(net));
-        let network = network.transpose()?.or(spec.network_id.clone());
-        let elsewhere = |id: String| !cloud.nics.iter().any(|nic| nic.network_id == id);
-        Ok(those([
-            (
-                "availabilityZone",
-                contradicts(&spec.availability_zone, &cloud.availability_zone),
-            ),
-            ("bootVolumeRef", other_disk),
-            (
-                "network",
-                !cloud.nics.is_empty() && network.is_some_and(elsewhere),
-            ),
-            (
-                "keypairName",
-                contradicts(&spec.keypair_name, &cloud.keypair_name),
-            ),
-            (
-                "affinityGroupId",
-                contradicts(&spec.affinity_group_id, &cloud.affinity_group),
-            ),
-        ]))
+        Ok(reported)
+    }
+
+    async fn mismatches(job: &Job<'_, Self>, cloud: &wire::Server) -> Step<Vec<Difference>> {
+        take_over::mismatches(job, cloud).await
+    }
+
+    /// A deallocated server takes no label, so its boot volume speaks for it.
+    async fn holder(job: &Job<'_, Self>, cloud: &wire::Server) -> Step<Option<String>> {
+        let own = cloud.labels.get(HOLDER).cloned();
+        Ok(holder_while_off(job, cloud).await?.or(own))
     }
 
     fn holds_no_data(_: &wire::Server) -> bool {
@@ -180,32 +176,86 @@ fn boot_volume_id(cloud: &wire::Server) -> Option<&str> {
     cloud.boot_volume.as_ref()?.id.as_deref()
 }
 
-/// Most create-only fields can't be read back, so the server carries their digest.
-fn build_of(spec: &ServerSpec) -> String {
-    api::digest(&spec.create_only())
-}
+/// What a steady server needs, in the order to do it.
+async fn updates(job: &mut Job<'_, Server>, server: &wire::Server) -> Vec<Step<Option<Change>>> {
+    let groups = groups::next(job, server).await;
+    let disks = disks::next(job, server).await;
+    let address = address::next(job, server).await;
+    let resize = resize(job, server).await;
+    let name = job.new_name(&job.object().spec.name, LONGEST_NAME, &server.name);
+    let Server { spec, status, .. } = &mut job.pass.object;
+    let status = status.get_or_insert_default();
+    let metadata = map_patch(
+        &spec.metadata,
+        &server.metadata,
+        &mut status.managed_metadata,
+    );
+    let accounts = plan::service_accounts(spec, server, &mut status.manages_service_accounts);
 
-fn built_from<'a>(job: &Job<Server>, cloud: &'a wire::Server) -> Option<&'a String> {
-    cloud.labels.get(BUILD).filter(|_| job.is_labelled(cloud))
-}
-
-/// Whether the server was made from other create-only fields than the spec has now.
-fn is_outdated(job: &Job<Server>, cloud: &wire::Server) -> bool {
-    built_from(job, cloud).is_some_and(|built| *built != build_of(&job.object().spec))
-}
-
-/// The old server goes only when everything that the new one needs is there.
-async fn replace(job: &mut Job<'_, Server>, old: &wire::Server) -> Step<Action> {
-    if job.object().spec.update_policy != UpdatePolicy::Replace {
-        let message = format!(
-            "server {} was made with another image, boot volume, network, key, user data or \
-             placement than the spec has now: undo that edit, or set updatePolicy to Replace",
-            old.id
-        );
-        return Err(Blocked::stalled(Reason::ReplacementRequired, message));
+    // The patch goes first, so that what is about to be attached is on record by then.
+    let (spec, status) = (spec.clone(), status.clone());
+    let mut labels = job.label_patch(server, &managed::items(&spec, &status));
+    let build = replacement::build_of(job);
+    if server.labels.get(BUILD) != Some(&build) {
+        labels.insert(BUILD.into(), Some(build));
     }
-    creation::check_successor(job, &old.id).await?;
-    Ok(Action::Remake("a create-only field was edited".into()))
+    // Our own records aren't worth starting a server for. They wait until it runs.
+    if server.state() == Some("DEALLOCATED") {
+        labels.retain(|key, _| !key.starts_with(keys::CLOUD_LABEL_PREFIX));
+    }
+    let patch = Change::patch(
+        server,
+        &wire::ServerPatch {
+            name,
+            labels,
+            metadata,
+        },
+    );
+    vec![Ok(patch), groups, Ok(accounts), disks, address, resize]
+}
+
+async fn resize(job: &Job<'_, Server>, server: &wire::Server) -> Step<Option<Change>> {
+    let wanted = job.object().spec.machine_type.as_ref();
+    let Some(wanted) = wanted.filter(|wanted| **wanted != server.machine_type) else {
+        return Ok(None);
+    };
+    match job
+        .catalogue()
+        .check_server(wanted, Some(&server.machine_type))
+        .await
+    {
+        // A refused resize destroys nothing.
+        Ok(()) | Err(Unfit::Unreadable(_)) => {
+            let request = Request::resize_server(&server.id, wanted);
+            Ok(Some(Change::new(request, format!("resize to {wanted}"))))
+        }
+        Err(unfit) => Err(Blocked::from(unfit).recheck_after(job.shared.settings.slow_retry())),
+    }
+}
+
+async fn holder_while_off(job: &Job<'_, Server>, server: &wire::Server) -> Step<Option<String>> {
+    let Some(id) = boot_volume_id(server).filter(|_| server.state() == Some("DEALLOCATED")) else {
+        return Ok(None);
+    };
+    let disk = job.get::<wire::Volume>(id).await?;
+    Ok(disk.and_then(|disk| disk.labels.get(HOLDER).cloned()))
+}
+
+/// With no Volume to speak for it, the cluster that had the server would still delete it.
+fn check_held_while_off(job: &Job<Server>, server: &wire::Server) -> Step {
+    let here = &job.shared.settings.cluster.holder;
+    let is_elsewhere = server
+        .labels
+        .get(HOLDER)
+        .is_some_and(|holder| holder != here);
+    let stays_off = server.state() == Some("DEALLOCATED")
+        && job.object().spec.power_state == PowerState::Deallocated;
+    if !is_elsewhere || !stays_off || job.object().spec.boot_volume_ref.is_some() {
+        return Ok(());
+    }
+    let message = "another cluster holds the server, and STACKIT takes no label for one that is \
+                   deallocated: set powerState to Active once, to take it over";
+    Err(Blocked::stalled(Reason::Conflict, message))
 }
 
 /// A shortage can surface after the create was accepted. A server that never ran has written

@@ -7,7 +7,7 @@ use crate::{
     stackit::{Request, Resource, wire},
 };
 
-/// Picks from the `updates` that are due, a resize, and a change of power state.
+/// Picks from the `updates` that are due and a change of power state.
 ///
 /// An update that waits for something holds up nothing else, unless it is itself under way.
 pub(super) fn choose(
@@ -20,7 +20,6 @@ pub(super) fn choose(
         return Err(under_way.clone());
     }
     let update = updates.iter().flatten().flatten().next().cloned();
-    let update = update.or_else(|| resize(spec, server));
 
     let id = &server.id;
     let power = |request, summary: &str| Some(Change::new(request, summary));
@@ -38,15 +37,6 @@ pub(super) fn choose(
         Some(blocked) if change.is_none() => Err(blocked.clone()),
         _ => Ok(change),
     }
-}
-
-fn resize(spec: &ServerSpec, server: &wire::Server) -> Option<Change> {
-    let wanted = spec
-        .machine_type
-        .as_ref()
-        .filter(|t| **t != server.machine_type)?;
-    let request = Request::resize_server(&server.id, wanted);
-    Some(Change::new(request, format!("resize to {wanted}")))
 }
 
 /// The next service account to remove or add. Removals come first, since a server can have only one.
@@ -83,7 +73,12 @@ mod tests {
     use crate::reconcile::Blocked;
 
     fn plan(state: &str, power: &str, kind: &str, updates: &[Step<Option<Change>>]) -> String {
-        let spec = json!({"projectId": "p", "powerState": power, "machineType": kind});
+        let spec = json!({"projectId": "p", "powerState": power});
+        let resize = Change::new(
+            Request::resize_server("s", kind),
+            format!("resize to {kind}"),
+        );
+        let updates = &[updates, &[Ok((kind != "small").then_some(resize))]].concat();
         let server = json!({"id": "s", "status": state, "machineType": "small"});
         let spec = serde_json::from_value(spec).unwrap();
         match choose(&spec, &serde_json::from_value(server).unwrap(), updates) {

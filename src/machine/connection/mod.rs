@@ -13,10 +13,11 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use k8s_openapi::api::core::v1::Secret;
 use kube::api::{ApiResource, DynamicObject, PostParams};
 use kube::{Api, ResourceExt};
-pub use retention::{disks, retained_disks};
+pub use retention::{Disks, disks, protect};
 use serde_json::{Value as Json, json};
+pub use values::runs_without;
 
-use super::inventory::{Inventory, Live, Store};
+use super::inventory::{Live, Store};
 use super::render::{self, ChildId, ChildKind, HOST};
 use super::{Pass, adopt};
 use crate::api::keys;
@@ -68,11 +69,11 @@ impl Connection {
     }
 
     /// Keeps `host` and the list of retained disks up to date.
-    pub async fn update(&mut self, pass: &Pass, inventory: &Inventory, host: Option<&str>) -> Step {
+    pub async fn update(&mut self, pass: &Pass, disks: &Disks, host: Option<&str>) -> Step {
         let Some(secret) = &self.secret else {
             return Ok(());
         };
-        let retained = self.retained(inventory);
+        let retained = self.retained(disks);
         let host = host.filter(|host| self.value(HOST).as_deref() != Some(host));
         let labelled = secret.stored.labels().contains_key(keys::MACHINE);
         if host.is_none() && retained == self.listed(keys::RETAINED) && labelled {

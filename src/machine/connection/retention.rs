@@ -1,19 +1,89 @@
-//! Keeping the Secret for as long as a disk outlives its machine.
+//! Keeping the Secret for as long as a disk or a protected server may depend on it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value as Json;
+use kube::ResourceExt;
+use serde_json::json;
 
-use super::{Connection, api};
+use super::{Connection, api, id, store};
 use crate::api::{DeletionPolicy, StackitMachine, keys};
-use crate::machine::inventory::{Inventory, Live};
+use crate::machine::disposal::Wishes;
+use crate::machine::render::ChildId;
 use crate::machine::{Pass, prune};
-use crate::reconcile::Step;
+use crate::reconcile::{Step, Topic};
+
+/// The disks that the machine uses, each by its name on the Secret's list, and whether it would
+/// outlive the machine.
+pub type Disks = BTreeMap<String, bool>;
+
+pub fn disks(wishes: &Wishes) -> Disks {
+    let mut disks = Disks::new();
+    let rendered = wishes.rendered.unwrap_or_default();
+    for server in rendered.iter().filter(|child| child.id.kind.is("Server")) {
+        let spec = &server.body["spec"];
+        let refs = spec["volumeRefs"].as_array().into_iter().flatten();
+        let names = refs
+            .chain([&spec["bootVolumeRef"]])
+            .filter_map(|it| it["name"].as_str());
+        let is_own = |name: &&str| {
+            rendered
+                .iter()
+                .any(|it| it.id == ChildId::leaf("Volume", name))
+        };
+        disks.extend(
+            names
+                .filter(|name| !is_own(name))
+                .map(|name| (name.into(), true)),
+        );
+    }
+    for (id, live) in &wishes.inventory.children {
+        let spec = &live.body["spec"];
+        let name = match id.kind.is("Volume") {
+            true => id.name.clone(),
+            // A template's Server may have a boot disk that no Volume stands for.
+            false if id.kind.is("Server") && spec.get("bootVolumeRef").is_none() => id.to_string(),
+            false => continue,
+        };
+        let stays = wishes.reason_to_retain(id).is_some()
+            || spec["deletionPolicy"] == "Retain"
+            || spec["bootVolume"]["deleteOnTermination"] == false;
+        *disks.entry(name).or_default() |= stays;
+    }
+    disks
+}
+
+/// Holds the Secret while the machine is protected, which outlasts its namespace's deletion.
+pub async fn protect(pass: &Pass) -> Step {
+    let topic = Topic::Named(pass.neighbour(&id(pass.name()).name));
+    let secret = pass.find(&store(pass).await?.cache, topic).pop();
+    let is_protected = pass.object.spec.deletion_protection == Some(true);
+    match Connection::of(pass.name(), secret) {
+        Ok(mut connection) => connection.set_held(pass, is_protected).await,
+        Err(_strangers) => Ok(()),
+    }
+}
 
 impl Connection {
-    /// Deletes the Secret of a machine that is gone, unless something of it was retained,
-    /// as everything is when its CRD is deleted.
-    pub async fn release(self, pass: &Pass) -> Step {
+    async fn set_held(&mut self, pass: &Pass, held: bool) -> Step {
+        let Some(secret) = &self.secret else {
+            return Ok(());
+        };
+        let mut finalizers = secret.stored.finalizers().to_vec();
+        let is_held = finalizers.iter().any(|it| it == keys::PROTECTION_FINALIZER);
+        // Kubernetes allows no new finalizer on what is being deleted.
+        if is_held == held || held && secret.is_deleted() {
+            return Ok(());
+        }
+        finalizers.retain(|other| other != keys::PROTECTION_FINALIZER);
+        finalizers.extend(held.then(|| keys::PROTECTION_FINALIZER.into()));
+        self.write(pass, json!({"metadata": {"finalizers": finalizers}}))
+            .await
+    }
+
+    /// Deletes the Secret of a machine that is gone, unless something of it stays, as everything
+    /// does when its CRD is deleted.
+    pub async fn release(mut self, pass: &Pass, leaves_children: bool) -> Step {
+        self.set_held(pass, false).await?;
         let spec = &pass.object.spec;
         let data = spec.volumes.iter().map(|volume| volume.deletion_policy);
         let boot = spec
@@ -21,9 +91,11 @@ impl Connection {
             .as_ref()
             .and_then(|boot| boot.deletion_policy);
         let mut policies = data.chain([boot, spec.deletion_policy]);
-        let retains = policies.any(|policy| policy == Some(DeletionPolicy::Retain));
-        if let Some(secret) = &self.secret
+        let retains = policies.any(|policy| policy == Some(DeletionPolicy::Retain))
+            || spec.volumes.iter().any(|volume| volume.r#ref.is_some());
+        if let Some(secret) = self.secret.as_ref().filter(|secret| !secret.is_deleted())
             && !retains
+            && !leaves_children
             && self.listed(keys::RETAINED).is_empty()
             && !pass.context.crd_is_going::<StackitMachine>().await?
         {
@@ -35,33 +107,15 @@ impl Connection {
     }
 
     /// A disk stays on the list after its Volume has gone, since that is what being retained means.
-    /// It stays even if the machine says Delete by now: the Volume may have gone before it heard.
-    pub(super) fn retained(&self, inventory: &Inventory) -> BTreeSet<String> {
+    pub(super) fn retained(&self, disks: &Disks) -> BTreeSet<String> {
         let mut retained = self.listed(keys::RETAINED);
-        for (name, _) in disks(inventory) {
-            retained.remove(&name);
-        }
-        retained.extend(retained_disks(inventory));
+        retained.retain(|name| !disks.contains_key(name));
+        retained.extend(
+            disks
+                .iter()
+                .filter(|(_, stays)| **stays)
+                .map(|(name, _)| name.clone()),
+        );
         retained
     }
-}
-
-/// The live children that hold a disk, each by its name on the list. A template's Server may have
-/// a boot disk that no Volume stands for.
-pub fn disks(inventory: &Inventory) -> impl Iterator<Item = (String, &Live)> {
-    let servers = inventory.of("Server");
-    let servers = servers.filter(|(_, live)| live.body["spec"].get("bootVolumeRef").is_none());
-    let volumes = inventory
-        .of("Volume")
-        .map(|(id, live)| (id.name.clone(), live));
-    volumes.chain(servers.map(|(id, live)| (id.to_string(), live)))
-}
-
-/// Those whose disks will stay.
-pub fn retained_disks(inventory: &Inventory) -> BTreeSet<String> {
-    let stays = |spec: &Json| {
-        spec["deletionPolicy"] == "Retain" || spec["bootVolume"]["deleteOnTermination"] == false
-    };
-    let retained = disks(inventory).filter(|(_, live)| stays(&live.body["spec"]));
-    retained.map(|(name, _)| name).collect()
 }

@@ -7,13 +7,14 @@ use rand::distr::{Alphanumeric, SampleString};
 use serde_json::{Value as Json, json};
 use ssh_key::{LineEnding, PrivateKey, private::Ed25519Keypair};
 
-use super::{Connection, join};
+use super::{Connection, disks, join};
 use crate::api::{CreateAttempt, Reason, keys};
-use crate::machine::Pass;
+use crate::machine::disposal::Wishes;
 use crate::machine::inventory::{self, Inventory, Live};
 use crate::machine::render::{
     Blueprint, Child, ChildId, Generated, SSH_PRIVATE_KEY, SSH_PUBLIC_KEY,
 };
+use crate::machine::{Pass, import};
 use crate::reconcile::{Blocked, Step};
 
 /// Letters and digits need no quoting anywhere. This many hold 190 bits.
@@ -71,9 +72,9 @@ impl Connection {
         &mut self,
         pass: &Pass,
         blueprint: &Blueprint,
-        children: &[Child],
-        inventory: &Inventory,
+        wishes: &Wishes<'_>,
     ) -> Step {
+        let (children, inventory) = (wishes.rendered.unwrap_or_default(), wishes.inventory);
         if self.secret.is_none() && !disks_are_new(children, inventory) {
             return Ok(());
         }
@@ -99,7 +100,7 @@ impl Connection {
         let annotations = json!({
             keys::CHILD: self.id.claim(pass.name()),
             keys::GENERATED: join(&made),
-            keys::RETAINED: join(&self.retained(inventory)),
+            keys::RETAINED: join(&self.retained(&disks(wishes))),
         });
         inventory::confirm_machine(pass).await?;
         self.write(
@@ -162,13 +163,15 @@ fn disks_are_new(children: &[Child], inventory: &Inventory) -> bool {
 }
 
 /// A Server is held back until the Secret exists. So one that is there predates the need for it.
-fn runs_without(inventory: &Inventory) -> bool {
-    inventory.of("Server").next().is_some()
+pub fn runs_without(inventory: &Inventory) -> bool {
+    inventory
+        .of("Server")
+        .any(|(_, server)| !import::is_pending(server))
 }
 
 /// A leaf records an attempt only after a lookup. A disk named by its ID was never this machine's.
 fn is_new(volume: &Live) -> bool {
-    let by_id = ["existingId", "importId"]
+    let by_id = ["existingId", "importId", "importFromServer"]
         .iter()
         .any(|field| volume.body["spec"].get(field).is_some());
     by_id || CreateAttempt::of(&volume.stored.metadata).is_some_and(|attempt| !attempt.found)

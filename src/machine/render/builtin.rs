@@ -3,12 +3,11 @@
 use std::sync::LazyLock;
 
 use minijinja::{Value, value::Serde};
-use serde_json::{Value as Json, json};
+use serde_json::json;
 
 use super::child::{self, Child};
 use super::engine::Source;
-use super::{Error, Machine};
-use crate::api::digest;
+use super::{Error, Kept, Machine, Names, imports};
 
 macro_rules! embed {
     ($($file:literal),+) => {
@@ -28,23 +27,18 @@ static SOURCES: LazyLock<Result<Vec<Source>, Error>> = LazyLock::new(|| {
     .collect()
 });
 
-/// A change to one of these needs another network.
-const NETWORK_CREATE_ONLY: [&str; 8] = [
-    "/routed",
-    "/vpcId",
-    "/ipv4/prefix",
-    "/ipv4/prefixLength",
-    "/ipv4/vpcNetworkRangeId",
-    "/ipv6/prefix",
-    "/ipv6/prefixLength",
-    "/ipv6/vpcNetworkRangeId",
-];
-
-pub fn children(machine: &Machine, public_key: Option<&str>) -> Result<Vec<Child>, Error> {
+pub fn children(
+    machine: &Machine,
+    public_key: Option<&str>,
+    kept: &Kept,
+) -> Result<Vec<Child>, Error> {
     let spec = &machine.spec;
     let context = Value::from(Serde(json!({
         "machine": machine,
-        "names": names(&machine.name, spec),
+        "names": kept.rename(&Names::new(&machine.name, spec)),
+        "keptImageId": kept.image_id,
+        "keepsNetwork": imports::keeps_network(spec),
+        "keptNetworkId": kept.network_id,
         "publicKey": public_key,
         "common": {
             "projectId": spec["projectId"],
@@ -59,27 +53,4 @@ pub fn children(machine: &Machine, public_key: Option<&str>) -> Result<Vec<Child
     }
     children.iter_mut().for_each(|child| child.builtin = true);
     Ok(children)
-}
-
-/// A child that can't change in place has a digest in its name, so that an edit asks for another.
-/// Running machines depend on these names: a new formula would replace every server.
-fn names(machine: &str, spec: &Json) -> Json {
-    let image = digest(&spec["image"]);
-    let settings = NETWORK_CREATE_ONLY.iter().filter_map(|pointer| {
-        Some((
-            pointer.to_string(),
-            spec["network"].pointer(pointer)?.clone(),
-        ))
-    });
-    // `routed: true` is what STACKIT does anyway.
-    let settings: serde_json::Map<_, _> = settings.filter(|(_, value)| *value != true).collect();
-    json!({
-        "image": format!("{machine}.{image}"),
-        "bootVolume": format!("{machine}.boot.{image}"),
-        "keyPair": format!("{machine}.{}", digest(&spec["ssh"]["publicKey"])),
-        "network": match settings.is_empty() {
-            true => machine.to_owned(),
-            false => format!("{machine}.{}", digest(&settings)),
-        },
-    })
 }

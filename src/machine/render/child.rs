@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json};
 
 use super::engine::Document;
 use super::{ChildKind, Error, Machine, connection_secret, limits};
-use crate::api::keys;
+use crate::api::{is_object_name, keys};
 
 /// The keys under our prefix that a template may set.
 const TEMPLATE_KEYS: [&str; 3] = [keys::DEPENDS_ON, keys::DISK, keys::PINNED_BY];
@@ -40,6 +40,19 @@ pub enum Deferral {
 }
 
 impl ChildId {
+    pub fn leaf(kind: &str, name: &str) -> Self {
+        Self {
+            kind: ChildKind::leaf(kind),
+            name: name.into(),
+        }
+    }
+
+    /// Reads the `Kind/name` of a leaf.
+    pub fn parse_leaf(text: &str) -> Option<Self> {
+        let (kind, name) = text.split_once('/')?;
+        Some(Self::leaf(kind, name)).filter(|id| id.kind.is_leaf() && is_object_name(name))
+    }
+
     /// The annotation that lets `machine` adopt an object of this name.
     pub fn claim(&self, machine: &str) -> String {
         format!("{machine}/{self}")
@@ -183,18 +196,6 @@ pub(super) fn own_keys(body: &Json) -> impl Iterator<Item = (&'static str, &str)
         let own = all.filter(|key| key.split_once('/').is_some_and(|(p, _)| p == keys::GROUP));
         own.map(move |key| (section, key.as_str()))
     })
-}
-
-/// A DNS subdomain, which is also safe in a URL's path.
-pub fn is_object_name(name: &str) -> bool {
-    let is_label = |label: &str| {
-        !label.is_empty()
-            && label.trim_matches('-') == label
-            && label
-                .chars()
-                .all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'))
-    };
-    name.len() <= 253 && name.split('.').all(is_label)
 }
 
 /// Kubernetes treats a field that is null as absent, so we do too.

@@ -6,10 +6,11 @@ use serde_json::{Map, Value as Json, json};
 use super::{Error, child};
 use crate::api::{DEFAULT_BOOT_VOLUME_GB, Reason, StackitMachineSpec};
 
-/// These must hold even when nothing renders, so only the machine can set them.
-const MACHINE_ONLY: [&str; 6] = [
+/// These must hold even when nothing renders, or are about one server. So only the machine can set them.
+const MACHINE_ONLY: [&str; 7] = [
     "deletionPolicy",
     "deletionProtection",
+    "importId",
     "overrides",
     "paused",
     "template",
@@ -101,21 +102,24 @@ pub fn complete(spec: &mut Json) -> Result<(), Error> {
 
 /// The built-in templates can't do without these.
 pub fn require_server_fields(spec: &Json) -> Result<(), Error> {
-    match ["machineType", "image"]
+    let is_import = spec
+        .get("importId")
+        .or(spec["bootVolume"].get("importId"))
+        .is_some();
+    let mut required = ["machineType"]
         .into_iter()
-        .find(|field| spec.get(field).is_none())
-    {
-        Some(field) => Err(invalid(format!(
+        .chain((!is_import).then_some("image"));
+    if let Some(field) = required.find(|field| spec.get(field).is_none()) {
+        return Err(invalid(format!(
             "spec.{field} is missing; set it on the machine or in the template's defaults"
-        ))),
-        None if IMAGE_SOURCES
-            .iter()
-            .all(|field| spec["image"].get(field).is_none()) =>
-        {
+        )));
+    }
+    match spec.get("image") {
+        Some(image) if IMAGE_SOURCES.iter().all(|it| image.get(it).is_none()) => {
             let choice = IMAGE_SOURCES.join(", ");
             Err(invalid(format!("spec.image needs one of {choice}")))
         }
-        None => Ok(()),
+        _ => Ok(()),
     }
 }
 

@@ -10,6 +10,8 @@ mod defaults;
 mod engine;
 mod error;
 mod filters;
+mod imports;
+mod kept;
 mod kinds;
 pub mod limits;
 mod nested;
@@ -27,15 +29,16 @@ pub mod yaml;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-pub use child::{Child, ChildId, Deferral, is_object_name};
+pub use child::{Child, ChildId, Deferral};
 pub use error::{Error, Location};
+pub use kept::{Kept, Names};
 pub use kinds::{ChildKind, LEAF_KINDS, STANDARD_KINDS};
 pub use resources::{EXTERNAL_IP, INTERNAL_IP, Observed};
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 pub use template::Template;
 
-use crate::api::{Reason, StackitMachine};
+use crate::api::{DeletionPolicy, Reason, StackitMachine, keys};
 
 // The keys of the connection Secret, beside those that a template generates.
 pub const HOST: &str = "host";
@@ -73,11 +76,23 @@ pub struct Blueprint {
     machine: Machine,
     values: Json,
     template: Option<Arc<Template>>,
+    /// The machine or its template gives the boot disk a size.
+    has_boot_size: bool,
+    /// Those that the machine itself sets, by the value of the annotation `disk`.
+    disk_policies: BTreeMap<String, DeletionPolicy>,
+    pub kept: Kept,
 }
 
 impl Blueprint {
     /// `template` is the one that the machine's spec names.
     pub fn new(machine: &StackitMachine, template: Option<Arc<Template>>) -> Result<Self, Error> {
+        let volumes = machine.spec.volumes.iter();
+        let boot = machine.spec.boot_volume.iter();
+        let disk_policies = (volumes
+            .map(|it| (format!("volumes/{}", it.name), it.deletion_policy)))
+        .chain(boot.map(|it| ("boot".into(), it.deletion_policy)))
+        .filter_map(|(disk, policy)| Some((disk, policy?)))
+        .collect();
         let mut machine = Machine {
             name: machine.metadata.name.clone().unwrap_or_default(),
             namespace: machine.metadata.namespace.clone().unwrap_or_default(),
@@ -88,8 +103,12 @@ impl Blueprint {
             values = template.values(&machine.spec)?;
             stack::roomy(|| template.add_defaults(&mut machine, &values))?;
         }
+        let has_boot_size = machine.spec["bootVolume"].get("size").is_some();
         defaults::complete(&mut machine.spec)?;
         Ok(Self {
+            has_boot_size,
+            disk_policies,
+            kept: Kept::default(),
             machine,
             values,
             template,
@@ -99,6 +118,19 @@ impl Blueprint {
     /// The machine's spec with the template's defaults and our own.
     pub fn effective_spec(&self) -> &Json {
         &self.machine.spec
+    }
+
+    pub fn written_names(&self) -> Names {
+        Names::new(&self.machine.name, &self.machine.spec)
+    }
+
+    /// Whether the effective spec names the object as one that the machine doesn't own.
+    pub fn refers_to(&self, id: &ChildId) -> bool {
+        let spec = &self.machine.spec;
+        let volumes = spec["volumes"].as_array().into_iter().flatten();
+        let mut refs = (volumes.map(|volume| ("Volume", volume)))
+            .chain([("Image", &spec["image"]), ("Network", &spec["network"])]);
+        refs.any(|(kind, field)| id.kind.is(kind) && field["ref"]["name"] == id.name)
     }
 
     pub fn template(&self) -> Option<&Template> {
@@ -136,6 +168,9 @@ impl Blueprint {
             .template()
             .is_some_and(|template| template.allow_overrides);
         overrides::apply(&self.machine.spec["overrides"], &mut children, open)?;
+        imports::link(&mut children, &self.kept, self.has_boot_size);
+        self.kept.add_aliases(&mut children, &self.machine.spec);
+        self.set_disk_policies(&mut children);
         order::link(&mut children)?;
 
         let lacks_values = generated.is_none() && !placeholders.is_empty();
@@ -159,7 +194,7 @@ impl Blueprint {
                 true => generated.get(SSH_PUBLIC_KEY).map(String::as_str),
                 false => spec["ssh"]["publicKey"].as_str(),
             };
-            children = builtin::children(machine, public_key)?;
+            children = builtin::children(machine, public_key, &self.kept)?;
         }
         if let Some(resources) = self.resources() {
             let listed = |name: &str| Some((name.to_owned(), generated.get(name)?.clone()));
@@ -180,6 +215,25 @@ impl Blueprint {
         kind.is("Server")
             || kind.is("KeyPair") && child.builtin && self.generates_ssh_key()
             || kind.is_secret() && self.resources().is_some_and(|r| r.reads_generated)
+    }
+
+    /// A template's Volume follows the machine if it stands for one of the machine's disks. Else it
+    /// is retained by default, like any data disk.
+    fn set_disk_policies(&self, children: &mut [Child]) {
+        let boots = |child: &Child| child.body["spec"]["bootVolumeRef"]["name"].clone();
+        let boot_disks: Vec<_> = children.iter().map(boots).collect();
+        for Child { id, body, .. } in children.iter_mut().filter(|it| it.id.kind.is("Volume")) {
+            let disk = body["metadata"]["annotations"][keys::DISK].as_str();
+            let has_none = body["spec"].get("deletionPolicy").is_none();
+            let is_data = !boot_disks.iter().any(|name| *name == id.name);
+            let default = (has_none && is_data).then_some(&DeletionPolicy::Retain);
+            if let Some(policy) = disk
+                .and_then(|disk| self.disk_policies.get(disk))
+                .or(default)
+            {
+                body["spec"]["deletionPolicy"] = json!(policy);
+            }
+        }
     }
 
     /// The machine alone decides whether a server may be replaced, whoever rendered that server.

@@ -3,6 +3,7 @@
 //! Reading is lenient: every field has a default, and states are open strings. Bodies leave out
 //! whatever is unset, because STACKIT refuses most nulls and gives the others a meaning.
 
+mod catalogue;
 mod image;
 mod key_pair;
 mod network;
@@ -17,7 +18,8 @@ use serde::de::{Deserialize, DeserializeOwned, Deserializer};
 use serde_json::Value;
 
 pub use self::{
-    image::*, key_pair::*, network::*, public_ip::*, security_group::*, server::*, volume::*,
+    catalogue::*, image::*, key_pair::*, network::*, public_ip::*, security_group::*, server::*,
+    volume::*,
 };
 
 pub type Labels = BTreeMap<String, String>;

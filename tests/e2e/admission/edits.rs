@@ -5,51 +5,37 @@ use stackit_machine::api::limits::MAX_VOLUMES;
 use super::Verdict::{self, Accepted, Rule};
 use super::{Desk, creates::repeated};
 
-const RUNNING: &str = "observedGeneration: 1, serverId: $A";
+const RUNNING: &str = "observedGeneration: 1, serverId: $A, built: $BUILT";
 const NEW_SERVER: Verdict = Rule("set updatePolicy: Replace");
-
-/// A machine's report on its Volumes, each given by name and reason.
-fn reports(volumes: &[(&str, &str)]) -> String {
-    let report = |i: usize| {
-        let (name, reason) = volumes[i];
-        format!(
-            "{{resource: {{group: g, version: v, kind: Volume, name: {name}}}, ready: false, reason: {reason}}}"
-        )
-    };
-    format!(
-        "observedGeneration: 1, resourceStatuses: [{}]",
-        repeated(volumes.len(), report)
-    )
-}
 
 #[tokio::test]
 #[rustfmt::skip]
 async fn a_machine_stays_in_its_place_and_its_disks_only_grow() {
     let mut desk = Desk::open("StackitMachine").await;
     let two = "volumes: [{name: a, size: 10}, {name: b, size: 20}]";
-    for status in ["", RUNNING] {
-        desk.edits(status, &[
-            ("", "projectId: $B", Rule("projectId cannot be changed")),
-            ("", "region: eu01, availabilityZone: eu01-1, bootVolume: {size: 32}", Accepted),
-            ("", "region: eu02", Rule("region cannot be changed")),
-            ("region: eu02", "region: null", Rule("region cannot be changed")),
-            ("region: eu02, availabilityZone: eu02-1", "availabilityZone: null", Accepted),
-            ("updatePolicy: Replace", "availabilityZone: eu01-2", Rule("availabilityZone cannot be changed")),
-            ("", "bootVolume: {size: 40}", Accepted),
-            ("", "bootVolume: {size: 31}", Rule("bootVolume.size cannot shrink")),
-            ("bootVolume: {size: 40}", "bootVolume: null", Rule("bootVolume.size cannot shrink")),
-            ("", "bootVolume: {performanceClass: fast}", Rule("bootVolume.performanceClass is fixed")),
-            ("", "bootVolume: {importId: $A}", Rule("belongs to one boot disk")),
-            ("bootVolume: {importId: $A}", "bootVolume: null", Accepted),
-            (two, "volumes: [{name: b, size: 30}, {name: c, size: 1}, {name: a, size: 10}]", Accepted),
-            (two, "volumes: null", Accepted),
-            (two, "volumes: [{name: a, ref: {name: other}}]", Accepted),
-            (two, "volumes: [{name: b, size: 10}, {name: a, size: 20}]", Rule("volumes[].size cannot shrink")),
-            (two, "volumes: [{name: a, size: 10, performanceClass: fast}]", Rule("volumes[].performanceClass is fixed")),
-            (two, "volumes: [{name: a, size: 10, source: {type: backup, id: $A}}]", Rule("volumes[].source is fixed")),
-            (two, "volumes: [{name: a, size: 10, importId: $A}]", Rule("volumes[].importId is fixed")),
-        ]).await;
-    }
+    desk.edits("", &[(two, "projectId: $B, region: eu02, bootVolume: {size: 1}, volumes: [{name: a, size: 1}]", Accepted)]).await;
+    desk.edits(RUNNING, &[
+        ("", "projectId: $B", Rule("projectId cannot be changed")),
+        ("", "region: eu01, availabilityZone: eu01-1, bootVolume: {size: 32}", Accepted),
+        ("", "region: eu02", Rule("region cannot be changed")),
+        ("region: eu02", "region: null", Rule("region cannot be changed")),
+        ("region: eu02, availabilityZone: eu02-1", "availabilityZone: null", Accepted),
+        ("updatePolicy: Replace", "availabilityZone: eu01-2", Rule("availabilityZone cannot be changed")),
+        ("", "bootVolume: {size: 40}", Accepted),
+        ("", "bootVolume: {size: 31}", Rule("bootVolume.size cannot shrink")),
+        ("bootVolume: {size: 40}", "bootVolume: null", Rule("bootVolume.size cannot shrink")),
+        ("", "bootVolume: {performanceClass: fast}", Rule("bootVolume.performanceClass is fixed")),
+        ("", "bootVolume: {importId: $A}", Rule("bootVolume.importId is fixed")),
+        ("", "importId: $A", Rule("importId cannot name another server")),
+        ("bootVolume: {importId: $A}", "bootVolume: null", Accepted),
+        (two, "volumes: [{name: b, size: 30}, {name: c, size: 1}, {name: a, size: 10}]", Accepted),
+        (two, "volumes: null", Accepted),
+        (two, "volumes: [{name: a, ref: {name: other}}]", Accepted),
+        (two, "volumes: [{name: b, size: 10}, {name: a, size: 20}]", Rule("volumes[].size cannot shrink")),
+        (two, "volumes: [{name: a, size: 10, performanceClass: fast}]", Rule("volumes[].performanceClass is fixed")),
+        (two, "volumes: [{name: a, size: 10, source: {type: backup, id: $A}}]", Rule("volumes[].source.id is fixed")),
+        (two, "volumes: [{name: a, size: 10, importId: $A}]", Rule("volumes[].importId is fixed")),
+    ]).await;
     desk.close();
 }
 
@@ -78,7 +64,10 @@ async fn an_edit_that_needs_a_new_server_needs_replace_once_there_is_one() {
         ("userData: ''", "configDrive: true", NEW_SERVER),
         ("", "machineType: g2i.4, powerState: Inactive, publicIp: true, firewall: [], labels: {a: b}", Accepted),
         ("", "network: {dhcp: false, ipv4: {nameservers: [9.9.9.9]}}, metadata: {a: b}", Accepted),
-        (replace, "image: {name: Debian 13}", Rule("belongs to one boot disk")),
+        (replace, "image: {name: Debian 13}", Rule("has no effect on an imported boot disk")),
+        (replace, "image: null", Accepted),
+        ("ssh: {publicKey: $KEY}", r#"ssh: {publicKey: "ssh-ed25519  AAAAC3NzaC1lZDI1NTE5AAAAIA==\n"}"#, Accepted),
+        ("userData: a", "userData: b", Accepted),
         (replace, "image: {name: Debian 13}, bootVolume: {size: 20, performanceClass: fast, importId: null}", Accepted),
     ]).await;
     desk.close();
@@ -90,56 +79,48 @@ async fn a_field_left_to_a_template_is_not_taken_for_the_default() {
     let mut desk = Desk::open("StackitMachine").await;
     desk.base["template"] = super::fields("name: redis");
     desk.edits(RUNNING, &[
-        ("", "region: eu02, availabilityZone: eu02-3, bootVolume: {size: 20}, userData: a", Accepted),
+        ("", "bootVolume: {size: 20}", Rule("cannot shrink")),
         ("region: eu02, bootVolume: {size: 40}", "region: null, bootVolume: null, image: null", Accepted),
         ("region: eu02", "region: eu01", Rule("region cannot be changed")),
         ("bootVolume: {size: 40}", "bootVolume: {size: 39}", Rule("cannot shrink")),
-        ("userData: a", "userData: b", NEW_SERVER),
+        ("userData: a", "userData: longer", NEW_SERVER),
     ]).await;
     desk.close();
 }
 
 #[tokio::test]
 #[rustfmt::skip]
-async fn a_machines_disk_that_was_not_made_can_be_mended() {
+async fn a_machines_disk_is_judged_by_what_was_made_of_it() {
     let mut desk = Desk::open("StackitMachine").await;
-    let two = "volumes: [{name: a, size: 10}, {name: b, size: 9000}]";
-    desk.edits(&reports(&[("web.boot.0", "CreateFailed"), ("web.a", "CreateFailed")]), &[
-        (two, "availabilityZone: eu01-2, bootVolume: {size: 20}, volumes: [{name: a, size: 5}]", Accepted),
-    ]).await;
-    desk.edits(&reports(&[("web.boot.0", "Available"), ("web.a", "Creating"), ("web.b", "QuotaExceeded")]), &[
-        (two, "volumes: [{name: a, size: 10}, {name: b, size: 90, performanceClass: fast}]", Accepted),
-        (two, "volumes: [{name: a, size: 5}]", Rule("volumes[].size cannot shrink")),
-        (two, "bootVolume: {size: 20}", Rule("bootVolume.size cannot shrink")),
+    let only_a = "built: {availabilityZone: [eu01-1], volumes.a.importId: [$A], volumes.a.size: ['40'], \
+                  volumes.a.performanceClass: ['', chosen]}";
+    let two = "volumes: [{name: a, size: 9000}, {name: b, size: 9000}]";
+    desk.edits(only_a, &[
+        (two, "bootVolume: {size: 20, importId: $B}, volumes: [{name: b, size: 5, performanceClass: fast}]", Accepted),
+        (two, "volumes: [{name: a, size: 40, performanceClass: chosen, importId: $A}]", Accepted),
+        (two, "volumes: [{name: a, size: 39}]", Rule("volumes[].size cannot shrink")),
+        (two, "volumes: [{name: a, size: 40, performanceClass: fast}]", Rule("is fixed")),
         (two, "availabilityZone: eu01-2", Rule("availabilityZone cannot be changed")),
-    ]).await;
-    desk.edits(&reports(&[("web.boot.0", "CreateFailed"), ("web.a", "Available")]), &[
-        (two, "bootVolume: {performanceClass: fast}", Accepted),
-    ]).await;
-    desk.close();
-}
-
-#[tokio::test]
-#[rustfmt::skip]
-async fn a_size_is_judged_by_the_disk_where_the_spec_cannot_tell() {
-    let mut desk = Desk::open("StackitMachine").await;
-    let status = |reason| reports(&[("web.boot.0", reason), ("web.a", reason)]).replace("ready:", "size: 40, ready:");
-    let too_small = Rule("less than the disk's size");
-    desk.edits(&status("Attached"), &[
-        ("volumes: [{name: a, importId: $A}]", "volumes: [{name: a, size: 39}]", too_small),
-        ("volumes: [{name: a, importId: $A}]", "volumes: [{name: a, size: 40}]", Accepted),
-        ("template: {name: t}", "volumes: [{name: a, size: 39}]", too_small),
-        ("template: {name: t}", "bootVolume: {size: 39}", too_small),
-        ("template: {name: t}", "bootVolume: {size: 40}, volumes: [{name: b, size: 1}]", Accepted),
-        // Both were grown by hand.
+        ("volumes: [{name: a, importId: $A}]", "volumes: [{name: a, size: 39}]", Rule("cannot shrink")),
+        ("template: {name: t}", "volumes: [{name: a, size: 39}]", Rule("cannot shrink")),
+        // It was grown by hand.
         ("volumes: [{name: a, size: 10}]", "volumes: [{name: a, size: 10}, {name: b, size: 1}]", Accepted),
     ]).await;
-    let mistyped = "bootVolume: {size: 9000}, volumes: [{name: a, size: 9000}]";
-    desk.edits(&status("UpdateFailed"), &[
-        (mistyped, "bootVolume: {size: 40}, volumes: [{name: a, size: 90}]", Accepted),
-        (mistyped, "bootVolume: null", too_small),
-        (mistyped, "volumes: [{name: a, size: 39}]", too_small),
-        (mistyped, "volumes: [{name: a, size: 9000, performanceClass: fast}]", Rule("is fixed")),
+    desk.close();
+}
+
+#[tokio::test]
+#[rustfmt::skip]
+async fn going_back_to_what_runs_is_no_change() {
+    let mut desk = Desk::open("StackitMachine").await;
+    let runs = "built: {importId: [$A], image.name: [Ubuntu 24.04], image.id: ['', $B], userData: [digest, '3'], \
+                configDrive: ['true'], bootVolume.importId: [$A], bootVolume.size: ['32']}";
+    let unfinished = "updatePolicy: Replace, image: {name: Debian 13}, bootVolume: {size: 50}, userData: longer";
+    let back = "updatePolicy: null, bootVolume: null, userData: old";
+    desk.edits(runs, &[
+        (unfinished, &format!("{back}, image: {{name: Ubuntu 24.04}}"), Accepted),
+        (unfinished, &format!("{back}, image: {{name: null, id: $B}}"), Accepted),
+        (unfinished, &format!("{back}, image: {{name: null, id: $A}}"), NEW_SERVER),
     ]).await;
     desk.close();
 }
@@ -166,9 +147,16 @@ async fn a_leaf_keeps_its_project_region_and_resource() {
         ("SecurityGroup", "securityGroupId"), ("PublicIp", "publicIpId"), ("KeyPair", "keypairName"),
     ] {
         let mut desk = Desk::open(kind).await;
+        // A key pair belongs to the account.
+        let moved = |message| if kind == "KeyPair" { Accepted } else { Rule(message) };
+        for status in [format!("{id}: $A"), format!("{id}: $A, built: $BUILT")] {
+            desk.edits(&status, &[
+                ("", "projectId: $B", moved("projectId cannot be changed")),
+                ("", "region: eu02, availabilityZone: null, importId: $A", moved("region cannot be changed")),
+            ]).await;
+        }
         desk.edits("", &[
-            ("", "projectId: $B", Rule("projectId cannot be changed")),
-            ("", "region: eu02", Rule("region cannot be changed")),
+            ("", "projectId: $B", Accepted),
             ("region: eu01", "region: null", Accepted),
             ("", "existingId: $A", Rule("existingId cannot be changed")),
             ("existingId: $A", "existingId: null", Rule("existingId cannot be changed")),
@@ -186,7 +174,7 @@ async fn a_leaf_keeps_its_project_region_and_resource() {
 /// Each edit is accepted until the status holds `id`, and refused by its field's name afterwards.
 async fn freeze(kind: &'static str, id: &str, cases: &[(&str, &'static str)], still_open: &[&str]) {
     let mut desk = Desk::open(kind).await;
-    let created = format!("{id}: $A");
+    let created = format!("{id}: $A, built: $BUILT");
     for (before, edit) in cases {
         let field = edit.split(':').next().unwrap();
         desk.edits("", &[(before, edit, Accepted)]).await;
@@ -215,13 +203,14 @@ async fn create_only_fields_freeze_when_the_status_gets_an_id() {
     freeze("Image", "imageId", &[
         ("diskFormat: null, lookup: {name: a}", "lookup: {name: b}"),
         ("", "diskFormat: raw"),
-        ("source: {url: 'https://example.com/a'}", "source: {url: 'https://example.com/b'}"),
+        ("source: {url: 'https://example.com/a'}", "source: {url: 'https://example.com/longer'}"),
     ], &["protected: true, minRam: 512, config: {uefi: false}"]).await;
     freeze("Server", "serverId", &[
         ("", "networkRef: {name: other}"),
         ("", "bootVolumeRef: {name: other}"),
         ("", "keypairRef: {name: k}"),
-        ("userData: a", "userData: b"),
+        ("userData: a", "userData: longer"),
+        ("", "availabilityZone: eu01-2"),
         ("", "configDrive: true"),
         ("bootVolumeRef: null, imageId: $A", "imageId: $B"),
         ("bootVolumeRef: null, imageId: $A", "bootVolume: {size: 50}"),
@@ -236,15 +225,13 @@ async fn create_only_fields_freeze_when_the_status_gets_an_id() {
 
 #[tokio::test]
 #[rustfmt::skip]
-async fn a_volume_shrinks_or_moves_only_while_it_is_known_not_to_exist() {
+async fn a_volume_shrinks_or_moves_only_while_it_is_not_known_to_exist() {
     let mut desk = Desk::open("Volume").await;
-    for status in ["", "observedGeneration: 1, volumeId: $A, size: 10"] {
-        desk.edits(status, &[
-            ("", "size: 9", Rule("size cannot shrink")),
-            ("", "availabilityZone: eu01-2", Rule("availabilityZone cannot be changed")),
-        ]).await;
-    }
-    desk.edits("observedGeneration: 1", &[("", "size: 9, availabilityZone: eu01-2", Accepted)]).await;
+    desk.edits("volumeId: $A, size: 10, built: $BUILT", &[
+        ("", "size: 9", Rule("size cannot shrink")),
+        ("", "availabilityZone: eu01-2", Rule("availabilityZone cannot be changed")),
+    ]).await;
+    desk.edits("", &[("", "size: 9, availabilityZone: eu01-2", Accepted)]).await;
     desk.edits("observedGeneration: 1, volumeId: $A, size: 10", &[
         ("size: 9000", "size: 10", Accepted),
         ("size: null, importId: $A", "size: 9", Rule("size cannot shrink")),
@@ -257,9 +244,9 @@ async fn a_volume_shrinks_or_moves_only_while_it_is_known_not_to_exist() {
 #[rustfmt::skip]
 async fn the_source_of_an_image_can_be_mended_until_its_data_is_verified() {
     let mut desk = Desk::open("Image").await;
-    let (before, edit) = ("source: {url: 'https://example.com/a'}", "source: {url: 'https://example.com/b'}");
-    let status = |verified| format!("imageId: $A, state: CREATING, upload: {{sentBytes: 1, totalBytes: 1, verified: {verified}}}");
+    let (before, edit) = ("source: {url: 'https://example.com/a'}", "source: {url: 'https://example.com/longer'}");
+    let status = |verified| format!("built: $BUILT, imageId: $A, state: CREATING, upload: {{sentBytes: 1, totalBytes: 1, verified: {verified}}}");
     desk.edits(&status(false), &[(before, edit, Accepted)]).await;
-    desk.edits(&status(true), &[(before, edit, Rule("source cannot be changed"))]).await;
+    desk.edits(&status(true), &[(before, edit, Rule("source.url cannot be changed"))]).await;
     desk.close();
 }

@@ -79,8 +79,8 @@ async fn a_server_of_the_go_operator_decodes_with_blank_fields_unset() {
     let server: api::Server = from_value(stored.unwrap()).unwrap();
     assert_eq!(server.cloud_id(), status["serverId"].as_str());
     assert_eq!(server.spec.name, None);
-    let create_only = server.spec.create_only().into_keys().collect::<Vec<_>>();
-    assert_eq!(create_only, ["bootVolumeRef", "networkRef"]);
+    let set = fields("bootVolumeRef: {name: boot}, networkRef: {name: net}");
+    assert_eq!(api::server_build(&json!(server.spec)), api::digest(&set));
 }
 
 #[tokio::test]

@@ -103,7 +103,7 @@ async fn a_disk_lost_since_the_backup_is_reported_and_made_anew_only_on_request(
         "{}",
         web.message()
     );
-    assert_eq!(writes_since(&world, writes), [""; 0]);
+    assert_eq!(world.cloud_changes()[writes..], [""; 0]);
 
     let lost = world.get("Volume", "web.data").await;
     world.delete("Volume", "web.data").await;
@@ -114,7 +114,7 @@ async fn a_disk_lost_since_the_backup_is_reported_and_made_anew_only_on_request(
     let web = world.ready(MACHINE, "web").await;
     assert_eq!(web.cloud_id(), backup.machine.cloud_id());
     assert_eq!(
-        writes_since(&world, writes),
+        world.cloud_changes()[writes..],
         ["create_volume", "attach_volume"]
     );
     world.finish().await;

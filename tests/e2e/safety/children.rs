@@ -132,8 +132,14 @@ async fn a_deleted_server_runs_on_if_it_is_protected_or_retained_or_could_not_be
     let writes = world.cloud_writes();
     for server in world.list("Server").await {
         world.delete("Server", server.name()).await;
-        assert_back_on_its_resource(&world, &server).await;
-        world.ready(MACHINE, server.name()).await;
+        if server.name() == "retired" {
+            let stalled = world.stalled(MACHINE, "retired", "UpdateFailed").await;
+            assert!(stalled.message().contains("g1.1"), "{}", stalled.message());
+            assert_eq!(stalled.cloud_id(), server.cloud_id());
+        } else {
+            assert_back_on_its_resource(&world, &server).await;
+            world.ready(MACHINE, server.name()).await;
+        }
     }
     assert_eq!(world.cloud_writes(), writes);
     world.finish().await;

@@ -191,7 +191,7 @@ async fn dropping_the_source_of_a_restored_disk_is_no_change() {
 }
 
 #[tokio::test]
-async fn a_leaf_can_be_respelled_without_a_write() {
+async fn a_leaf_can_be_respelled_with_no_write_but_to_our_labels() {
     let world = World::start().await;
     let backup = json!({"type": "backup", "id": world.sim.add_backup(5)});
     let disk = json!({"availabilityZone": "eu01-1", "size": 5, "source": backup});
@@ -229,7 +229,7 @@ async fn a_leaf_can_be_respelled_without_a_write() {
     ] {
         world.edit(kind, "it", edit.clone()).await;
         world.ready(kind, "it").await;
-        assert_eq!(world.cloud_writes(), writes, "for {edit}");
+        crate::recovery::assert_only_relabelled(&world, writes.len());
     }
     world.finish().await;
 }

@@ -123,7 +123,9 @@ async fn a_rollout_halts_at_its_first_failure_and_goes_on_once_the_template_is_m
     set_type(&world, "g9z.2", 3).await;
     reported(&world, "halted by").await;
     world.stays_quiet(2).await;
-    assert_eq!(world.sim.calls("resize_server").len(), 1);
+    let servers = world.list("Server").await;
+    let has_edit = |it: &&Value| it["spec"]["machineType"] == "g9z.2";
+    assert_eq!(servers.iter().filter(has_edit).count(), 1);
 
     set_type(&world, "g2i.4", 1).await;
     reported(&world, "3 of 3").await;
@@ -160,7 +162,9 @@ async fn a_new_image_replaces_one_server_at_a_time_and_none_whose_policy_forbids
     assert_eq!(most_down_at_once(&world), 1);
 
     // The boot disk is safe even while no Server stands on it.
-    world.remove("Server", "kept").await;
+    world.delete("Server", "kept").await;
+    let forced = json!({"metadata": {"finalizers": null}});
+    world.patch("Server", "kept", forced).await;
     stalled_saying(&world, "kept", "the boot disk").await;
     assert_eq!(children_of_kept().await, before);
 

@@ -1,0 +1,110 @@
+//! A machine's word on what becomes of its children's cloud resources. It is a stored format.
+//!
+//! A machine's leaf destroys nothing on its own say. It waits for an [`Order`] here, given for the
+//! latest generations of the machine and of its template.
+
+use std::collections::BTreeMap;
+use std::ops::Not;
+
+use kube::api::ObjectMeta;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{DeletionPolicy, ObjectRef};
+
+/// What the machine asks for its children's cloud resources.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Disposal {
+    /// The machine's generation that this was worked out for.
+    pub generation: i64,
+    /// The template that this was worked out for, if there was one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub template: Option<TemplateVersion>,
+    /// A digest of the last spec that the template rendered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rendered_spec: Option<String>,
+    /// By the child's `Kind/name`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub children: BTreeMap<String, ChildDisposal>,
+}
+
+/// One generation of one MachineTemplate.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct TemplateVersion {
+    /// UID of the template.
+    pub uid: String,
+    /// Its generation.
+    pub generation: i64,
+}
+
+impl TemplateVersion {
+    pub fn of(template: &ObjectMeta) -> Self {
+        Self {
+            uid: template.uid.clone().unwrap_or_default(),
+            generation: template.generation.unwrap_or_default(),
+        }
+    }
+}
+
+/// What the machine asks for one child's cloud resource.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ChildDisposal {
+    /// The last policy that could be worked out.
+    pub policy: DeletionPolicy,
+    /// The policy may have changed unseen, so the resource stays.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub unconfirmed: bool,
+    /// What the child is to do as it goes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub order: Option<Order>,
+    /// The resource of a child that was deleted by hand, until the next child has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub released: Option<Released>,
+    /// The generation of a Server at which it is as the machine asks. Only then may it replace its
+    /// server.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub applied_generation: Option<i64>,
+    /// UUID of a server to replace, because its Server object was deleted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replace: Option<String>,
+}
+
+/// What one child is to do as it goes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Order {
+    /// UID of the child.
+    pub uid: String,
+    /// `Delete` the resource, `Retain` it as it is, `Detach` and retain it, or `HandOver` to the
+    /// next child of this name.
+    pub action: OrderAction,
+    /// Why the resource stays.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub because: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum OrderAction {
+    Delete,
+    Retain,
+    Detach,
+    HandOver,
+}
+
+/// A cloud resource that is between two children.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Released {
+    /// UID of the child that had it.
+    pub by: String,
+    /// Its ID.
+    pub id: String,
+    /// UUID of its project.
+    pub project_id: String,
+    /// Its region.
+    pub region: String,
+    /// The credentials that reach it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub credentials_ref: Option<ObjectRef>,
+}

@@ -1,0 +1,112 @@
+//! What a server has beside its spec, so that a new server can have the same.
+
+use super::{boot_volume_id, disks, groups};
+use crate::{
+    api::{Built, Inherited, Kind, Server, keys},
+    leaf::{identity::Identity, lifecycle::Job},
+    reconcile::Step,
+    stackit::{Labels, Resource, wire},
+};
+
+/// Call it once the status says what is ours.
+pub(super) fn record(job: &mut Job<Server>, server: &wire::Server) {
+    let is_import = job.is_import();
+    let Server { spec, status, .. } = &mut job.pass.object;
+    let status = status.get_or_insert_default();
+    let before = status.inherited.take().unwrap_or_default();
+    let others = |all: &[String], ours: &[String]| {
+        Vec::from_iter(all.iter().filter(|id| !ours.contains(id)).cloned())
+    };
+    let other_keys = |all: &Labels, ours: &[String], wanted: &Labels| {
+        let mut all = all.clone();
+        all.retain(|key, _| !ours.contains(key) && !wanted.contains_key(key));
+        all
+    };
+
+    let mut labels = other_keys(
+        &server.labels,
+        &status.record.managed_labels,
+        &spec.common.labels,
+    );
+    // STACKIT shows some labels that it would refuse in a create.
+    labels.retain(|key, _| {
+        !key.starts_with(keys::CLOUD_LABEL_PREFIX)
+            && !key.starts_with("stackit-")
+            && !key.contains('/')
+    });
+    let mut volumes = others(&server.volumes, &status.attached_volumes);
+    volumes.retain(|id| Some(id.as_str()) != boot_volume_id(server));
+    let inherited = Inherited {
+        name: is_import.then(|| server.name.clone()),
+        // A deallocated server shows no NIC.
+        security_groups: server.nics.first().map_or(before.security_groups, |nic| {
+            others(&nic.security_groups, &status.attached_security_groups)
+        }),
+        volumes,
+        service_account_mails: match status.manages_service_accounts {
+            true => Vec::new(),
+            false => server.service_account_mails.clone(),
+        },
+        labels,
+        metadata: other_keys(&server.metadata, &status.managed_metadata, &spec.metadata),
+    };
+    status.inherited = Some(inherited).filter(|it| *it != Inherited::default());
+}
+
+/// Adds to a new server what the last one had and the spec is silent on. What has gone since, or
+/// is in use elsewhere, is left out. Volumes may still be on the server being `replaced`.
+pub(super) async fn add(
+    job: &mut Job<'_, Server>,
+    new: &mut wire::NewServer,
+    replaced: Option<&str>,
+) -> Step {
+    let (spec, status) = (&job.object().spec, job.object().status());
+    let inherited = status
+        .and_then(|it| it.inherited.clone())
+        .unwrap_or_default();
+    if let (None, Some(name)) = (&spec.name, inherited.name) {
+        new.name = name;
+    }
+    if spec.service_account_mails.is_none() {
+        new.service_account_mails = inherited.service_account_mails;
+    }
+    for (all, more) in [
+        (&mut new.labels, inherited.labels),
+        (&mut new.metadata, inherited.metadata),
+    ] {
+        *all = more.into_iter().chain(std::mem::take(all)).collect();
+    }
+
+    if let Some(built) = job.built() {
+        new.affinity_group = new
+            .affinity_group
+            .take()
+            .or(unasked(built, "affinityGroupId"));
+        let key = unasked(built, "keypairName").filter(|_| built.value("keypairRef").is_none());
+        // An imported server's key pair usually belongs to a person's account.
+        if let (None, Some(key)) = (&new.keypair_name, key) {
+            new.keypair_name = job.get::<wire::KeyPair>(&key).await?.map(|_| key);
+        }
+    }
+    groups::add_inherited(job, &mut new.security_groups, inherited.security_groups).await?;
+    for id in inherited.volumes {
+        let volume = job.get_fresh::<wire::Volume>(&id).await?;
+        // One that has a Volume object comes and goes with the spec.
+        let Some(volume) = volume.filter(|it| Identity::from_labels(&it.labels).is_none()) else {
+            continue;
+        };
+        disks::check_not_moving(job, &volume)?;
+        let is_free = volume.state() == Some("AVAILABLE")
+            || replaced.is_some() && volume.server_id.as_deref() == replaced;
+        if is_free && !new.volumes.contains(&id) {
+            new.volumes.push(id);
+        }
+    }
+    Ok(())
+}
+
+/// What the server had in a field that its spec left unset.
+fn unasked(built: &Built, path: &str) -> Option<String> {
+    let value = built.value(path).filter(|_| built.has(path, ""));
+    value.map(String::from)
+}

@@ -1,0 +1,122 @@
+//! Comparing a server that was made elsewhere with a spec.
+
+use super::{boot_volume_id, groups};
+use crate::{
+    api::{
+        Difference, KeyPair, LeafKind, Network, ObjectRef, PowerState, Reported, Server,
+        ServerSpec, Volume, contradictions, fields,
+    },
+    leaf::{kind::Leaf, lifecycle::Job},
+    reconcile::Step,
+    stackit::{Resource, wire},
+};
+
+/// What the server itself tells of its create-only fields.
+pub fn reported(server: &wire::Server) -> Reported {
+    let network = server.nics.first().map(|nic| nic.network_id.clone());
+    vec![
+        ("availabilityZone", server.availability_zone.clone()),
+        ("networkId", network),
+        ("bootVolumeId", boot_volume_id(server).map(Into::into)),
+        ("keypairName", server.keypair_name.clone()),
+        (
+            "affinityGroupId",
+            Some(server.affinity_group.clone().unwrap_or_default()),
+        ),
+    ]
+}
+
+/// What it would take a restart to change.
+pub fn disruptions(spec: &ServerSpec, server: &wire::Server) -> Vec<Difference> {
+    let mut differences = Vec::new();
+    if let Some(wanted) = spec
+        .machine_type
+        .as_ref()
+        .filter(|it| **it != server.machine_type)
+    {
+        differences.push(Difference::new("machineType", wanted, &server.machine_type));
+    }
+    let power = match server.state() {
+        Some("ACTIVE") => PowerState::Active,
+        Some("INACTIVE") => PowerState::Inactive,
+        Some("DEALLOCATED") => PowerState::Deallocated,
+        _ => spec.power_state,
+    };
+    if power != spec.power_state {
+        let [wanted, actual] = [spec.power_state, power].map(|state| format!("{state:?}"));
+        differences.push(Difference::new("powerState", wanted, actual));
+    }
+    differences
+}
+
+pub(super) async fn mismatches(
+    job: &Job<'_, Server>,
+    server: &wire::Server,
+) -> Step<Vec<Difference>> {
+    let spec = &job.object().spec;
+    let mut differences = disruptions(spec, server);
+    if let Some(target) = &spec.boot_volume_ref {
+        let actual = boot_volume_id(server);
+        let from = job.referent::<Volume>(target)?.spec.import_from_server;
+        let named = match named_id::<Volume>(job, target)? {
+            None if from.as_ref() == Some(&server.id) => actual.map(Into::into),
+            named => named,
+        };
+        if named.is_none() || named.as_deref() != actual {
+            let wanted = named.unwrap_or("a new disk".into());
+            differences.push(Difference::new(
+                "bootVolumeRef",
+                wanted,
+                actual.unwrap_or_default(),
+            ));
+        }
+    }
+    if let (Some(target), Some(nic)) = (&spec.network_ref, server.nics.first()) {
+        let named = named_id::<Network>(job, target)?;
+        if !server
+            .nics
+            .iter()
+            .any(|nic| Some(&nic.network_id) == named.as_ref())
+        {
+            let wanted = named.unwrap_or("a new network".into());
+            differences.push(Difference::new("networkRef", wanted, &nic.network_id));
+        }
+    }
+    if let (Some(target), Some(name)) = (&spec.keypair_ref, &server.keypair_name)
+        && let Ok(wanted) = job.referent::<KeyPair>(target)
+        && let Some(actual) = job.get::<wire::KeyPair>(name).await?
+    {
+        let reported = vec![("publicKey", Some(actual.public_key.clone()))];
+        differences.extend(contradictions(
+            fields::KEY_PAIR,
+            &wanted.spec_json(),
+            &reported,
+        ));
+    }
+    for target in &spec.volume_refs {
+        let Some(id) = named_id::<Volume>(job, target).ok().flatten() else {
+            continue;
+        };
+        let holder = job
+            .get::<wire::Volume>(&id)
+            .await?
+            .and_then(|it| it.server_id.clone());
+        if let Some(other) = holder.filter(|holder| *holder != server.id) {
+            let [wanted, actual] = [&server.id, &other].map(|on| format!("{id} on server {on}"));
+            differences.push(Difference::new("volumeRefs", wanted, actual));
+        }
+    }
+    // Whoever imports a server asks for its new groups. stackit-compute-operator ignored such edits.
+    if spec.common.import_id.is_none() {
+        differences.extend(groups::mismatch(job, server).await?);
+    }
+    Ok(differences)
+}
+
+/// The resource that a ref's object has, or says to take.
+fn named_id<T: Leaf>(job: &Job<Server>, target: &ObjectRef) -> Step<Option<String>> {
+    let referent = job.referent::<T>(target)?;
+    let common = referent.common();
+    let named = common.import_id.as_ref().or(common.existing_id.as_ref());
+    Ok(referent.cloud_id().map(Into::into).or(named.cloned()))
+}

@@ -1,0 +1,100 @@
+//! What a machine was built from, gathered from its children for admission to read.
+
+use super::inventory::{Inventory, Live};
+use super::render::{ChildId, Names};
+use crate::api::{Built, UNKNOWN, fields, keys};
+
+/// `None` until something is made.
+pub fn gather(machine: &str, inventory: &Inventory) -> Option<Built> {
+    let mut built = Built::default();
+    for (_, live) in inventory
+        .children
+        .iter()
+        .filter(|(id, live)| is_in_place(id, live))
+    {
+        for path in ["projectId", "region", "availabilityZone"] {
+            let place = live.built().and_then(|it| it.value(path).map(String::from));
+            place.into_iter().for_each(|place| built.add(path, place));
+        }
+    }
+
+    let server = inventory.children.get(&ChildId::leaf("Server", machine));
+    let server = server.and_then(|live| Some((live.status("serverId")?, live.built()?)));
+    let boot_disk = server
+        .as_ref()
+        .and_then(|(_, it)| it.value("bootVolumeRef"));
+    for (id, live) in inventory.of("Volume") {
+        match live.annotation(keys::DISK) {
+            Some("boot") if boot_disk.is_none_or(|name| name == id.name) => {
+                add_disk(&mut built, "bootVolume", live);
+            }
+            None | Some("boot") => {}
+            Some(entry) => add_disk(&mut built, &entry.replacen('/', ".", 1), live),
+        }
+    }
+    if let Some((id, server)) = server {
+        built.add("importId", id);
+        add_server(&mut built, machine, &server, inventory);
+    }
+    Some(built).filter(|built| !built.is_empty())
+}
+
+/// Whether the child has a resource that ties the machine to a project.
+pub fn is_in_place(id: &ChildId, live: &Live) -> bool {
+    let is_lookup = live.body["spec"].get("lookup").is_some();
+    live.cloud_id(&id.kind).is_some() && !id.kind.is("KeyPair") && !is_lookup
+}
+
+fn add_disk(built: &mut Built, prefix: &str, live: &Live) {
+    let Some((id, disk)) = live.status("volumeId").zip(live.built()) else {
+        return;
+    };
+    built.add(&format!("{prefix}.importId"), id);
+    if let Some(size) = live.body["status"]["size"].as_i64() {
+        built.add(&format!("{prefix}.size"), size.to_string());
+    }
+    for fields::Field { path, .. } in fields::MACHINE_DISK {
+        built.set(format!("{prefix}.{path}"), disk.spellings(path));
+    }
+}
+
+/// It follows the refs that the server was built with, so during a replacement it is the old one.
+fn add_server(built: &mut Built, machine: &str, server: &Built, inventory: &Inventory) {
+    let child = |kind, from: Option<&Built>, path| {
+        let id = ChildId::leaf(kind, from?.value(path)?);
+        inventory.children.get(&id)?.built()
+    };
+    let disk = child("Volume", Some(server), "bootVolumeRef");
+    let image = child("Image", disk.as_ref(), "imageRef");
+    let key_pair = child("KeyPair", Some(server), "keypairRef");
+    let network = child("Network", Some(server), "networkRef");
+    for (field, kind, path) in fields::MACHINE {
+        let source = match *kind {
+            "Volume" => disk.as_ref(),
+            "Image" => image.as_ref(),
+            "KeyPair" => key_pair.as_ref(),
+            "Network" => network.as_ref(),
+            _ => Some(server),
+        };
+        built.set(field.path, source.map_or(&[], |it| it.spellings(path)));
+    }
+
+    // Only the operator can tell where a name or a ref leads.
+    let unknown = [UNKNOWN.to_owned()];
+    match image {
+        Some(_) => built.set("image.ref", &unknown),
+        None => built.set("image.name", &unknown),
+    }
+    for path in ["image.id", "image.ref"] {
+        if built.value(path).is_none() {
+            built.set(path, &unknown);
+        }
+    }
+    if network.is_some() {
+        built.add("network.ref", "");
+    }
+    let generated = Names::new(machine, &serde_json::Value::Null).key_pair;
+    if key_pair.is_some() && server.has("keypairRef", &generated) {
+        built.add("ssh.generate", "true");
+    }
+}

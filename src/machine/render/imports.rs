@@ -1,0 +1,52 @@
+//! What follows for the built-in children when the server or its boot disk is imported.
+//!
+//! It runs after the overrides, since one of those may be what names the server.
+
+use serde_json::Value as Json;
+
+use super::{Child, Kept};
+
+/// Whether an imported server stays in the network that it has.
+pub fn keeps_network(spec: &Json) -> bool {
+    spec.get("importId").is_some() && spec.get("network").is_none()
+}
+
+/// `has_size` says that the boot disk's size is not just our default.
+pub fn link(children: &mut Vec<Child>, kept: &Kept, has_size: bool) {
+    let is_server = |child: &Child| child.builtin && child.id.kind.is("Server");
+    let server = children.iter().find(|child| is_server(child));
+    let server_id = server.and_then(|server| server.body["spec"].get("importId").cloned());
+
+    let mut needless_image = None;
+    for child in children.iter_mut().filter(|child| child.builtin) {
+        let (is_server, is_boot_disk) = (is_server(child), child.is_boot_disk());
+        let Json::Object(spec) = &mut child.body["spec"] else {
+            continue;
+        };
+        if is_server && kept.import_is_done {
+            spec.remove("importId");
+        }
+        let is_named = spec.contains_key("importId") || spec.contains_key("existingId");
+        if let Some(id) = &server_id
+            && (is_boot_disk || child.id.kind.is("PublicIp"))
+            && !is_named
+        {
+            spec.insert("importFromServer".into(), id.clone());
+        }
+        let is_import = spec.contains_key("importId") || server_id.is_some();
+        if is_boot_disk && (is_import || kept.boot_disk_is_imported) {
+            spec.remove("source");
+            needless_image = spec.remove("imageRef");
+        }
+        if is_boot_disk && is_import && !has_size {
+            spec.remove("size");
+        }
+    }
+    // One that is copied from a URL stays: it is a resource that the spec asks for.
+    children.retain(|child| {
+        let is_named = needless_image
+            .as_ref()
+            .is_some_and(|it| it["name"] == child.id.name);
+        !(is_named && child.builtin && child.body["spec"].get("lookup").is_some())
+    });
+}
