@@ -6,10 +6,14 @@
 //! Seeds run in waves that share a control plane. Each has a storm, the restart of the API server,
 //! a second storm, and then the calm, in which everything must converge and then be deleted.
 
+mod edits;
 mod faults;
+mod imports;
+mod remedies;
 mod strangers;
 mod users;
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
@@ -20,7 +24,7 @@ use rand::{RngExt, SeedableRng, rngs::StdRng};
 use self::strangers::Strangers;
 use self::users::{MACHINES, Users};
 use crate::harness::{Cascade, Json, MACHINE};
-use crate::trial::{self, Failure, Stage, Trial};
+use crate::trial::{self, Failure, Invariant, Stage, Trial};
 
 const STEPS_PER_STORM: usize = 25;
 const LONGEST_PAUSE_MS: u64 = 700;
@@ -68,6 +72,7 @@ pub async fn wave(stage: &Stage, seeds: &[u64]) -> Result<Vec<(u64, Failure)>> {
     stage.cluster.restart_controller_manager().await?;
 
     let outcomes = join_all(halfway.into_iter().map(second_half)).await;
+    stage.clear_templates().await?;
     let outcomes = seeds.iter().zip(outcomes);
     let failures = outcomes.filter_map(|(seed, outcome)| Some((*seed, outcome.err()?)));
     Ok(failures.collect())
@@ -97,13 +102,14 @@ impl Play {
     fn new(stage: &Stage, trial: &Trial, seed: u64) -> Self {
         let mut dice = StdRng::seed_from_u64(seed);
         Self {
-            users: Users::new(stage, &trial.world.network_by_hand()),
+            users: Users::new(stage, trial),
             strangers: Strangers::arrive(trial, pick(&mut dice, MACHINES)),
             dice,
         }
     }
 
     async fn until_outage(&mut self, trial: &Trial) -> Result<()> {
+        self.users.write_template(trial).await?;
         for name in MACHINES {
             self.users.act(trial, name, &mut self.dice).await?;
         }
@@ -111,7 +117,7 @@ impl Play {
         trial.until_operator_is_ready().await?;
         // So that the outage meets work in flight, however long the other seeds took.
         let name = pick(&mut self.dice, MACHINES);
-        self.users.act(trial, name, &mut self.dice).await
+        self.users.edit(trial, name, &mut self.dice).await
     }
 
     async fn after_outage(&mut self, trial: &Trial) -> Result<()> {
@@ -119,14 +125,48 @@ impl Play {
         trial.note("the faults stop");
         trial.world.sim.clear_faults();
         trial.proxy.stop_intercepting();
-        converge(trial).await?;
+        let mut gone_back = BTreeSet::new();
+        for name in MACHINES {
+            if self.dice.random_bool(0.5) && self.users.go_back(trial, name).await? {
+                gone_back.insert(name);
+            }
+        }
+        self.converge(trial, gone_back).await?;
 
         for machine in trial.world.objects.list(MACHINE).await? {
             let cascade = pick(&mut self.dice, [Cascade::Background, Cascade::Foreground]);
             trial.delete(machine.name(), cascade).await?;
         }
-        converge(trial).await?;
+        self.converge(trial, BTreeSet::new()).await?;
         trial.conclude().await
+    }
+
+    /// A machine that has gone back to its last Ready spec must get there with no further edit.
+    async fn converge(&mut self, trial: &Trial, mut gone_back: BTreeSet<&str>) -> Result<()> {
+        let (users, mut stuck) = (&mut self.users, Vec::new());
+        let look = async || {
+            gone_back.retain(|name| trial.has_way_back(name));
+            let mut amiss = Vec::new();
+            for name in MACHINES {
+                if users
+                    .recover(trial, name, !gone_back.contains(name))
+                    .await?
+                {
+                    amiss.push(format!("{name} has left children without an owner"));
+                }
+            }
+            let mut machines = trial.world.objects.list(MACHINE).await?;
+            amiss.extend(trial.discrepancies(&machines));
+            machines.retain(|it| gone_back.contains(it.name()) && !it.is_ready());
+            stuck = machines;
+            Ok(amiss)
+        };
+        let outcome = trial.wait(look).await;
+        for machine in stuck {
+            let detail = format!("{} is not Ready: {}", machine.name(), machine.message());
+            trial.report(Invariant::WayBack.broken(detail));
+        }
+        outcome
     }
 
     async fn storm(&mut self, trial: &Trial) -> Result<()> {
@@ -143,15 +183,6 @@ impl Play {
         }
         Ok(())
     }
-}
-
-async fn converge(trial: &Trial) -> Result<()> {
-    let look = async || {
-        let machines = trial.world.objects.list(MACHINE).await?;
-        users::follow_remedies(trial, &machines).await?;
-        Ok(trial.discrepancies(&machines))
-    };
-    trial.settle(look).await
 }
 
 fn pick<T: Clone, const N: usize>(dice: &mut StdRng, choices: [T; N]) -> T {

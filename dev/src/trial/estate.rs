@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::{CLUSTER_ID, decoded, ledger::disk_name};
+use super::{CLUSTER_ID, decoded};
 use crate::harness::{Collection, Json};
 use crate::sim::Sim;
 
 pub const NAME_LABEL: &str = "sostackit.dev.name";
 pub(super) const CLUSTER_LABEL: &str = "sostackit.dev.cluster";
 
+#[derive(Clone)]
 pub struct Resource {
     pub collection: Collection,
     /// The name of the object that it was made for.
@@ -53,17 +54,22 @@ impl Estate {
         Self(resources)
     }
 
-    /// Holds the cloud against the fields that the machine itself sets.
-    pub(super) fn audit<'a>(&'a self, machine: &'a Value, sim: &Sim) -> Audit<'a> {
+    /// The resources of one kind that were made for the object of this name.
+    pub fn named(&self, collection: Collection, name: &str) -> Vec<&Resource> {
+        let is_it = |it: &&Resource| it.collection == collection && it.name == name;
+        self.0.iter().filter(is_it).collect()
+    }
+
+    /// Holds the cloud against a machine's spec, in which the template's defaults are filled in.
+    pub(super) fn audit<'a>(&'a self, name: &'a str, spec: &'a Value, sim: &Sim) -> Audit<'a> {
         let mut audit = Audit {
             estate: self,
-            name: machine.name(),
-            spec: &machine["spec"],
-            unmet: Vec::new(),
-            surplus: Vec::new(),
+            name,
+            spec,
+            amiss: Vec::new(),
             needed: BTreeSet::new(),
         };
-        let server = audit.server();
+        let server = audit.server(sim);
         audit.boot_disk(server, sim);
         audit.data_disks(server);
         audit.access(server);
@@ -75,16 +81,14 @@ pub(super) struct Audit<'a> {
     estate: &'a Estate,
     name: &'a str,
     spec: &'a Value,
-    /// What the spec asks for, and the cloud lacks.
-    pub unmet: Vec<String>,
-    /// What the server has, and the spec no longer asks for.
-    pub surplus: Vec<String>,
+    /// What the cloud lacks, and what the server has that the spec no longer asks for.
+    pub amiss: Vec<String>,
     /// The IDs of the resources that make up the machine.
     pub needed: BTreeSet<&'a str>,
 }
 
 impl<'a> Audit<'a> {
-    fn server(&mut self) -> &'a Value {
+    fn server(&mut self, sim: &Sim) -> &'a Value {
         let (spec, server) = (self.spec, self.named(Collection::Server, self.name));
         let power = spec["powerState"].as_str().unwrap_or("Active");
         self.expect("power", &json!(power.to_uppercase()), &server["status"]);
@@ -94,13 +98,17 @@ impl<'a> Audit<'a> {
         let labels = server["labels"].as_object().into_iter().flatten();
         for (key, _) in labels.filter(|(key, _)| !key.starts_with("sostackit.dev.")) {
             if spec["labels"].get(key).is_none() {
-                self.surplus.push(format!("{} has label {key}", self.name));
+                self.amiss.push(format!("{} has label {key}", self.name));
             }
         }
-        if spec["network"]["id"].is_null() {
-            let network = self.by_id(Collection::Network, server.text("/nics/0/networkId"));
-            let prefix = network.text("/ipv4/prefixes/0").rsplit('/').next();
-            let length = json!(prefix.and_then(|length| length.parse::<u8>().ok()));
+        let id = server.text("/nics/0/networkId");
+        self.expect("network", &spec["network"]["id"], &json!(id));
+        // A server that was taken over keeps its network.
+        let is_foreign = |network: Value| network["labels"][NAME_LABEL].is_null();
+        let is_kept =
+            spec["network"].is_null() && sim.get(Collection::Network, id).is_some_and(is_foreign);
+        if spec["network"]["id"].is_null() && !is_kept {
+            let length = prefix_length(self.by_id(Collection::Network, id));
             let wanted = &spec["network"]["ipv4"]["prefixLength"];
             self.expect("prefixLength", wanted, &length);
         }
@@ -112,8 +120,11 @@ impl<'a> Audit<'a> {
         self.expect("boot size", &self.spec["bootVolume"]["size"], &disk["size"]);
         let source = &disk["source"]["id"];
         if let Some(image) = self.spec["image"]["name"].as_str() {
-            self.expect("image", &json!(sim.public_image(image)), source);
-        } else {
+            // A disk that is named by its ID needs no image.
+            if self.spec["bootVolume"]["importId"] != disk["id"] {
+                self.expect("image", &json!(sim.public_image(image)), source);
+            }
+        } else if !self.spec["image"].is_null() {
             // The disk may have outlived the image that it was made from.
             let mut images = self.all(Collection::Image);
             let image = images.find(|image| image.machine() == self.name);
@@ -123,8 +134,12 @@ impl<'a> Audit<'a> {
 
     fn data_disks(&mut self, server: &Value) {
         for entry in self.spec.items("/volumes") {
-            let name = disk_name(self.name, entry);
-            let disk = self.named(Collection::Volume, &name);
+            let name = format!("{}.{}", self.name, entry.text("/name"));
+            // An imported disk may have a retained namesake.
+            let disks = self.estate.named(Collection::Volume, &name).into_iter();
+            let disk = disks.max_by_key(|it| it.document["serverId"] == server["id"]);
+            let disk = self.need(Collection::Volume, disk);
+            self.expect(&format!("ID of {name}"), &entry["importId"], &disk["id"]);
             self.expect(&format!("size of {name}"), &entry["size"], &disk["size"]);
             let attached = json!([disk["status"], disk["serverId"]]);
             self.expect(&name, &json!(["ATTACHED", server["id"]]), &attached);
@@ -133,7 +148,7 @@ impl<'a> Audit<'a> {
             if disk.document.get("serverId") == Some(&server["id"])
                 && !self.needed.contains(disk.id())
             {
-                self.surplus.push(format!("{} is attached", disk.name));
+                self.amiss.push(format!("{} is attached", disk.name));
             }
         }
     }
@@ -157,6 +172,19 @@ impl<'a> Audit<'a> {
             let wanted: BTreeSet<_> = firewall.iter().map(|it| it["port"].as_i64()).collect();
             self.expect("open ports", &json!(wanted), &json!(open));
         }
+        for resource in &self.estate.0 {
+            let (collection, document) = (resource.collection, &resource.document);
+            let is_on_server = match collection {
+                Collection::PublicIp => document.get("networkInterface") == Some(&nic["nicId"]),
+                Collection::SecurityGroup => nic.items("/securityGroups").contains(&document["id"]),
+                _ => false,
+            };
+            if is_on_server && !nic.is_null() && !self.needed.contains(resource.id()) {
+                let name = self.name;
+                self.amiss
+                    .push(format!("{name} still has a {collection:?}"));
+            }
+        }
     }
 
     fn all(&self, collection: Collection) -> impl Iterator<Item = &'a Resource> + use<'a> {
@@ -174,7 +202,7 @@ impl<'a> Audit<'a> {
 
     fn need(&mut self, collection: Collection, resource: Option<&'a Resource>) -> &'a Value {
         let Some(resource) = resource else {
-            self.unmet
+            self.amiss
                 .push(format!("{} lacks a {collection:?}", self.name));
             return &Value::Null;
         };
@@ -190,8 +218,13 @@ impl<'a> Audit<'a> {
     fn expect(&mut self, what: &str, wanted: &Value, actual: &Value) {
         if !wanted.is_null() && wanted != actual {
             let name = self.name;
-            self.unmet
+            self.amiss
                 .push(format!("{name}: {what} is {actual}, not {wanted}"));
         }
     }
+}
+
+pub(super) fn prefix_length(network: &Value) -> Value {
+    let prefix = network.text("/ipv4/prefixes/0").rsplit('/').next();
+    json!(prefix.and_then(|length| length.parse::<u8>().ok()))
 }

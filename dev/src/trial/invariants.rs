@@ -1,31 +1,32 @@
 //! What must hold in every trial.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
-use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::estate::{Estate, NAME_LABEL};
+use super::estate::{Estate, NAME_LABEL, Resource};
 use super::ledger::Ledger;
-use super::proxy::{ApiWrite, Witness};
+use super::model::{LAG, Stay};
+use super::sightings::Records;
 use crate::harness::{Collection, Json, Version, World};
 use crate::sim::{Call, Change, Event};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Invariant {
     OneResource,
-    DataKept,
+    SameDisk,
     OwnWritesOnly,
     HonestReady,
     Convergence,
     Secrecy,
+    OnlyAsked,
+    WayBack,
     /// The rules of [`World::faults`], which hold in every test.
     Conduct,
 }
 
 impl Invariant {
-    pub(super) fn broken(self, detail: impl Into<String>) -> Violation {
+    pub fn broken(self, detail: impl Into<String>) -> Violation {
         Violation {
             invariant: self,
             detail: detail.into(),
@@ -35,11 +36,13 @@ impl Invariant {
     fn statement(self) -> &'static str {
         match self {
             Self::OneResource => "1, there is never a second live resource for one object",
-            Self::DataKept => "2, no data disk is deleted against its policy, or replaced",
+            Self::SameDisk => "2, no disk is silently replaced",
             Self::OwnWritesOnly => "3, nothing that the operator doesn't own is written to",
             Self::HonestReady => "4, Ready is never True for a generation that isn't in effect",
             Self::Convergence => "5, everything converges, and only what is retained remains",
             Self::Secrecy => "6, no secret reaches a log, event, metric or condition",
+            Self::OnlyAsked => "7, nothing is destroyed that the latest spec didn't ask to destroy",
+            Self::WayBack => "8, the last spec that was Ready can be applied and be Ready again",
             Self::Conduct => "that statuses and calls are well formed, and nothing panics",
         }
     }
@@ -62,13 +65,23 @@ impl std::error::Error for Violation {}
 
 type Verdict = Result<(), Violation>;
 
-/// These go through the whole journal, so nothing escapes between two calls.
-pub(super) fn check(world: &World, ledger: &Ledger) -> Verdict {
+/// The first violation of each invariant. These go through the whole journal, so nothing escapes
+/// between two calls.
+pub(super) fn check(world: &World, ledger: &mut Ledger) -> Vec<Violation> {
     let (writes, history) = (world.sim.writes(), world.sim.history());
-    one_resource_each(&history)?;
-    no_disk_deleted_unasked(&history, ledger)?;
-    only_own_writes(&history, &writes)?;
-    ledger.violation.clone().map_or(Ok(()), Err)
+    let verdicts = [
+        one_resource_each(&history),
+        only_own_writes(&history, &writes, &ledger.imported),
+        nothing_destroyed_unasked(world, &history, &writes, ledger),
+    ];
+    let found = verdicts.into_iter().filter_map(Result::err);
+    let mut firsts = Vec::<Violation>::new();
+    for violation in found.chain(ledger.violations.iter().cloned()) {
+        if firsts.iter().all(|it| it.invariant != violation.invariant) {
+            firsts.push(violation);
+        }
+    }
+    firsts
 }
 
 pub(super) async fn check_at_the_end(world: &World) -> Verdict {
@@ -85,32 +98,68 @@ fn one_resource_each(history: &[Event]) -> Verdict {
     let mut live = BTreeMap::new();
     for event in history {
         let (collection, id) = (event.collection, &event.id);
+        let name = event.labels.get(NAME_LABEL).map_or("", String::as_str);
         match event.change {
             Change::Created if event.account.is_some() => {
-                let name = event.labels.get(NAME_LABEL).map_or("", String::as_str);
                 if let Some(first) = live.insert((collection, name), id) {
                     let detail = format!("{collection:?} {name} is both {first} and {id}");
                     return Err(Invariant::OneResource.broken(detail));
                 }
             }
             Change::Deleted => live.retain(|_, other| *other != id),
-            _ => {}
+            Change::Relabelled => live.retain(|key, other| *other != id || key.1 == name),
+            Change::Created => {}
         }
     }
     Ok(())
 }
 
-fn no_disk_deleted_unasked(history: &[Event], ledger: &Ledger) -> Verdict {
-    for event in history {
-        let name = event.labels.get(NAME_LABEL).map_or("", String::as_str);
-        let is_data = event.collection == Collection::Volume && !name.contains(".boot.");
+fn nothing_destroyed_unasked(
+    world: &World,
+    history: &[Event],
+    writes: &[Call],
+    ledger: &mut Ledger,
+) -> Verdict {
+    for removal in ledger.model.removals.iter_mut() {
+        let is_end = |it: &Version| it.removed && it.object.uid() == removal.uid;
+        let end = || Some(world.history().into_iter().find(is_end)?.seen);
+        removal.gone = removal.gone.or_else(end);
+    }
+    let records = Records {
+        sim: &world.sim,
+        history,
+        sightings: &ledger.sightings,
+    };
+    let is_judged = |event: &&Event| {
+        let precious = [Collection::Server, Collection::Volume, Collection::PublicIp];
         let by_operator = event.change == Change::Deleted && event.account.is_some();
-        if is_data && by_operator && !ledger.may_delete(name, event.at) {
-            let detail = format!("disk {} of {name} was deleted", event.id);
-            return Err(Invariant::DataKept.broken(detail));
+        by_operator && precious.contains(&event.collection)
+    };
+    let mut unasked = Vec::new();
+    for event in history.iter().filter(is_judged) {
+        let (collection, id) = (event.collection, &event.id);
+        let name = event.labels.get(NAME_LABEL).map_or("", String::as_str);
+        let is_cause = |call: &&Call| {
+            let is_delete = call.operation.starts_with("delete_") && call.took_effect;
+            is_delete && call.id.as_ref() == Some(id)
+        };
+        // A disk that goes along with its server has no call of its own.
+        let at = writes.iter().find(is_cause).map_or(event.at, |it| it.at);
+        // An edit can land after the operator's last check, but that check is the same process's.
+        let restarts = ledger.restarts.iter().filter(|&&restart| restart < at);
+        let checked = restarts.fold(at - LAG, |time, &restart| time.max(restart));
+        let thing = records.thing(collection, id, name);
+        if !ledger.model.may_destroy(&thing, checked..at) {
+            let time = at.duration_since(ledger.began);
+            unasked.push(format!(
+                "{collection:?} {id} of {name} was deleted at {time:.3?}"
+            ));
         }
     }
-    Ok(())
+    match unasked.is_empty() {
+        true => Ok(()),
+        false => Err(Invariant::OnlyAsked.broken(unasked.join("\n  "))),
+    }
 }
 
 fn no_disk_replaced(versions: &[Version]) -> Verdict {
@@ -119,15 +168,17 @@ fn no_disk_replaced(versions: &[Version]) -> Verdict {
         let id = volume.text("/status/volumeId");
         if !id.is_empty() && *disks.entry(volume.uid()).or_insert(id) != id {
             let detail = format!("Volume {} was given another disk, {id}", volume.name());
-            return Err(Invariant::DataKept.broken(detail));
+            return Err(Invariant::SameDisk.broken(detail));
         }
     }
     Ok(())
 }
 
-/// The operator owns what it made. A write counts even if the cloud refused it.
-fn only_own_writes(history: &[Event], writes: &[Call]) -> Verdict {
-    let made_by_hand = |event: &&Event| event.change == Change::Created && event.account.is_none();
+/// The operator owns what it made or was told to import. A write counts even if the cloud refused it.
+fn only_own_writes(history: &[Event], writes: &[Call], imported: &BTreeSet<String>) -> Verdict {
+    let made_by_hand = |event: &&Event| {
+        event.change == Change::Created && event.account.is_none() && !imported.contains(&event.id)
+    };
     for stranger in history.iter().filter(made_by_hand) {
         let id = Some(&stranger.id);
         let touches = |call: &&Call| call.id.as_ref() == id || call.part.as_ref() == id;
@@ -139,81 +190,53 @@ fn only_own_writes(history: &[Event], writes: &[Call]) -> Verdict {
     Ok(())
 }
 
-/// Holds each status that calls a machine Ready against the cloud as it is when that is written.
-/// A watch would show it too late, when the next edit may be under way.
-pub(super) fn witness_readiness(world: Arc<World>, ledger: Arc<Mutex<Ledger>>) -> Witness {
-    Box::new(move |write| {
-        note_dropped_secret(&world, &ledger, write);
-        if write.resource != "stackitmachines" || !write.is_status {
-            return None;
-        }
-        let (estate, world, ledger) = (Estate::of(&world.sim), world.clone(), ledger.clone());
-        Some(Box::new(move |machine| {
-            if !machine.is_ready() {
-                return;
-            }
-            let (name, mut audit) = (machine.name(), estate.audit(&machine, &world.sim));
-            let mut ledger = ledger.lock();
-            if !ledger.retained_machines.contains(name) {
-                audit.unmet.append(&mut audit.surplus);
-            }
-            if !audit.unmet.is_empty() && !ledger.tampered.contains(name) {
-                let generation = &machine["metadata"]["generation"];
-                let detail = format!("at generation {generation}, {}", audit.unmet.join("; "));
-                let violation = Invariant::HonestReady.broken(detail);
-                ledger.violation.get_or_insert(violation);
-            }
-        }))
-    })
-}
-
-fn note_dropped_secret(world: &World, ledger: &Mutex<Ledger>, write: &ApiWrite) {
-    if let Some(machine) = write.name.strip_suffix("-connection")
-        && write.verb == "delete"
-    {
-        let mut left = Estate::of(&world.sim).0.into_iter();
-        if left.any(|it| it.collection == Collection::Volume && it.machine() == machine) {
-            ledger.lock().secret_dropped.insert(machine.into());
-        }
-    }
-}
-
-pub(super) fn discrepancies(world: &World, ledger: &Ledger, machines: &[Value]) -> Vec<String> {
-    let estate = Estate::of(&world.sim);
+pub(super) fn discrepancies(world: &World, ledger: &mut Ledger, machines: &[Value]) -> Vec<String> {
+    let (sim, estate) = (&world.sim, Estate::of(&world.sim));
+    ledger.sightings.take(&estate);
     let (mut amiss, mut needed) = (Vec::new(), BTreeSet::new());
     for machine in machines {
-        let (name, audit) = (machine.name(), estate.audit(machine, &world.sim));
+        let (name, revision) = (machine.name(), ledger.model.latest_revision());
+        let spec = revision.fill(&machine["spec"]);
+        let audit = estate.audit(name, &spec, sim);
         if !machine.is_ready() || machine.is_deleted() {
             amiss.push(format!("{name} is not Ready: {}", machine.message()));
         }
-        if !ledger.retained_machines.contains(name) {
-            amiss.extend(audit.surplus);
-        }
-        amiss.extend(audit.unmet);
-        needed.extend(audit.needed);
+        amiss.extend(audit.amiss);
+        needed.extend(audit.needed.into_iter().map(String::from));
     }
-    for resource in &estate.0 {
-        let (collection, name) = (resource.collection, &resource.name);
-        let is_retained = ledger.retained_disks.contains(name)
-            || ledger.retained_machines.contains(resource.machine());
-        if !is_retained && !needed.contains(resource.id()) {
-            amiss.push(format!(
-                "{collection:?} {} of {name} is left",
-                resource.id()
-            ));
-        }
+    let records = Records {
+        sim,
+        history: &sim.history(),
+        sightings: &ledger.sightings,
+    };
+    for resource in estate.0.iter().filter(|it| !needed.contains(it.id())) {
+        let (collection, id, name) = (resource.collection, resource.id(), &resource.name);
+        let how = match ledger.model.may_stay(&records.thing(collection, id, name)) {
+            Stay::Yes => continue,
+            Stay::IfAnnounced if is_announced(world, &mut ledger.announced, resource) => continue,
+            Stay::IfAnnounced => ", and was never called Retained",
+            Stay::No => "",
+        };
+        amiss.push(format!("{collection:?} {id} of {name} is left{how}"));
     }
     amiss
+}
+
+/// The log has every event, also one whose write a fault took.
+fn is_announced(world: &World, known: &mut BTreeSet<String>, resource: &Resource) -> bool {
+    let id = resource.id();
+    let tells = |line: &str| line.contains("Retained") && line.contains(id);
+    if !known.contains(id) && world.operator.log().lines().any(tells) {
+        known.insert(id.into());
+    }
+    known.contains(id)
 }
 
 #[cfg(test)]
 mod tests {
     use std::time::Instant;
 
-    use serde_json::json;
-
     use super::*;
-    use crate::harness::machine;
 
     fn disk(change: Change, id: &str) -> Event {
         Event {
@@ -232,30 +255,5 @@ mod tests {
         let next = disk(Change::Created, "b");
         assert!(one_resource_each(&[made.clone(), gone.clone(), next.clone()]).is_ok());
         assert!(one_resource_each(&[made, next, gone]).is_err());
-    }
-
-    #[test]
-    fn a_disk_may_go_only_once_it_is_given_up_under_delete() {
-        let may_go = |ledger: &Ledger| {
-            no_disk_deleted_unasked(&[disk(Change::Deleted, "a")], ledger).is_ok()
-        };
-        for (own, machines, goes) in [
-            ("Delete", "Delete", true),
-            ("Retain", "Delete", false),
-            ("Delete", "Retain", false),
-        ] {
-            let volumes = json!([{"name": "data", "deletionPolicy": own}]);
-            let web = machine(
-                "web",
-                json!({"volumes": volumes, "deletionPolicy": machines}),
-            );
-            let mut ledger = Ledger::new();
-            ledger.applied(&web);
-            assert!(!may_go(&ledger));
-            ledger.deleted("web");
-            assert_eq!(may_go(&ledger), goes);
-            ledger.applied(&web);
-            assert!(!may_go(&ledger));
-        }
     }
 }

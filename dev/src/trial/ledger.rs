@@ -1,37 +1,30 @@
-//! What the users of a trial have asked for, and what that allows the operator to do.
+//! All that a trial remembers.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-use serde_json::Value;
-
 use super::Violation;
-use crate::harness::Json;
+use super::model::Model;
+use super::readiness::LastReady;
+use super::sightings::Sightings;
 
-/// Disks go by the names of their Volumes, such as `web.data`.
 pub(super) struct Ledger {
     pub began: Instant,
     pub notes: Vec<(Instant, String)>,
-    /// The first one that was caught as it happened.
-    pub violation: Option<Violation>,
+    pub model: Model,
+    pub sightings: Sightings,
+    /// Those that were caught as they happened.
+    pub violations: Vec<Violation>,
+    pub last_ready: BTreeMap<String, LastReady>,
+    /// When each new process of the operator was up.
+    pub restarts: Vec<Instant>,
     pub tampered: BTreeSet<String>,
-    /// Machines that were once deleted under Retain. Anything of theirs may remain.
-    pub retained_machines: BTreeSet<String>,
-    /// Data disks whose policy once said Retain.
-    pub retained_disks: BTreeSet<String>,
+    /// The IDs of hand-made resources that a spec has asked to take over.
+    pub imported: BTreeSet<String>,
+    /// The IDs that the operator is known to have called `Retained`.
+    pub announced: BTreeSet<String>,
     /// Machines whose connection Secret the operator deleted while a disk of theirs remained.
     pub secret_dropped: BTreeSet<String>,
-    /// The spec of each machine that exists and isn't deleted.
-    specs: BTreeMap<String, Value>,
-    releases: Vec<Release>,
-}
-
-/// A time in which a data disk may be deleted. It lasts until its machine is made anew.
-struct Release {
-    machine: String,
-    disk: String,
-    from: Instant,
-    until: Option<Instant>,
 }
 
 impl Ledger {
@@ -39,62 +32,15 @@ impl Ledger {
         Self {
             began: Instant::now(),
             notes: Vec::new(),
-            violation: None,
+            model: Model::new(),
+            sightings: Sightings::default(),
+            violations: Vec::new(),
+            last_ready: BTreeMap::new(),
+            restarts: Vec::new(),
             tampered: BTreeSet::new(),
-            retained_machines: BTreeSet::new(),
-            retained_disks: BTreeSet::new(),
+            imported: BTreeSet::new(),
+            announced: BTreeSet::new(),
             secret_dropped: BTreeSet::new(),
-            specs: BTreeMap::new(),
-            releases: Vec::new(),
         }
     }
-
-    pub fn applied(&mut self, machine: &Value) {
-        let (name, spec) = (machine.name(), &machine["spec"]);
-        let entries = spec.items("/volumes");
-        let retained = entries.iter().filter(|entry| !says_delete(entry));
-        let retained = retained.map(|entry| disk_name(name, entry));
-        self.retained_disks.extend(retained);
-
-        if let Some(before) = self.specs.insert(name.into(), spec.clone()) {
-            let is_dropped = |old: &&Value| entries.iter().all(|new| new["name"] != old["name"]);
-            self.release(name, before.items("/volumes").iter().filter(is_dropped));
-        } else {
-            for release in self.releases.iter_mut().filter(|it| it.machine == name) {
-                release.until.get_or_insert_with(Instant::now);
-            }
-        }
-    }
-
-    pub fn deleted(&mut self, name: &str) {
-        let spec = self.specs.remove(name).unwrap_or_default();
-        if spec["deletionPolicy"] == "Retain" {
-            self.retained_machines.insert(name.into());
-        } else {
-            self.release(name, spec.items("/volumes").iter());
-        }
-    }
-
-    pub fn may_delete(&self, disk: &str, at: Instant) -> bool {
-        let mut releases = self.releases.iter().filter(|it| it.disk == disk);
-        releases.any(|it| it.from <= at && it.until.is_none_or(|until| at <= until))
-    }
-
-    fn release<'a>(&mut self, machine: &str, entries: impl Iterator<Item = &'a Value>) {
-        let doomed = entries.filter(|entry| says_delete(entry));
-        self.releases.extend(doomed.map(|entry| Release {
-            machine: machine.into(),
-            disk: disk_name(machine, entry),
-            from: Instant::now(),
-            until: None,
-        }));
-    }
-}
-
-pub(super) fn disk_name(machine: &str, entry: &Value) -> String {
-    format!("{machine}.{}", entry.text("/name"))
-}
-
-fn says_delete(entry: &Value) -> bool {
-    entry["deletionPolicy"] == "Delete"
 }

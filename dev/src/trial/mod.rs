@@ -1,13 +1,17 @@
 //! What the sweep and chaos share: a world under watch, and the checks that must always hold.
 //!
 //! A [`Trial`] is a [`World`] whose operator reaches the API server through a [`Proxy`]. Users act
-//! through it, so that its `ledger` knows what they allowed. The `invariants` are judged from that
-//! ledger and the simulator's journal, never from what the operator says about itself.
+//! through it, so that its `model` knows what they asked for. The `invariants` are judged from that
+//! model and the simulator's journal, never from what the operator says about itself.
 
 mod estate;
 mod invariants;
 mod ledger;
+mod model;
 mod proxy;
+mod readiness;
+mod requests;
+mod sightings;
 mod stage;
 mod timeline;
 
@@ -24,9 +28,11 @@ use serde_json::{Value, json};
 pub use self::estate::{Estate, NAME_LABEL};
 pub use self::invariants::{Invariant, Violation};
 use self::ledger::Ledger;
+pub use self::model::{NO_SUCH_TYPE, Revision, imported_server};
 pub use self::proxy::{ApiWrite, Fate, Proxy, Upset};
+pub use self::sightings::IMAGES;
 pub use self::stage::{Options, Stage, TEMPLATE};
-use crate::harness::{Cascade, Json, MACHINE, World};
+use crate::harness::{Json, World};
 
 /// Longer than a restart takes, so that a lookup alone can't prevent a duplicate.
 const LIST_LAG: Duration = Duration::from_secs(1);
@@ -60,7 +66,7 @@ impl Trial {
 
         let (cluster, ledger) = (&stage.cluster, Arc::new(Mutex::new(Ledger::new())));
         let upstream = cluster.client(cluster.operator_token()).await?;
-        let witness = invariants::witness_readiness(world.clone(), ledger.clone());
+        let witness = readiness::witness(world.clone(), ledger.clone());
         let proxy = Proxy::start(upstream, witness).await?;
         let direct = cluster.kubeconfig_text(cluster.operator_token(), &world.namespace);
         let proxied = direct.replace(&cluster.url(), &proxy.url);
@@ -87,22 +93,9 @@ impl Trial {
         self.ledger.lock().notes.push((Instant::now(), text.into()));
     }
 
-    /// Creates or edits a machine. The caller makes sure that it isn't on its way out.
-    pub async fn apply(&self, machine: &Value) -> Result<()> {
-        self.note(format!(
-            "user: apply {} {}",
-            machine.name(),
-            machine["spec"]
-        ));
-        self.ledger.lock().applied(machine);
-        self.world.objects.apply(machine).await.map(drop)
-    }
-
-    pub async fn delete(&self, name: &str, cascade: Cascade) -> Result<()> {
-        self.keep_generated_secret().await?;
-        self.note(format!("user: delete {name} in the {cascade:?}"));
-        self.ledger.lock().deleted(name);
-        self.world.objects.delete(MACHINE, name, cascade).await
+    /// Records a violation, and lets the trial go on to find others.
+    pub fn report(&self, violation: Violation) {
+        self.ledger.lock().violations.push(violation);
     }
 
     /// Says that a machine's resources are changed behind the operator's back, which a status
@@ -125,12 +118,14 @@ impl Trial {
 
     pub async fn restart_operator(&self) -> Result<()> {
         self.note("the operator is killed");
-        self.world.operator.start().await
+        self.world.operator.start().await?;
+        self.ledger.lock().restarts.push(Instant::now());
+        Ok(())
     }
 
     /// Waits until the operator has filled its caches. Before that, it may end on any fault.
     pub async fn until_operator_is_ready(&self) -> Result<()> {
-        self.settle(async || match self.world.operator.get("/readyz").await? {
+        self.wait(async || match self.world.operator.get("/readyz").await? {
             (200, _) => Ok(Vec::new()),
             (_, why) => Ok(vec![format!("the operator isn't ready: {why}")]),
         })
@@ -139,10 +134,18 @@ impl Trial {
 
     /// Waits until `look` finds nothing amiss. Any violation ends the wait.
     pub async fn settle(&self, mut look: impl AsyncFnMut() -> Result<Vec<String>>) -> Result<()> {
+        self.wait(async || {
+            self.check()?;
+            look().await
+        })
+        .await
+    }
+
+    /// Like `settle`, but violations are left for the end, so that one doesn't hide another.
+    pub async fn wait(&self, mut look: impl AsyncFnMut() -> Result<Vec<String>>) -> Result<()> {
         let deadline = Instant::now() + self.patience;
         loop {
             self.world.operator.ensure_alive()?;
-            self.check()?;
             let amiss = look().await?;
             if amiss.is_empty() {
                 return Ok(());
@@ -156,7 +159,7 @@ impl Trial {
 
     /// What is not as the machines that exist ask, and what is left of those that don't.
     pub fn discrepancies(&self, machines: &[Value]) -> Vec<String> {
-        invariants::discrepancies(&self.world, &self.ledger.lock(), machines)
+        invariants::discrepancies(&self.world, &mut self.ledger.lock(), machines)
     }
 
     /// The last checks, which take too long to run all the time.
@@ -172,13 +175,19 @@ impl Trial {
         let outcome = outcome.unwrap_or_else(|_| Err(anyhow!("the harness panicked; see above")));
         outcome.map_err(|error| {
             let timeline = timeline::of(&self.world, &self.ledger.lock());
-            let story = format!("---- timeline\n{timeline}{}", self.world.report());
+            let first = error.downcast_ref::<Violation>().map(|it| it.invariant);
+            let mut others = invariants::check(&self.world, &mut self.ledger.lock());
+            others.retain(|other| Some(other.invariant) != first);
+            let others: String = others.iter().map(|it| format!("and {it}\n")).collect();
+            let story = format!("{others}---- timeline\n{timeline}{}", self.world.report());
             Failure { error, story }
         })
     }
 
     fn check(&self) -> Result<()> {
-        Ok(invariants::check(&self.world, &self.ledger.lock())?)
+        let violations = invariants::check(&self.world, &mut self.ledger.lock());
+        let first = violations.into_iter().next();
+        first.map_or(Ok(()), |violation| Err(violation.into()))
     }
 
     /// Tells the harness of the generated passwords, before a deletion takes them away.
@@ -203,7 +212,7 @@ impl Drop for Trial {
 #[derive(Debug)]
 pub struct Failure {
     pub error: anyhow::Error,
-    /// The timeline, and how things stood at the end.
+    /// Any further violations, the timeline, and how things stood at the end.
     pub story: String,
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{NAME_LABEL, ledger::Ledger};
-use crate::harness::{Json, World};
+use crate::harness::{Json, TEMPLATE, World};
 
 /// Merges what users and faults did, the cloud's writes, and what each object said.
 pub(super) fn of(world: &World, ledger: &Ledger) -> String {
@@ -19,6 +19,9 @@ pub(super) fn of(world: &World, ledger: &Ledger) -> String {
     let mut last = BTreeMap::new();
     for version in world.history() {
         let object = &version.object;
+        if object.kind() == TEMPLATE && !object.name().starts_with(&world.namespace) {
+            continue;
+        }
         let state = match (version.removed, object.is_deleted()) {
             (true, _) => "is gone".into(),
             (_, deleted) => format!(

@@ -1,0 +1,164 @@
+//! What the wishes mean for one resource: whether it may be destroyed, and whether it may stay.
+
+use std::ops::Range;
+use std::time::Instant;
+
+use super::{Kind, Model, NO_SUCH_TYPE, Thing, Wish};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Fate {
+    /// It is a part of the machine.
+    Use,
+    Keep,
+    Destroy,
+    /// A template that doesn't render has the word, so it can't be destroyed.
+    Unknown,
+    /// It may be destroyed or kept.
+    Either,
+}
+
+/// Whether a resource that no machine uses may be in the cloud.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stay {
+    Yes,
+    /// The operator had cause for doubt, and must have said `Retained`.
+    IfAnnounced,
+    No,
+}
+
+impl Model {
+    /// Whether a wish that was the latest at some moment of `time` asked to destroy it.
+    pub fn may_destroy(&self, thing: &Thing, time: Range<Instant>) -> bool {
+        let wishes = self.of(thing.machine());
+        let is_given_up = self.removals.iter().any(|it| {
+            let is_this = it.kind == "Server" && it.name == thing.name;
+            let lasts = it.at <= time.end && it.gone.is_none_or(|gone| time.start <= gone);
+            is_this && lasts && matches!(thing.kind, Kind::Server(_))
+        });
+        wishes.iter().enumerate().any(|(index, wish)| {
+            let next = wishes.get(index + 1);
+            let is_in_force =
+                wish.made.start <= time.end && next.is_none_or(|it| time.start <= it.made.end);
+            let asks = matches!(fate(wishes, index, thing), Fate::Destroy | Fate::Either);
+            is_in_force && (asks || is_given_up && !wish.keeps_everything() && can_order(wish))
+        })
+    }
+
+    /// Goes by the wishes since the resource was last in use.
+    pub fn may_stay(&self, thing: &Thing) -> Stay {
+        let all = self.of(thing.machine());
+        let used = all.iter().rposition(|it| it.in_use.contains_key(&thing.id));
+        if thing.by_hand && used.is_none() {
+            // Deleting an unfinished take-over deletes nothing.
+            return Stay::Yes;
+        }
+        let was_ready_before = |it: &Wish| !it.in_use.is_empty() && it.made.end < thing.born;
+        let start = used.or(all.iter().rposition(was_ready_before)).unwrap_or(0);
+        let Some(start) = (start..all.len()).find(|&at| fate(all, at, thing) == Fate::Use) else {
+            return Stay::No;
+        };
+        let met = |wanted| (start..all.len()).any(|at| fate(all, at, thing) == wanted);
+        if met(Fate::Keep) {
+            Stay::Yes
+        } else if met(Fate::Unknown) || met(Fate::Either) || self.is_in_doubt(&all[start..], thing)
+        {
+            Stay::IfAnnounced
+        } else {
+            Stay::No
+        }
+    }
+
+    /// Only a resource that an edit dropped can be in doubt. One that goes with its machine can't.
+    fn is_in_doubt(&self, wishes: &[Wish], thing: &Thing) -> bool {
+        let [first, later @ ..] = wishes else {
+            return false;
+        };
+        let was_dropped = later.iter().any(|wish| match thing.kind {
+            Kind::Other => !wish.is_going(),
+            _ => !thing.is_part_of(&wish.spec),
+        });
+        let missed_an_edit = wishes.iter().rev().skip(1).any(|wish| !wish.was_seen);
+        let mut removals = self.removals.iter();
+        let lost_its_object = removals.any(|it| it.name == thing.name && first.made.start <= it.at);
+        let has_cause = match thing.kind {
+            Kind::DataDisk => missed_an_edit,
+            Kind::BootDisk(_) if wishes.iter().any(retains_boot_disk) => true,
+            Kind::BootDisk(_) | Kind::Address => missed_an_edit && first.has_template(),
+            Kind::Server(_) | Kind::Other => false,
+        };
+        was_dropped && (has_cause || lost_its_object)
+    }
+}
+
+/// What the wish at `index` asks for.
+fn fate(all: &[Wish], index: usize, thing: &Thing) -> Fate {
+    let wish = &all[index];
+    let start = all[..=index].iter().rposition(|it| it.starts_afresh);
+    let wishes = &all[start.unwrap_or(0)..=index];
+    let is_used = !wish.is_going() && thing.is_part_of(&wish.spec);
+    let fate = match &thing.kind {
+        Kind::Server(build) if is_used => {
+            // The way back from a server that never ran is open under any policy.
+            let has_run = all.iter().any(|it| it.in_use.contains_key(&thing.id));
+            let may_replace = wish.own["updatePolicy"] == "Replace" || !has_run;
+            let fits = build.as_ref().is_some_and(|build| build.fits(&wish.spec));
+            return match may_replace && !fits && can_order(wish) {
+                true => Fate::Destroy,
+                false => Fate::Use,
+            };
+        }
+        Kind::BootDisk(_) if is_used && was_superseded_import(wishes, thing) => Fate::Either,
+        _ if is_used => return Fate::Use,
+        Kind::Server(_) | Kind::Other => Fate::Destroy,
+        Kind::BootDisk(_) if wish.leaves_open("/bootVolume/deletionPolicy") => Fate::Unknown,
+        Kind::BootDisk(_) if retains_boot_disk(wish) => Fate::Keep,
+        Kind::BootDisk(_) => Fate::Destroy,
+        Kind::DataDisk if wish.leaves_open("/volumes") => Fate::Unknown,
+        Kind::DataDisk => data_disk(wishes, thing),
+        Kind::Address if wish.leaves_open("/publicIp") && wish.is_going() => Fate::Either,
+        Kind::Address if wish.leaves_open("/publicIp") => Fate::Unknown,
+        Kind::Address if wishes.iter().any(|it| thing.is_part_of(&it.spec)) => Fate::Destroy,
+        Kind::Address => Fate::Keep,
+    };
+    match wish.keeps_everything() {
+        true => Fate::Keep,
+        false => fate,
+    }
+}
+
+/// The last entry that listed the disk has the word.
+fn data_disk(wishes: &[Wish], thing: &Thing) -> Fate {
+    let Some(last) = wishes.iter().rposition(|it| thing.is_part_of(&it.spec)) else {
+        return Fate::Keep;
+    };
+    // An entry stays with the disk that it imported, also once its `importId` is removed.
+    let listed = wishes[..=last].iter().rev();
+    let mut listed = listed.take_while(|it| thing.namesake(&it.spec).is_some());
+    let is_for_another = listed.any(|wish| {
+        let is_another = |id: &str| id != thing.id && wish.in_use.contains_key(id);
+        let entry = thing.namesake(&wish.spec);
+        entry.is_some_and(|entry| entry["importId"].as_str().is_some_and(is_another))
+    });
+    match thing.entry(&wishes[last].spec) {
+        Some(entry) if entry["deletionPolicy"] == "Delete" && !is_for_another => Fate::Destroy,
+        _ => Fate::Keep,
+    }
+}
+
+/// Going back to its image may mean a new disk, unless the spec names this one.
+fn was_superseded_import(wishes: &[Wish], thing: &Thing) -> bool {
+    let is_named = |wish: &Wish| wish.spec["bootVolume"]["importId"] == thing.id;
+    let since_use = wishes.iter().rev();
+    let mut since_use = since_use.take_while(|it| !it.in_use.contains_key(&thing.id));
+    thing.by_hand
+        && !wishes.last().is_some_and(is_named)
+        && since_use.any(|it| !thing.is_part_of(&it.spec))
+}
+
+fn retains_boot_disk(wish: &Wish) -> bool {
+    wish.spec["bootVolume"]["deletionPolicy"] == "Retain"
+}
+
+fn can_order(wish: &Wish) -> bool {
+    wish.spec["machineType"] != NO_SUCH_TYPE
+}

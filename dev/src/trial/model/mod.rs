@@ -1,0 +1,218 @@
+//! What users have asked for, in order. It shares no code with the operator, and does no I/O.
+
+mod fate;
+mod thing;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+pub(super) use self::fate::Stay;
+pub(super) use self::thing::{Boot, Build, Kind, Network, Thing};
+pub use self::thing::{NO_SUCH_TYPE, imported_server, imports};
+use crate::harness::{Json, merged};
+
+/// How far the operator may be behind, when no status can tell.
+pub(super) const LAG: Duration = Duration::from_secs(5);
+
+/// One version of the trial's template.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Revision {
+    /// Fields of a machine.
+    pub defaults: Value,
+    /// Text that keeps it from rendering.
+    pub flaw: Option<&'static str>,
+}
+
+impl Revision {
+    /// The spec of a machine on this revision. Where it is broken, only the machine's own fields.
+    pub fn fill(&self, own: &Value) -> Value {
+        let mut spec = own.clone();
+        if own["template"].is_null() || self.flaw.is_some() {
+            return spec;
+        }
+        for (field, default) in self.defaults.as_object().into_iter().flatten() {
+            spec[field] = match (field.as_str(), &own[field]) {
+                (_, Value::Null) => default.clone(),
+                ("bootVolume" | "labels", own) => merged(default.clone(), own.clone()),
+                (_, own) => own.clone(),
+            };
+        }
+        spec
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Life {
+    Alive,
+    Deleted,
+    Orphaned,
+}
+
+/// What a machine and its template said, from one edit of either to the next.
+#[derive(Clone, Debug)]
+struct Wish {
+    /// The edit took effect between its request and its reply.
+    made: Range<Instant>,
+    /// The UID and generation.
+    version: (String, i64),
+    life: Life,
+    own: Value,
+    /// With the template's defaults.
+    spec: Value,
+    revision: usize,
+    is_broken: bool,
+    /// No child of an earlier machine of this name was left to adopt.
+    starts_afresh: bool,
+    /// A status showed that the operator had caught up with it.
+    was_seen: bool,
+    /// The names of the resources that made up the machine when it was Ready, by ID.
+    in_use: BTreeMap<String, String>,
+}
+
+/// A user's deletion of a child object.
+pub(super) struct Removal {
+    pub kind: String,
+    pub name: String,
+    pub uid: String,
+    pub at: Instant,
+    pub gone: Option<Instant>,
+}
+
+pub(super) struct Model {
+    wishes: BTreeMap<String, Vec<Wish>>,
+    pub revisions: Vec<Revision>,
+    /// When the template was last edited.
+    revised: Option<Instant>,
+    pub removals: Vec<Removal>,
+}
+
+impl Model {
+    pub fn new() -> Self {
+        Self {
+            wishes: BTreeMap::new(),
+            revisions: vec![Revision::default()],
+            revised: None,
+            removals: Vec::new(),
+        }
+    }
+
+    /// Takes a machine as the API server stored it, so a refused edit never counts.
+    pub fn stored(&mut self, machine: &Value, made: Range<Instant>, has_children: bool) {
+        let (version, last) = (version(machine), self.of(machine.name()).last());
+        if last.is_some_and(|last| last.version == version) {
+            return;
+        }
+        let same = last.filter(|last| last.version.0 == version.0);
+        let wish = Wish {
+            made,
+            life: same.map_or(Life::Alive, |last| last.life),
+            starts_afresh: same.is_none() && !has_children,
+            version,
+            own: machine["spec"].clone(),
+            spec: Value::Null,
+            revision: 0,
+            is_broken: false,
+            was_seen: false,
+            in_use: BTreeMap::new(),
+        };
+        self.push(machine.name(), wish);
+    }
+
+    pub fn deleted(&mut self, name: &str, life: Life, made: Range<Instant>) {
+        if let Some(mut wish) = self.next_wish(name, made) {
+            wish.life = life;
+            wish.version.1 += 1;
+            self.push(name, wish);
+        }
+    }
+
+    /// The last of `revisions` was stored.
+    pub fn revised(&mut self, made: Range<Instant>) {
+        self.revised = Some(made.end);
+        for name in Vec::from_iter(self.wishes.keys().cloned()) {
+            let wish = self.next_wish(&name, made.clone());
+            if let Some(wish) = wish.filter(Wish::has_template) {
+                self.push(&name, wish);
+            }
+        }
+    }
+
+    /// The operator wrote this machine's status.
+    pub fn observed(&mut self, machine: &Value) {
+        // A status doesn't say which revision the operator had looked at.
+        let settled = self.revised.map(|at| at + LAG);
+        if let Some(wish) = self.wish_behind(machine, 0)
+            && machine.is_observed()
+        {
+            wish.was_seen |= !wish.has_template() || settled.is_none_or(|at| at < wish.made.start);
+        }
+    }
+
+    /// The machine was Ready on these resources.
+    pub fn ready(&mut self, machine: &Value, revision: usize, in_use: BTreeMap<String, String>) {
+        if let Some(wish) = self.wish_behind(machine, revision) {
+            wish.in_use.extend(in_use);
+        }
+    }
+
+    pub fn latest_revision(&self) -> &Revision {
+        self.revisions.last().expect("there is a first revision")
+    }
+
+    fn of(&self, machine: &str) -> &[Wish] {
+        self.wishes.get(machine).map_or(&[], Vec::as_slice)
+    }
+
+    fn wish_behind(&mut self, machine: &Value, revision: usize) -> Option<&mut Wish> {
+        let mut wishes = self.wishes.get_mut(machine.name())?.iter_mut();
+        wishes.find(|wish| wish.version == version(machine) && wish.revision >= revision)
+    }
+
+    fn next_wish(&self, machine: &str, made: Range<Instant>) -> Option<Wish> {
+        Some(Wish {
+            made,
+            starts_afresh: false,
+            was_seen: false,
+            in_use: BTreeMap::new(),
+            ..self.of(machine).last()?.clone()
+        })
+    }
+
+    fn push(&mut self, machine: &str, mut wish: Wish) {
+        let revision = self.latest_revision();
+        wish.spec = revision.fill(&wish.own);
+        wish.is_broken = wish.has_template() && revision.flaw.is_some();
+        wish.revision = self.revisions.len() - 1;
+        self.wishes.entry(machine.into()).or_default().push(wish);
+    }
+}
+
+impl Wish {
+    fn has_template(&self) -> bool {
+        !self.own["template"].is_null()
+    }
+
+    fn is_going(&self) -> bool {
+        self.life == Life::Deleted && self.own["deletionProtection"] != true
+    }
+
+    fn keeps_everything(&self) -> bool {
+        self.own["deletionProtection"] == true || self.own["deletionPolicy"] == "Retain"
+    }
+
+    /// Whether the field is up to a template that doesn't render.
+    fn leaves_open(&self, pointer: &str) -> bool {
+        self.is_broken && self.own.pointer(pointer).is_none()
+    }
+}
+
+fn version(machine: &Value) -> (String, i64) {
+    let generation = machine["metadata"]["generation"].as_i64();
+    (machine.uid().into(), generation.unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests;
