@@ -324,17 +324,17 @@ spec:
         - fieldPath: .spec.projectId
           message: projectId cannot be changed; make a new object instead
           reason: FieldValueForbidden
-          rule: "(has(self.spec.projectId) ? has(oldSelf.spec.projectId) && self.spec.projectId == oldSelf.spec.projectId : !(has(oldSelf.spec.projectId))) || !(has(oldSelf.status) && has(oldSelf.status.securityGroupId)) || false || has(oldSelf.status) && has(oldSelf.status.built) && ('projectId' in oldSelf.status.built ? self.spec.projectId in oldSelf.status.built['projectId'] || '*' in oldSelf.status.built['projectId'] : self.spec.projectId == '')"
+          rule: "(has(self.spec.projectId) ? has(oldSelf.spec.projectId) && self.spec.projectId == oldSelf.spec.projectId : !(has(oldSelf.spec.projectId))) || !(has(oldSelf.status) && has(oldSelf.status.securityGroupId)) || false || has(oldSelf.status) && has(oldSelf.status.built) && ('projectId' in oldSelf.status.built ? self.spec.projectId in oldSelf.status.built['projectId'] || self.spec.projectId != '' && '*' in oldSelf.status.built['projectId'] : self.spec.projectId == '')"
         - fieldPath: .spec.region
           message: region cannot be changed; make a new object instead
           reason: FieldValueForbidden
-          rule: "(has(self.spec.region) ? has(oldSelf.spec.region) && self.spec.region == oldSelf.spec.region : !(has(oldSelf.spec.region))) || !(has(oldSelf.status) && has(oldSelf.status.securityGroupId)) || false || has(oldSelf.status) && has(oldSelf.status.built) && ('region' in oldSelf.status.built ? self.spec.region in oldSelf.status.built['region'] || '*' in oldSelf.status.built['region'] : self.spec.region == '')"
+          rule: "(has(self.spec.region) ? has(oldSelf.spec.region) && self.spec.region == oldSelf.spec.region : !(has(oldSelf.spec.region))) || !(has(oldSelf.status) && has(oldSelf.status.securityGroupId)) || false || has(oldSelf.status) && has(oldSelf.status.built) && ('region' in oldSelf.status.built ? self.spec.region in oldSelf.status.built['region'] || self.spec.region != '' && '*' in oldSelf.status.built['region'] : self.spec.region == '')"
         - fieldPath: .spec.stateful
           message: >-
             stateful cannot be changed once the security group exists; make a new object
             instead
           reason: FieldValueForbidden
-          rule: "(has(self.spec.stateful) ? has(oldSelf.spec.stateful) && self.spec.stateful == oldSelf.spec.stateful : !(has(oldSelf.spec.stateful))) || !(has(oldSelf.status) && has(oldSelf.status.securityGroupId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('stateful' in oldSelf.status.built ? (has(self.spec.stateful) ? (self.spec.stateful ? 'true' : 'false') : 'true') in oldSelf.status.built['stateful'] || '*' in oldSelf.status.built['stateful'] : (has(self.spec.stateful) ? (self.spec.stateful ? 'true' : 'false') : 'true') == 'true')"
+          rule: "(has(self.spec.stateful) ? has(oldSelf.spec.stateful) && self.spec.stateful == oldSelf.spec.stateful : !(has(oldSelf.spec.stateful))) || !(has(oldSelf.status) && has(oldSelf.status.securityGroupId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('stateful' in oldSelf.status.built ? (has(self.spec.stateful) ? (self.spec.stateful ? 'true' : 'false') : 'true') in oldSelf.status.built['stateful'] || (has(self.spec.stateful) ? (self.spec.stateful ? 'true' : 'false') : 'true') != '' && '*' in oldSelf.status.built['stateful'] : (has(self.spec.stateful) ? (self.spec.stateful ? 'true' : 'false') : 'true') == 'true')"
     served: true
     storage: true
     subresources:

@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 
 use super::fields::{Field, Form};
 
-/// Admission can't tell whether a value is the same, and leaves that to the operator.
+/// Admission can't tell whether a value that is set is the same, and leaves that to the operator.
 pub const UNKNOWN: &str = "*";
 /// The most spellings that are kept of one value.
 pub const MAX_SPELLINGS: usize = 4;
@@ -68,7 +68,6 @@ impl Built {
         for field in fields {
             if let Form::Ref { id, .. } = field.form
                 && self.value(id).is_some()
-                && self.value(field.path).is_none()
             {
                 self.add_spelling(field, UNKNOWN.into());
             }

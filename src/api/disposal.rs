@@ -10,7 +10,7 @@ use kube::api::ObjectMeta;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{DeletionPolicy, ObjectRef};
+use super::{Built, DeletionPolicy, ObjectRef};
 
 /// What the machine asks for its children's cloud resources.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -107,4 +107,10 @@ pub struct Released {
     /// The credentials that reach it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub credentials_ref: Option<ObjectRef>,
+    /// That child's `status.built`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub built: Option<Built>,
+    /// That child's mark of an import.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub imported: Option<String>,
 }

@@ -103,6 +103,10 @@ pub struct VolumeStatus {
     /// UUID of the server that the volume is attached to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub server_id: Option<String>,
+    /// It was taken over with a server that would have left it behind. A machine then retains it by
+    /// default.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub outlives_server: bool,
 }
 
 fn references(spec: &VolumeSpec) -> impl Iterator<Item = Reference> {

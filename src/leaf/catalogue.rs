@@ -1,6 +1,10 @@
 //! What a project can order, read before an order that would cost a running server if it failed.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    sync::{Arc, Weak},
+    time::Duration,
+};
 
 use parking_lot::Mutex;
 use serde_json::Value as Json;
@@ -21,6 +25,20 @@ pub enum Unfit {
     Name(String),
     Quota(String),
     Unreadable(String),
+    /// It fits, unless the servers that are being replaced need the room.
+    Claimed,
+}
+
+impl Unfit {
+    /// No watch tells of a change, so it is checked again after `slowly`, or soon for a claim.
+    pub fn blocked(self, slowly: Duration) -> Blocked {
+        let delay = if self == Self::Claimed {
+            slowly / 16
+        } else {
+            slowly
+        };
+        Blocked::from(self).recheck_after(delay)
+    }
 }
 
 impl From<Unfit> for Blocked {
@@ -28,6 +46,10 @@ impl From<Unfit> for Blocked {
         match unfit {
             Unfit::Name(message) => Self::stalled(Reason::UpdateFailed, message),
             Unfit::Quota(message) => Self::stalled(Reason::QuotaExceeded, message),
+            Unfit::Claimed => Self::waiting(
+                Reason::QuotaExceeded,
+                "the quota is tight, so this waits for other servers that are being replaced",
+            ),
             Unfit::Unreadable(cause) => Self::failed(
                 Reason::CloudUnavailable,
                 format!("the server stays until STACKIT's catalogue can be read: {cause}"),
@@ -51,6 +73,33 @@ impl Catalogues {
         let entry = all.entry((account.key.clone(), scope.clone()));
         entry.or_insert_with(open).clone()
     }
+}
+
+/// The quota that a replacement will need for its new server. It is held from the check until the
+/// create, during which the old server's share looks free.
+pub type Claim = Arc<wire::MachineType>;
+
+#[derive(Default)]
+pub struct Claims(Mutex<Vec<(Scope, Weak<wire::MachineType>)>>);
+
+impl Claims {
+    fn all(&self, scope: &Scope) -> Vec<Claim> {
+        held(&self.0.lock(), scope)
+    }
+
+    /// Gives the claims that were there before.
+    fn add(&self, scope: &Scope, claim: &Claim) -> Vec<Claim> {
+        let mut all = self.0.lock();
+        all.retain(|(_, claim)| claim.strong_count() > 0);
+        let others = held(&all, scope);
+        all.push((scope.clone(), Arc::downgrade(claim)));
+        others
+    }
+}
+
+fn held(claims: &[(Scope, Weak<wire::MachineType>)], scope: &Scope) -> Vec<Claim> {
+    let here = claims.iter().filter(|(other, _)| other == scope);
+    here.filter_map(|(_, claim)| claim.upgrade()).collect()
 }
 
 /// Each part is read once, when it is first needed.
@@ -106,15 +155,34 @@ impl Catalogue {
     }
 
     /// Checks that a server of the type `new` fits where one of the type `old`, if any, is now.
-    pub async fn check_server(&self, new: &str, old: Option<&str>) -> Result<(), Unfit> {
+    /// One that takes more than the old one frees must leave room for the `claims` of others.
+    pub async fn check_server(
+        &self,
+        new: &str,
+        old: Option<&str>,
+        claims: &Claims,
+    ) -> Result<Claim, Unfit> {
         let new = self.machine_type(new).await?;
         // The size of a retired type is unknown, so its share doesn't count as free.
         let old = match old {
             Some(old) => self.machine_type(old).await.ok(),
             None => None,
         };
-        let quotas = self.quotas.get(self.client.quotas(&self.scope)).await?;
-        check_quotas(quotas, new, old)
+        let (claim, read) = (Claim::new(new.clone()), self.client.quotas(&self.scope));
+        if old.is_some_and(|old| new.vcpus <= old.vcpus && new.ram <= old.ram) {
+            check_quotas(self.quotas.get(read).await?, new, old, &[])?;
+            claims.add(&self.scope, &claim);
+            return Ok(claim);
+        }
+        // Held, since a claim that ends during the read may not show in it yet.
+        let _earlier = claims.all(&self.scope);
+        let quotas = read
+            .await
+            .map_err(|error| Unfit::Unreadable(error.to_string()))?;
+        check_quotas(&quotas, new, old, &[])?;
+        let others = claims.add(&self.scope, &claim);
+        check_quotas(&quotas, new, old, &others).map_err(|_| Unfit::Claimed)?;
+        Ok(claim)
     }
 
     async fn machine_type(&self, name: &str) -> Result<&wire::MachineType, Unfit> {
@@ -157,15 +225,26 @@ fn check_quotas(
     quotas: &wire::Quotas,
     new: &wire::MachineType,
     old: Option<&wire::MachineType>,
+    others: &[Claim],
 ) -> Result<(), Unfit> {
-    let (old_vcpus, old_ram) = old.map_or((0, 0), |old| (old.vcpus, old.ram));
-    for (name, needed, freed) in [("vcpu", new.vcpus, old_vcpus), ("ram", new.ram, old_ram)] {
+    let size = |it: &wire::MachineType| [it.vcpus, it.ram];
+    for (index, name) in ["vcpu", "ram"].into_iter().enumerate() {
+        let (needed, freed) = (size(new)[index], old.map_or(0, |old| size(old)[index]));
+        let claimed = others
+            .iter()
+            .fold(0, |sum, it| size(it)[index].saturating_add(sum));
         let quota = quotas.quotas.get(name);
         let Some((limit, usage)) = quota.and_then(|quota| quota.limit.zip(quota.usage)) else {
             return Err(Unfit::Unreadable(format!("it has no quota {name}")));
         };
         // OpenStack writes "unlimited" as -1.
-        if limit >= 0 && usage.saturating_sub(freed).saturating_add(needed) > limit {
+        if limit >= 0
+            && usage
+                .saturating_sub(freed)
+                .saturating_add(needed)
+                .saturating_add(claimed)
+                > limit
+        {
             return Err(Unfit::Quota(format!(
                 "spec.machineType: {} needs {needed} of the quota {name}, which is {limit} and \
                  too far used up; free some of the quota or have it raised",
@@ -193,7 +272,7 @@ mod tests {
                 "vcpu": {"limit": limit, "usage": 6}, "ram": {"limit": -1, "usage": 9},
             }});
             let quotas = serde_json::from_value(quotas).unwrap();
-            check_quotas(&quotas, &size(new), old.map(size).as_ref()).is_ok()
+            check_quotas(&quotas, &size(new), old.map(size).as_ref(), &[]).is_ok()
         };
         assert!(fits(6, 2, Some(2)) && fits(8, 4, Some(2)) && fits(8, 2, None));
         assert!(!fits(7, 4, Some(2)) && !fits(7, 2, None) && !fits(5, 2, Some(2)));
@@ -204,6 +283,6 @@ mod tests {
         let unreadable = |outcome| matches!(outcome, Err(Unfit::Unreadable(_)));
         assert!(unreadable(find("zone", "a", &[], |it| it).map(drop)));
         let (quotas, size) = Default::default();
-        assert!(unreadable(check_quotas(&quotas, &size, None)));
+        assert!(unreadable(check_quotas(&quotas, &size, None, &[])));
     }
 }

@@ -28,6 +28,8 @@ pub enum Item<'a> {
     /// By its ID.
     SecurityGroup(&'a str),
     ServiceAccounts,
+    /// A boot volume whose server, when both were imported, would have left it behind.
+    OutlivesServer,
     /// The NIC that an address points at.
     Nic(&'a str),
     /// The machine that an address belongs to.

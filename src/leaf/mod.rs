@@ -22,8 +22,12 @@ mod volume;
 use std::{sync::Arc, time::Duration};
 
 use self::{
-    catalogue::Catalogues, credentials::Credentials, identity::Cluster, lifecycle::Lifecycle,
-    observer::Observers, transfer::Transfers,
+    catalogue::{Catalogues, Claims},
+    credentials::Credentials,
+    identity::Cluster,
+    lifecycle::Lifecycle,
+    observer::Observers,
+    transfer::Transfers,
 };
 pub use self::{lifecycle::mismatch, server::take_over};
 use crate::{
@@ -55,6 +59,7 @@ struct Shared {
     credentials: Arc<Credentials>,
     observers: Observers,
     catalogues: Catalogues,
+    claims: Claims,
     transfers: Transfers,
     /// Held from checking that a resource is unclaimed until the claim is saved.
     importing: tokio::sync::Mutex<()>,
@@ -66,6 +71,7 @@ pub async fn run(context: Arc<Context>, credentials: Arc<Credentials>, settings:
         observers: Observers::new(settings.drift_interval),
         transfers: Transfers::new(settings.allowed_image_hosts.clone()),
         catalogues: Catalogues::default(),
+        claims: Claims::default(),
         importing: Default::default(),
         credentials: credentials.clone(),
         settings,

@@ -10,7 +10,8 @@ use super::{
 };
 use crate::{
     api::{
-        Difference, Image, Reason, Reported, Server, Volume, VolumeSource, VolumeSourceType, keys,
+        Difference, Image, Kind, Reason, Reported, Server, Volume, VolumeSource, VolumeSourceType,
+        keys,
     },
     reconcile::{Blocked, Ready, Step, Topic},
     stackit::{Request, Resource, wire},
@@ -67,8 +68,10 @@ impl Leaf for Volume {
     }
 
     async fn next(job: &mut Job<'_, Self>, cloud: &wire::Volume) -> Step<Option<Action>> {
+        let outlives = outlives_server(job, cloud).await?;
+        job.pass.object.status_mut().outlives_server = outlives;
         Self::health(cloud)?;
-        let labels = job.label_patch(cloud, &[]);
+        let labels = job.label_patch(cloud, outlives.then_some(Item::OutlivesServer).as_slice());
         let spec = &job.object().spec;
         let description = cloud.description.clone().unwrap_or_default();
         let patch = wire::VolumePatch {
@@ -160,6 +163,20 @@ fn to_wire(source: &VolumeSource) -> wire::VolumeSource {
         id: source.id.clone(),
         kind: source.r#type.as_str().into(),
     }
+}
+
+/// It is read from the server only at the take-over, since a replacement changes it there.
+async fn outlives_server(job: &Job<'_, Volume>, cloud: &wire::Volume) -> Step<bool> {
+    let Volume { spec, status, .. } = job.object();
+    if job.is_labelled(cloud) {
+        return Ok(job.is_managed(cloud, Item::OutlivesServer));
+    }
+    let server = job.server_to_import_from(&spec.import_from_server).await?;
+    let boot = server
+        .as_ref()
+        .and_then(|server| server.boot_volume.as_ref());
+    let is_left = boot.is_some_and(|boot| boot.delete_on_termination != Some(true));
+    Ok(is_left || status.as_ref().is_some_and(|status| status.outlives_server))
 }
 
 fn inherits_class(source: &VolumeSource) -> bool {

@@ -74,6 +74,7 @@ async fn adopt(pass: &Pass, inventory: &mut Inventory, id: &ChildId, existing: &
 }
 
 /// Lets go of the children that the spec now names by `ref`, which says that it doesn't own them.
+/// They keep their annotation, so that undoing the edit adopts them again.
 pub async fn disown_referenced(
     pass: &Pass,
     inventory: &mut Inventory,
@@ -92,7 +93,6 @@ pub async fn disown_referenced(
             "resourceVersion": child.resource_version(),
             "ownerReferences": owners,
             "labels": {keys::MACHINE: null},
-            "annotations": {keys::CHILD: null},
         }});
         let disowned = inventory
             .store(&id.kind)?

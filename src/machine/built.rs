@@ -34,6 +34,15 @@ pub fn gather(machine: &str, inventory: &Inventory) -> Option<Built> {
     }
     if let Some((id, server)) = server {
         built.add("importId", id);
+        // Going back from a failed replacement names the server that was imported again.
+        let disk = inventory.children.get(&ChildId::leaf(
+            "Volume",
+            server.value("bootVolumeRef").unwrap_or_default(),
+        ));
+        let imported = disk.and_then(|disk| disk.body["spec"]["importFromServer"].as_str());
+        imported
+            .into_iter()
+            .for_each(|id| built.add("importId", id));
         add_server(&mut built, machine, &server, inventory);
     }
     Some(built).filter(|built| !built.is_empty())
@@ -61,8 +70,12 @@ fn add_disk(built: &mut Built, prefix: &str, live: &Live) {
 /// It follows the refs that the server was built with, so during a replacement it is the old one.
 fn add_server(built: &mut Built, machine: &str, server: &Built, inventory: &Inventory) {
     let child = |kind, from: Option<&Built>, path| {
-        let id = ChildId::leaf(kind, from?.value(path)?);
-        inventory.children.get(&id)?.built()
+        let name = from?.value(path)?;
+        let live = inventory.children.get(&ChildId::leaf(kind, name));
+        let is_own = name.split('.').next() == Some(machine);
+        // One that another spelling has made needless leaves no record, so nothing is known of it.
+        live.and_then(Live::built)
+            .or_else(|| is_own.then(|| unknown(kind)))
     };
     let disk = child("Volume", Some(server), "bootVolumeRef");
     let image = child("Image", disk.as_ref(), "imageRef");
@@ -79,17 +92,14 @@ fn add_server(built: &mut Built, machine: &str, server: &Built, inventory: &Inve
         built.set(field.path, source.map_or(&[], |it| it.spellings(path)));
     }
 
-    // Only the operator can tell where a name or a ref leads.
-    let unknown = [UNKNOWN.to_owned()];
-    match image {
-        Some(_) => built.set("image.ref", &unknown),
-        None => built.set("image.name", &unknown),
+    // Only the operator can tell where a name leads.
+    if image.is_none() {
+        built.add("image.name", UNKNOWN);
     }
-    for path in ["image.id", "image.ref"] {
-        if built.value(path).is_none() {
-            built.set(path, &unknown);
-        }
+    if built.value("image.id").is_none() {
+        built.add("image.id", UNKNOWN);
     }
+    built.add("image.ref", UNKNOWN);
     if network.is_some() {
         built.add("network.ref", "");
     }
@@ -97,4 +107,12 @@ fn add_server(built: &mut Built, machine: &str, server: &Built, inventory: &Inve
     if key_pair.is_some() && server.has("keypairRef", &generated) {
         built.add("ssh.generate", "true");
     }
+}
+
+fn unknown(kind: &str) -> Built {
+    let mut built = Built::default();
+    for field in fields::of(kind) {
+        built.set(field.path, &[field.default.into(), UNKNOWN.into()]);
+    }
+    built
 }

@@ -364,8 +364,8 @@ impl Run<'_> {
         }
         match unresolved {
             None => {}
-            Some(Unresolved::Ref(name)) => {
-                let message = format!("waiting for Image {name} to exist");
+            Some(Unresolved::Unknown(id)) => {
+                let message = format!("waiting for {id}, to tell whether the image has changed");
                 return Err(Blocked::waiting(Reason::WaitingForReference, message));
             }
             Some(Unresolved::Lookup(id)) => {

@@ -55,13 +55,6 @@ pub fn check(
 ) -> Step<bool> {
     let spec = blueprint.effective_spec();
     check_place(spec, children, inventory)?;
-    let is_down = has_run
-        && !inventory
-            .of("Server")
-            .any(|(_, live)| is_running_ours(live));
-    if is_down && spec["updatePolicy"] != "Replace" {
-        check_boot_disk(children, inventory)?;
-    }
     let mut disruptive = false;
     for (id, live) in inventory
         .of("Server")
@@ -76,7 +69,7 @@ pub fn check(
                 Disruption::Replace(_)
                     if live.built().is_none() && !readiness::is_ready(id, inventory) =>
                 {
-                    continue;
+                    (None, &Json::Null)
                 }
                 // It is under way.
                 Disruption::Replace(_)
@@ -108,6 +101,9 @@ pub fn check(
         }
         disruptive = true;
     }
+    if has_run && spec["updatePolicy"] != "Replace" {
+        check_boot_disk(children, inventory)?;
+    }
     Ok(disruptive)
 }
 
@@ -127,15 +123,13 @@ pub fn describe(fields: &[&str]) -> String {
     named.collect::<Vec<_>>().join(", ")
 }
 
-/// A server that is made again must come back on its disk, though no Server is there to object.
+/// A server that is being made again must come back on its disk, though no Server can object.
 fn check_boot_disk(children: &[Child], inventory: &Inventory) -> Step {
     let mut rendered = children.iter().filter(|child| child.is_boot_disk());
     if rendered.any(|disk| inventory.children.contains_key(&disk.id)) {
         return Ok(());
     }
-    let old = inventory
-        .of("Volume")
-        .find(|(_, disk)| disk.is_boot_disk() && !disk.is_deleted());
+    let old = inventory.of("Volume").find(|(_, disk)| disk.is_boot_disk());
     old.map_or(Ok(()), |(id, _)| {
         let message = format!(
             "the boot disk {id} is no longer rendered, and would be deleted; undo that edit of \

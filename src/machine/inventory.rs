@@ -232,6 +232,10 @@ impl Live {
         self.annotation(keys::DISK) == Some("boot")
     }
 
+    pub fn outlives_server(&self) -> bool {
+        self.body["status"]["outlivesServer"] == true
+    }
+
     pub fn is_deleted(&self) -> bool {
         self.stored.metadata.deletion_timestamp.is_some()
     }

@@ -6,6 +6,7 @@
 use serde_json::{Value as Json, json};
 
 use super::inventory::{Inventory, Live};
+use super::readiness::{self, State};
 use super::render::{Blueprint, ChildId, Kept};
 use crate::api::{CreateAttempt, Resolve, StackitMachine, fields, keys};
 
@@ -14,8 +15,8 @@ use crate::api::{CreateAttempt, Resolve, StackitMachine, fields, keys};
 pub enum Unresolved {
     /// Until this child has looked its name up.
     Lookup(ChildId),
-    /// Until the Image of this name has an ID.
-    Ref(String),
+    /// Until this object has an ID, or a record of what it was built from.
+    Unknown(ChildId),
 }
 
 pub fn recognise(
@@ -86,7 +87,7 @@ pub fn recognise(
     let is_open = disk.is_none() && image_id.is_none() && !is_import;
     let unresolved = match (image_object, image.get("name")) {
         (Some(name), _) if is_open && search.boot_disks().next().is_some() => {
-            Some(Unresolved::Ref(name))
+            Some(Unresolved::Unknown(ChildId::leaf("Image", &name)))
         }
         // A disk from one of the machine's own Images has another name's image, or a URL's.
         (_, Some(_)) if is_open && search.boot_disks().any(|disk| !search.has_own_image(disk)) => {
@@ -94,7 +95,21 @@ pub fn recognise(
         }
         _ => None,
     };
-    (search.finish(&names.boot_volume), unresolved)
+    let unrecorded = inventory
+        .of("Volume")
+        .find(|(id, live)| disk.is_none() && awaits_record(id, live));
+    let unrecorded = unrecorded.map(|(id, _)| Unresolved::Unknown(id.clone()));
+    (search.finish(&names.boot_volume), unrecorded.or(unresolved))
+}
+
+/// Whether a boot Volume is still finding out about its disk, as after an upgrade or a restore.
+fn awaits_record(id: &ChildId, live: &Live) -> bool {
+    let was_found = CreateAttempt::of(&live.stored.metadata).is_some_and(|it| it.found);
+    live.is_boot_disk()
+        && live.built().is_none()
+        && (was_found || live.status("volumeId").is_some())
+        && !live.is_deleted()
+        && readiness::health(id, live).state != State::Stalled
 }
 
 fn is_named_for_import(spec: &Json, disk: &Live) -> bool {
@@ -189,6 +204,7 @@ impl Search<'_> {
         Kept {
             image_id: source.and_then(|built| Some(built.value("source.id")?.into())),
             boot_disk_is_imported: attempt.is_some_and(|it| it.imported.is_some()),
+            boot_disk_outlives_server: disk.is_some_and(Live::outlives_server),
             network_id: network.filter(|_| import_is_done).map(Into::into),
             import_is_done,
             ..self.kept

@@ -163,6 +163,8 @@ impl<R: Reconciler> Turn<R> {
 
     async fn finalize(&self, pass: &mut PassOf<R>) -> Step {
         self.reconciler.clean_up(pass).await?;
+        // After the finalizer, a crash would lose the only word that a resource was retained.
+        self.publish(std::mem::take(&mut pass.notices)).await;
         pass.set_finalizer_and_annotations(false, &[]).await
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::model::Model;
 use super::{CLUSTER_ID, decoded};
 use crate::harness::{Collection, Json};
 use crate::sim::Sim;
@@ -61,11 +62,18 @@ impl Estate {
     }
 
     /// Holds the cloud against a machine's spec, in which the template's defaults are filled in.
-    pub(super) fn audit<'a>(&'a self, name: &'a str, spec: &'a Value, sim: &Sim) -> Audit<'a> {
+    pub(super) fn audit<'a>(
+        &'a self,
+        name: &'a str,
+        spec: &'a Value,
+        sim: &Sim,
+        model: &Model,
+    ) -> Audit<'a> {
         let mut audit = Audit {
             estate: self,
             name,
             spec,
+            earlier_sizes: model.sizes(name),
             amiss: Vec::new(),
             needed: BTreeSet::new(),
         };
@@ -81,6 +89,7 @@ pub(super) struct Audit<'a> {
     estate: &'a Estate,
     name: &'a str,
     spec: &'a Value,
+    earlier_sizes: Vec<i64>,
     /// What the cloud lacks, and what the server has that the spec no longer asks for.
     pub amiss: Vec<String>,
     /// The IDs of the resources that make up the machine.
@@ -117,7 +126,7 @@ impl<'a> Audit<'a> {
 
     fn boot_disk(&mut self, server: &Value, sim: &Sim) {
         let disk = self.by_id(Collection::Volume, server.text("/bootVolume/id"));
-        self.expect("boot size", &self.spec["bootVolume"]["size"], &disk["size"]);
+        self.expect_size("boot size", &self.spec["bootVolume"]["size"], &disk["size"]);
         let source = &disk["source"]["id"];
         if let Some(image) = self.spec["image"]["name"].as_str() {
             // A disk that is named by its ID needs no image.
@@ -140,7 +149,7 @@ impl<'a> Audit<'a> {
             let disk = disks.max_by_key(|it| it.document["serverId"] == server["id"]);
             let disk = self.need(Collection::Volume, disk);
             self.expect(&format!("ID of {name}"), &entry["importId"], &disk["id"]);
-            self.expect(&format!("size of {name}"), &entry["size"], &disk["size"]);
+            self.expect_size(&format!("size of {name}"), &entry["size"], &disk["size"]);
             let attached = json!([disk["status"], disk["serverId"]]);
             self.expect(&name, &json!(["ATTACHED", server["id"]]), &attached);
         }
@@ -215,6 +224,16 @@ impl<'a> Audit<'a> {
     }
 
     /// Null asks for nothing.
+    /// A size that is taken back may have reached STACKIT already, and no disk shrinks.
+    fn expect_size(&mut self, what: &str, wanted: &Value, actual: &Value) {
+        let was_asked_for = actual
+            .as_i64()
+            .is_some_and(|size| self.earlier_sizes.contains(&size));
+        if !(was_asked_for && actual.as_i64() > wanted.as_i64()) {
+            self.expect(what, wanted, actual);
+        }
+    }
+
     fn expect(&mut self, what: &str, wanted: &Value, actual: &Value) {
         if !wanted.is_null() && wanted != actual {
             let name = self.name;

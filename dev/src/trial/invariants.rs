@@ -197,7 +197,7 @@ pub(super) fn discrepancies(world: &World, ledger: &mut Ledger, machines: &[Valu
     for machine in machines {
         let (name, revision) = (machine.name(), ledger.model.latest_revision());
         let spec = revision.fill(&machine["spec"]);
-        let audit = estate.audit(name, &spec, sim);
+        let audit = estate.audit(name, &spec, sim, &ledger.model);
         if !machine.is_ready() || machine.is_deleted() {
             amiss.push(format!("{name} is not Ready: {}", machine.message()));
         }

@@ -101,7 +101,7 @@ fn judge_ready(world: &World, ledger: &mut Ledger, estate: &Estate, machine: &Va
             continue;
         }
         let spec = revision.fill(&machine["spec"]);
-        let audit = estate.audit(name, &spec, &world.sim);
+        let audit = estate.audit(name, &spec, &world.sim, &ledger.model);
         amiss = audit.amiss;
         if amiss.is_empty() {
             let parts = estate.0.iter().filter(|it| audit.needed.contains(it.id()));

@@ -68,7 +68,7 @@ pub fn matches_built(field: &Field, base: &str, key: &str) -> String {
 /// CEL: the text that the CEL `value` gives is recorded under the CEL `key`, or may be.
 pub fn is_among(value: &str, key: &str, default: &str) -> String {
     format!(
-        "({key} in {BUILT} ? {value} in {BUILT}[{key}] || '{UNKNOWN}' in {BUILT}[{key}] \
+        "({key} in {BUILT} ? {value} in {BUILT}[{key}] || {value} != '' && '{UNKNOWN}' in {BUILT}[{key}] \
          : {value} == '{default}')"
     )
 }

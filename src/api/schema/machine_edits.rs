@@ -66,6 +66,7 @@ fn replacement(root: &mut Node) {
                 replace,
                 &left_to_template(field.path),
                 &as_built,
+                &if field.path.starts_with("image.") { is_import() } else { "false".into() },
             ],
             "can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit",
         );
@@ -93,12 +94,6 @@ fn boot_disk(root: &mut Node) {
         unchanged("image"),
         as_built.collect::<Vec<_>>().join(" && ")
     );
-    let is_import = format!(
-        "{} || {}",
-        has(NEW, "importId"),
-        has(NEW, "bootVolume.importId")
-    );
-
     let size = "bootVolume.size";
     let grown = format!(
         "{} && {} && self.spec.{size} >= oldSelf.spec.{size}",
@@ -113,7 +108,7 @@ fn boot_disk(root: &mut Node) {
             &grown,
             &no_disk,
             &left_to_template(size),
-            &format!("!({}) && ({is_import})", has(NEW, size)),
+            &format!("!({}) && ({})", has(NEW, size), is_import()),
             &at_least_built(&wanted, &format!("'{size}'")),
             &new_disk,
         ],
@@ -136,6 +131,7 @@ fn boot_disk(root: &mut Node) {
             &no_disk,
             &format!("!({})", keeps_import.join(" || ")),
             "!has(self.spec.image) || !has(oldSelf.spec.image)",
+            &format!("{} && {}", has(NEW, "image.sha256"), unchanged("image.sha256")),
         ],
         "has no effect on an imported boot disk; to get a new one, remove importId in the same edit",
     );
@@ -168,6 +164,15 @@ fn data_disks(root: &mut Node) {
             "is fixed for the life of the disk; add an entry of another name instead",
         );
     }
+}
+
+/// CEL: the edited spec imports its boot disk.
+fn is_import() -> String {
+    format!(
+        "{} || {}",
+        has(NEW, "importId"),
+        has(NEW, "bootVolume.importId")
+    )
 }
 
 /// CEL: the edited field, or else the CEL `default`.

@@ -11,7 +11,7 @@ use super::change::{Action, Change};
 use super::children::would_stall;
 use crate::api::{self, Reason, ServerSpec, fields};
 use crate::cli::output;
-use crate::leaf::catalogue::{Catalogue, Unfit};
+use crate::leaf::catalogue::{Catalogue, Claims, Unfit};
 use crate::leaf::identity::Identity;
 use crate::leaf::{mismatch, take_over};
 use crate::machine::inventory::Live;
@@ -70,9 +70,10 @@ impl Cloud {
                 return self.check_import(client, &scope, after).await;
             }
             Action::Create => catalogue.check_names(spec).await,
-            _ if change.action == Action::Replace || is_resize => {
-                catalogue.check_server(text("machineType"), old_type).await
-            }
+            _ if change.action == Action::Replace || is_resize => catalogue
+                .check_server(text("machineType"), old_type, &Claims::default())
+                .await
+                .map(drop),
             _ => Ok(()),
         };
         match checked {

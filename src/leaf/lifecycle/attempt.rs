@@ -5,11 +5,7 @@ use tokio::time::Instant;
 use super::{Job, job::scope_of};
 use crate::{
     api::{CreateAttempt, Reason, keys},
-    leaf::{
-        identity::{self, IMPORTED},
-        kind::Leaf,
-        observer::Interest,
-    },
+    leaf::{kind::Leaf, observer::Interest},
     reconcile::{Blocked, Step},
     stackit::{Resource, Scope},
 };
@@ -38,16 +34,13 @@ impl<L: Leaf> Job<'_, L> {
     }
 
     /// Takes responsibility for a resource that exists, and records whether it came from elsewhere.
-    pub(super) async fn claim(&mut self, cloud: &L::Cloud, is_import: bool) -> Step {
+    pub(super) async fn claim(&mut self, imported: Option<String>) -> Step {
         let mut attempt = self.attempt().unwrap_or_else(|| {
             let mut attempt = self.new_attempt();
             attempt.found = true;
             attempt
         });
-        let label = cloud.labels().get(IMPORTED);
-        let label = label.filter(|_| self.is_labelled(cloud)).cloned();
-        let imported = is_import.then(|| identity::imported(cloud.id()));
-        attempt.imported = attempt.imported.or(label).or(imported);
+        attempt.imported = attempt.imported.or(imported);
         self.write_attempt(attempt).await
     }
 

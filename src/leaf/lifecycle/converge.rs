@@ -18,8 +18,8 @@ impl<L: Leaf> Job<'_, L> {
         // An earlier release, or stackit-compute-operator, left no record of where it came from.
         let is_from_elsewhere = self.object().common().import_id.is_some()
             || self.attempt().is_none() && !self.is_labelled(&cloud);
-        self.claim(&cloud, self.built().is_none() && is_from_elsewhere)
-            .await?;
+        let is_import = self.built().is_none() && is_from_elsewhere;
+        self.claim(self.import_mark(&cloud, is_import)).await?;
         loop {
             let holder = L::holder(self, &cloud).await?;
             self.check_not_taken_over(Some(&cloud), holder.as_ref())?;

@@ -5,7 +5,7 @@ use kube::ResourceExt;
 use super::Job;
 use crate::{
     api::{Reason, keys},
-    leaf::{kind::Leaf, observer::Seen},
+    leaf::{identity, kind::Leaf, observer::Seen},
     reconcile::{Blocked, Step},
     stackit::{Resource, wire},
 };
@@ -14,6 +14,17 @@ impl<L: Leaf> Job<'_, L> {
     /// Whether the resource, or the one that it replaced, was made elsewhere.
     pub fn is_import(&self) -> bool {
         self.attempt().is_some_and(|it| it.imported.is_some())
+    }
+
+    /// The mark that the resource bears for this object, or else a new one if it `is_import`.
+    pub(super) fn import_mark(&self, cloud: &L::Cloud, is_import: bool) -> Option<String> {
+        let label = cloud
+            .labels()
+            .get(identity::IMPORTED)
+            .filter(|_| self.is_labelled(cloud));
+        label
+            .cloned()
+            .or_else(|| is_import.then(|| identity::imported(cloud.id())))
     }
 
     /// The resource that the spec says to take over, if it says so and there is one.

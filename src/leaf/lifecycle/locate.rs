@@ -57,11 +57,12 @@ impl<L: Leaf> Job<'_, L> {
             return Ok(());
         };
         let id = released.id;
-        match self.get::<L::Cloud>(&id).await? {
-            Some(cloud) if self.other_object(&cloud).is_none() => self.claim(&cloud, false).await?,
-            None if !L::REPLACEABLE => self.claim(&L::Cloud::default(), false).await?,
-            _ => return Ok(()),
+        let cloud = self.get::<L::Cloud>(&id).await?;
+        if cloud.map_or(L::REPLACEABLE, |cloud| self.other_object(&cloud).is_some()) {
+            return Ok(());
         }
+        self.claim(released.imported).await?;
+        self.pass.object.record_mut().built = released.built;
         self.pass.object.set_cloud_id(Some(id));
         self.pass.save_status().await
     }
@@ -166,7 +167,7 @@ impl<L: Leaf> Job<'_, L> {
     pub(super) async fn adopt(&mut self, cloud: &L::Cloud, is_import: bool) -> Step {
         let (noun, id) = (L::Cloud::NOUN, cloud.id());
         self.check_matches(cloud, true).await?;
-        self.claim(cloud, is_import).await?;
+        self.claim(self.import_mark(cloud, is_import)).await?;
         self.pass.object.set_cloud_id(Some(id.into()));
         if self.build_label(cloud).is_none() {
             self.record_built();

@@ -132,7 +132,7 @@ pub fn machine_name<L: Leaf>(pass: &LeafPass<L>) -> Option<&str> {
     owner.map(|owner| owner.name.as_str()).or(claimant)
 }
 
-fn owner_uid<L: Leaf>(pass: &LeafPass<L>) -> Option<&str> {
+pub fn owner_uid<L: Leaf>(pass: &LeafPass<L>) -> Option<&str> {
     let mut owners = pass.object.owner_references().iter();
     Some(&owners.find(|owner| keys::is_machine(owner))?.uid)
 }

@@ -16,7 +16,9 @@ use crate::{
 /// Takes such an address off. It is found when a retained machine is applied again without it.
 pub(super) async fn next(job: &Job<'_, Server>, server: &wire::Server) -> Step<Option<Change>> {
     let nic = server.nics.first().filter(|nic| nic.public_ip.is_some());
-    let Some((nic, machine)) = nic.zip(safety::machine_name(job.pass)) else {
+    let Some((nic, machine)) =
+        nic.zip(safety::owner_uid(job.pass).and(safety::machine_name(job.pass)))
+    else {
         return Ok(None);
     };
     let objects = job.pass.context.cache::<PublicIp>();

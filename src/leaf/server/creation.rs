@@ -54,11 +54,17 @@ pub(super) async fn check_successor(job: &mut Job<'_, Server>, old: &wire::Serve
     {
         return Err(not_found("affinity group", id).recheck_after(later));
     }
+    job.pass.memory.kind.claim = None;
     let catalogue = job.catalogue();
     let fits = catalogue
-        .check_server(&new.machine_type, Some(&old.machine_type))
+        .check_server(
+            &new.machine_type,
+            Some(&old.machine_type),
+            &job.shared.claims,
+        )
         .await;
-    fits.map_err(|unfit| Blocked::from(unfit).recheck_after(later))
+    job.pass.memory.kind.claim = Some(fits.map_err(|unfit| unfit.blocked(later))?);
+    Ok(())
 }
 
 async fn check_exists<R: Resource>(job: &Job<'_, Server>, id: &str) -> Step {

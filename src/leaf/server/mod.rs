@@ -15,7 +15,7 @@ mod user_data;
 use tokio::time::Instant;
 
 use super::{
-    catalogue::Unfit,
+    catalogue::{Claim, Unfit},
     identity::{BUILD, HOLDER},
     kind::{Action, Change, Leaf, describe, in_transition, map_patch},
     lifecycle::Job,
@@ -29,14 +29,20 @@ use crate::{
 /// A server's name is its host name.
 const LONGEST_NAME: usize = 63;
 
+#[derive(Default)]
+pub struct Memory {
+    /// Since when the server has been in ERROR for want of quota or capacity.
+    short_since: Option<Instant>,
+    claim: Option<Claim>,
+}
+
 impl Leaf for Server {
     type Cloud = wire::Server;
-    /// Since when the server has been in ERROR for want of quota or capacity.
-    type Memory = Option<Instant>;
+    type Memory = Memory;
     const KIND: &str = "Server";
 
     async fn creation(job: &mut Job<'_, Self>) -> Step<Request> {
-        job.pass.memory.kind = None;
+        job.pass.memory.kind.short_since = None;
         creation::request(job).await
     }
 
@@ -67,6 +73,12 @@ impl Leaf for Server {
             inherited::record(job, cloud);
         }
         let is_asked_for = replacement::is_asked_for(job, cloud);
+        if cloud.state() != Some("DELETING")
+            && !is_asked_for
+            && !replacement::is_outdated(job, cloud)
+        {
+            job.pass.memory.kind.claim = None;
+        }
         if cloud.state() != Some("ERROR") && !is_asked_for {
             health.clone()?;
         }
@@ -221,15 +233,15 @@ async fn resize(job: &Job<'_, Server>, server: &wire::Server) -> Step<Option<Cha
     };
     match job
         .catalogue()
-        .check_server(wanted, Some(&server.machine_type))
+        .check_server(wanted, Some(&server.machine_type), &job.shared.claims)
         .await
     {
         // A refused resize destroys nothing.
-        Ok(()) | Err(Unfit::Unreadable(_)) => {
+        Ok(_) | Err(Unfit::Unreadable(_)) => {
             let request = Request::resize_server(&server.id, wanted);
             Ok(Some(Change::new(request, format!("resize to {wanted}"))))
         }
-        Err(unfit) => Err(Blocked::from(unfit).recheck_after(job.shared.settings.slow_retry())),
+        Err(unfit) => Err(unfit.blocked(job.shared.settings.slow_retry())),
     }
 }
 
@@ -281,7 +293,12 @@ fn retry_after_shortage(
                           for another, or choose another machine type";
         return Err(error);
     }
-    let since = job.pass.memory.kind.get_or_insert_with(Instant::now);
+    let since = job
+        .pass
+        .memory
+        .kind
+        .short_since
+        .get_or_insert_with(Instant::now);
     let Some(left) = job
         .shared
         .settings

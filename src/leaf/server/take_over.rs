@@ -83,15 +83,13 @@ pub(super) async fn mismatches(
         }
     }
     if let (Some(target), Some(name)) = (&spec.keypair_ref, &server.keypair_name)
-        && let Ok(wanted) = job.referent::<KeyPair>(target)
         && let Some(actual) = job.get::<wire::KeyPair>(name).await?
     {
         let reported = vec![("publicKey", Some(actual.public_key.clone()))];
-        differences.extend(contradictions(
-            fields::KEY_PAIR,
-            &wanted.spec_json(),
-            &reported,
-        ));
+        differences.extend(match job.pass.get::<KeyPair>(&target.name)? {
+            Some(wanted) => contradictions(fields::KEY_PAIR, &wanted.spec_json(), &reported),
+            None => vec![Difference::new("keypairRef", "a new key", name)],
+        });
     }
     for target in &spec.volume_refs {
         let Some(id) = named_id::<Volume>(job, target).ok().flatten() else {

@@ -44,9 +44,6 @@ impl Wishes<'_> {
         let (name, live) = (self.machine.name_any(), self.inventory.children.get(id));
         let is_unconfirmed = |id| self.policy(id).unconfirmed;
         let mut servers = self.inventory.of("Server");
-        let is_precious = ["Server", "Volume", "PublicIp"]
-            .iter()
-            .any(|kind| id.kind.is(kind));
         if is_unconfirmed(id) || self.is_deleted() && servers.any(|(id, _)| is_unconfirmed(id)) {
             Some(format!(
                 "whether machine {name} wants it deleted can't be told, because its template \
@@ -54,7 +51,10 @@ impl Wishes<'_> {
             ))
         } else if self.policy(id).policy == DeletionPolicy::Retain {
             Some("its deletion policy is Retain".into())
-        } else if let Some(field) = self.cover().filter(|_| is_precious || self.is_deleted()) {
+        } else if let Some(field) = self
+            .cover()
+            .filter(|_| is_precious(id) || self.is_deleted())
+        {
             Some(format!("machine {name} has {field}"))
         } else if live.is_some_and(|live| self.is_part_of_unfinished_import(live)) {
             Some(format!(
@@ -95,6 +95,10 @@ impl Wishes<'_> {
             template: self.template.map(|template| template.version.clone()),
             rendered_spec: match self.rendered {
                 Some(_) => self.template.map(|_| self.spec_digest()),
+                // With no record, the children are what a template that is gone last rendered.
+                None if self.template.is_none() && *self.earlier == Disposal::default() => {
+                    Some(self.spec_digest())
+                }
                 None => self.earlier.rendered_spec.clone(),
             },
             children: ids
@@ -162,4 +166,11 @@ impl Wishes<'_> {
     fn is_deleted(&self) -> bool {
         self.machine.metadata.deletion_timestamp.is_some()
     }
+}
+
+/// A server, a disk or an address. Anything else can simply be made again.
+fn is_precious(id: &ChildId) -> bool {
+    ["Server", "Volume", "PublicIp"]
+        .iter()
+        .any(|kind| id.kind.is(kind))
 }

@@ -4,7 +4,9 @@ use kube::ResourceExt;
 use serde::Deserialize;
 
 use super::Wishes;
-use crate::api::{self, ChildDisposal, CommonSpec, Order, OrderAction, Released, fields};
+use crate::api::{
+    self, ChildDisposal, CommonSpec, CreateAttempt, Order, OrderAction, Released, fields,
+};
 use crate::machine::inventory::Live;
 use crate::machine::render::{Child, ChildId};
 
@@ -100,6 +102,8 @@ impl Wishes<'_> {
                 project_id: place.project_id,
                 region: place.region,
                 credentials_ref: place.credentials_ref,
+                built: live.built(),
+                imported: CreateAttempt::of(&live.stored.metadata).and_then(|it| it.imported),
             });
         }
         if may_go && spec.get("bootVolumeRef").is_some() {

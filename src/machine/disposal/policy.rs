@@ -2,8 +2,9 @@
 
 use serde_json::json;
 
-use super::Wishes;
+use super::{Wishes, is_precious};
 use crate::api::{self, ChildDisposal, DeletionPolicy, keys};
+use crate::machine::inventory::Live;
 use crate::machine::render::{ChildId, Deferral};
 
 use DeletionPolicy::{Delete, Retain};
@@ -32,25 +33,25 @@ impl Wishes<'_> {
     /// The spec says nothing about the child any more, so what counts is what it said last.
     fn dropped(&self, id: &ChildId) -> (DeletionPolicy, bool) {
         let mut rendered = self.rendered.unwrap_or_default().iter();
-        if self.role(id) == Some("boot")
-            && let Some(successor) = rendered.find(|child| child.is_boot_disk())
-        {
-            let both = match policy_in(&successor.body) {
-                Delete => self.last(id),
-                Retain => Retain,
-            };
-            return (self.boot_disk_policy().unwrap_or(both), true);
+        let successor = rendered.find(|it| it.is_boot_disk() && self.role(id) == Some("boot"));
+        if let Some(successor) = successor {
+            let retains = policy_in(&successor.body) == Retain;
+            if let Some(policy) = self.boot_disk_policy().or(retains.then_some(Retain)) {
+                return (policy, true);
+            }
         }
-        let could_be_retained = id.kind.is("Volume")
-            || self.machine.spec.template.is_some()
-                && (id.kind.is("Server") || id.kind.is("PublicIp"));
-        match !could_be_retained || self.is_last_current(id) {
+        // With no record, as after an orphaning, the default for a boot disk or an address stands.
+        let has_default =
+            successor.is_some() || self.machine.spec.template.is_none() && !id.kind.is("Volume");
+        let is_sure = !is_precious(id)
+            || self.is_last_current(id)
+            || has_default && self.earlier(id).is_none();
+        let was_retained =
+            self.last(id) == Retain && self.earlier(id).is_none_or(|it| !it.unconfirmed);
+        match is_sure {
             true => (self.last(id), true),
             // For good, since no later spec can tell.
-            false => (
-                Retain,
-                self.last(id) == Retain && self.earlier(id).is_none_or(|it| !it.unconfirmed),
-            ),
+            false => (Retain, was_retained),
         }
     }
 
@@ -64,6 +65,16 @@ impl Wishes<'_> {
                     Some(entry) => (entry.deletion_policy.unwrap_or(Retain), true),
                     None => self.dropped(id),
                 };
+            }
+            Some(None)
+                if self.boot_disk_policy().is_none()
+                    && self
+                        .inventory
+                        .children
+                        .get(id)
+                        .is_some_and(Live::outlives_server) =>
+            {
+                return (Retain, true);
             }
             Some(None) if !has_template || self.boot_disk_policy().is_some() => {
                 return (self.boot_disk_policy().unwrap_or(Delete), true);
@@ -79,10 +90,8 @@ impl Wishes<'_> {
                 }
                 // Stored by a release that kept no record, and gave any Volume the default Delete.
                 None if self.earlier.rendered_spec.is_none() => {
-                    return (
-                        self.last(id),
-                        self.role(id).is_some() || !id.kind.is("Volume"),
-                    );
+                    let is_sure = self.role(id).is_some() || !id.kind.is("Volume");
+                    return (if is_sure { self.last(id) } else { Retain }, is_sure);
                 }
                 _ => {}
             }

@@ -100,6 +100,22 @@ fn what_an_edit_drops_is_destroyed_unless_something_says_otherwise() {
 }
 
 #[test]
+fn nothing_precious_is_destroyed_after_an_edit_that_was_missed() {
+    let mut story = Story::default();
+    story
+        .see(&format!("{SCRATCH}, publicIp: true, firewall: []"))
+        .miss()
+        .see("");
+    let orders = [DATA, "PublicIp/web", "SecurityGroup/web"].map(|it| story.order(it));
+    let expected = [
+        OrderAction::Retain,
+        OrderAction::Detach,
+        OrderAction::Delete,
+    ];
+    assert_eq!(orders, expected.map(Some));
+}
+
+#[test]
 fn without_a_render_only_what_no_template_could_change_is_destroyed() {
     let broken = TemplateOutline {
         builtin: true,

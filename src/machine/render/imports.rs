@@ -11,8 +11,8 @@ pub fn keeps_network(spec: &Json) -> bool {
     spec.get("importId").is_some() && spec.get("network").is_none()
 }
 
-/// `has_size` says that the boot disk's size is not just our default.
-pub fn link(children: &mut Vec<Child>, kept: &Kept, has_size: bool) {
+/// `boot_volume` is that field of the spec without our own defaults.
+pub fn link(children: &mut Vec<Child>, kept: &Kept, boot_volume: &Json) {
     let is_server = |child: &Child| child.builtin && child.id.kind.is("Server");
     let server = children.iter().find(|child| is_server(child));
     let server_id = server.and_then(|server| server.body["spec"].get("importId").cloned());
@@ -38,8 +38,14 @@ pub fn link(children: &mut Vec<Child>, kept: &Kept, has_size: bool) {
             spec.remove("source");
             needless_image = spec.remove("imageRef");
         }
-        if is_boot_disk && is_import && !has_size {
+        if is_boot_disk && is_import && boot_volume.get("size").is_none() {
             spec.remove("size");
+        }
+        if is_boot_disk
+            && kept.boot_disk_outlives_server
+            && boot_volume.get("deletionPolicy").is_none()
+        {
+            spec.insert("deletionPolicy".into(), "Retain".into());
         }
     }
     // One that is copied from a URL stays: it is a resource that the spec asks for.

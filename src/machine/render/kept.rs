@@ -16,6 +16,8 @@ pub struct Kept {
     pub image_id: Option<String>,
     /// The boot disk was imported, though the spec may no longer say so.
     pub boot_disk_is_imported: bool,
+    /// It came with a server that would have left it behind.
+    pub boot_disk_outlives_server: bool,
     /// The machine has had its server, so a new Server object has nothing to import.
     pub import_is_done: bool,
     /// The network of that server.

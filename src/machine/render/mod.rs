@@ -76,8 +76,8 @@ pub struct Blueprint {
     machine: Machine,
     values: Json,
     template: Option<Arc<Template>>,
-    /// The machine or its template gives the boot disk a size.
-    has_boot_size: bool,
+    /// As the machine and its template give it.
+    boot_volume: Json,
     /// Those that the machine itself sets, by the value of the annotation `disk`.
     disk_policies: BTreeMap<String, DeletionPolicy>,
     pub kept: Kept,
@@ -103,10 +103,10 @@ impl Blueprint {
             values = template.values(&machine.spec)?;
             stack::roomy(|| template.add_defaults(&mut machine, &values))?;
         }
-        let has_boot_size = machine.spec["bootVolume"].get("size").is_some();
+        let boot_volume = machine.spec["bootVolume"].clone();
         defaults::complete(&mut machine.spec)?;
         Ok(Self {
-            has_boot_size,
+            boot_volume,
             disk_policies,
             kept: Kept::default(),
             machine,
@@ -168,7 +168,7 @@ impl Blueprint {
             .template()
             .is_some_and(|template| template.allow_overrides);
         overrides::apply(&self.machine.spec["overrides"], &mut children, open)?;
-        imports::link(&mut children, &self.kept, self.has_boot_size);
+        imports::link(&mut children, &self.kept, &self.boot_volume);
         self.kept.add_aliases(&mut children, &self.machine.spec);
         self.set_disk_policies(&mut children);
         order::link(&mut children)?;

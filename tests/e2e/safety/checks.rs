@@ -210,3 +210,33 @@ async fn a_server_of_a_retired_type_is_managed_as_before_but_not_replaced() {
     assert_held_back(&world, replacement(json!({})), "UpdateFailed", &["g2i.2"]).await;
     world.finish().await;
 }
+
+#[tokio::test]
+async fn of_two_larger_servers_that_the_quota_fits_only_one_of_one_runs_on() {
+    let world = World::start().await;
+    for name in ["a", "b"] {
+        world
+            .ready_machine(name, json!({"updatePolicy": "Replace"}))
+            .await;
+    }
+    world
+        .sim
+        .set_quota(stackit_machine_dev::sim::Quota::Vcpu, 6);
+    world.operator.kill();
+    for name in ["a", "b"] {
+        let larger = json!({"machineType": "g2i.4", "userData": "#new"});
+        world.edit(MACHINE, name, larger).await;
+    }
+    world.start_operator().await;
+    let look = async || {
+        let machines = world.list(MACHINE).await;
+        let count = |is_so: fn(&Value) -> bool| machines.iter().filter(|it| is_so(it)).count();
+        let is_stalled = |it: &Value| it.is("Stalled") && it.reason() == "QuotaExceeded";
+        (count(Value::is_ready) == 1 && count(is_stalled) == 1).then_some(())
+    };
+    world
+        .eventually("one is replaced, and one stalls", look)
+        .await;
+    assert_eq!(world.sim.calls("delete_server").len(), 1);
+    world.finish().await;
+}

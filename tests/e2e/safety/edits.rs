@@ -286,3 +286,45 @@ async fn a_mistyped_project_region_or_zone_can_be_corrected_until_something_is_m
     }
     world.finish().await;
 }
+
+#[tokio::test]
+async fn a_child_that_becomes_a_ref_and_a_child_again_is_the_same() {
+    let world = World::start().await;
+    let own = json!({"volumes": [{"name": "data", "size": 5, "deletionPolicy": "Delete"}]});
+    let prefix = json!({"network": {"ipv4": {"prefix": "10.9.0.0/24"}}});
+    world
+        .ready_machine("web", merged(own.clone(), prefix.clone()))
+        .await;
+    let (network, changes) = (world.only("Network").await, world.cloud_changes());
+    let by_ref = json!({
+        "volumes": [{"name": "data", "ref": {"name": "web.data"}}],
+        "network": {"id": network.cloud_id()},
+    });
+    for spec in [by_ref, merged(own, prefix)] {
+        world.ready_machine("web", spec).await;
+        assert_eq!(world.cloud_changes(), changes);
+    }
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_server_that_is_being_made_again_keeps_its_boot_disk_under_in_place() {
+    let world = World::start().await;
+    let defaults =
+        |image| json!({"defaults": format!("{{machineType: g2i.2, image: {{name: {image}}} }}")});
+    world.set_template("t", defaults("Ubuntu 24.04")).await;
+    world.apply_from_template("web", "t", json!({})).await;
+    world.ready(MACHINE, "web").await;
+    let refusal = world
+        .sim
+        .inject(Fault::on("create_server", Effect::status(503)).forever());
+    world.delete("Server", "web").await;
+    world
+        .until("the old server is gone", || refusal.hits() > 0)
+        .await;
+
+    world.set_template("t", defaults("Debian 12")).await;
+    world.stalled(MACHINE, "web", "ReplacementRequired").await;
+    assert_eq!(world.sim.calls("create_volume").len(), 1);
+    world.finish().await;
+}

@@ -253,3 +253,48 @@ async fn diff_calls_a_take_over_an_import_and_fails_if_the_server_does_not_match
     assert_eq!(world.cloud_writes(), [""; 0]);
     world.finish().await;
 }
+
+#[tokio::test]
+async fn an_imported_machines_boot_disk_keeps_the_fate_that_it_had() {
+    let world = World::start().await;
+    for goes in [true, false] {
+        let fate = json!({"bootVolume": {"deleteOnTermination": goes}});
+        let server = world
+            .sim
+            .create(Collection::Server, merged(world.server_by_hand("vm"), fate));
+        let spec = json!({"importId": server["id"], "machineType": "g2i.2"});
+        world.apply(object(MACHINE, "web", spec)).await;
+        world.ready(MACHINE, "web").await;
+        world.remove(MACHINE, "web").await;
+        let disk = world
+            .sim
+            .get(Collection::Volume, server.text("/bootVolume/id"));
+        assert_eq!(disk.is_none(), goes);
+    }
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn an_imported_server_is_known_to_its_next_object_after_its_spec_was_respelled() {
+    let world = World::start().await;
+    let server = world
+        .sim
+        .create(Collection::Server, world.server_by_hand("vm"));
+    let spec = json!({
+        "importId": server["id"], "machineType": "g2i.2",
+        "deletionProtection": true, "updatePolicy": "Replace",
+    });
+    world.apply(object(MACHINE, "web", spec)).await;
+    world.ready(MACHINE, "web").await;
+    world
+        .edit(MACHINE, "web", json!({"image": {"name": "Debian 12"}}))
+        .await;
+    world.ready(MACHINE, "web").await;
+
+    let old = world.get("Server", "web").await;
+    world.delete("Server", "web").await;
+    let is_back = |it: &Value| it.uid() != old.uid() && it.is_ready();
+    world.wait("Server", "web", "is back", is_back).await;
+    assert_eq!(world.cloud_changes(), [""; 0]);
+    world.finish().await;
+}

@@ -81,9 +81,8 @@ impl Model {
         let mut removals = self.removals.iter();
         let lost_its_object = removals.any(|it| it.name == thing.name && first.made.start <= it.at);
         let has_cause = match thing.kind {
-            Kind::DataDisk => missed_an_edit,
             Kind::BootDisk(_) if wishes.iter().any(retains_boot_disk) => true,
-            Kind::BootDisk(_) | Kind::Address => missed_an_edit && first.has_template(),
+            Kind::DataDisk | Kind::BootDisk(_) | Kind::Address => missed_an_edit,
             Kind::Server(_) | Kind::Other => false,
         };
         was_dropped && (has_cause || lost_its_object)

@@ -158,6 +158,14 @@ impl Model {
         }
     }
 
+    /// Every size that was ever asked for one of the machine's disks.
+    pub fn sizes(&self, machine: &str) -> Vec<i64> {
+        let specs = self.of(machine).iter().map(|wish| &wish.spec);
+        let disks =
+            specs.flat_map(|spec| spec.items("/volumes").iter().chain([&spec["bootVolume"]]));
+        disks.filter_map(|disk| disk["size"].as_i64()).collect()
+    }
+
     pub fn latest_revision(&self) -> &Revision {
         self.revisions.last().expect("there is a first revision")
     }
