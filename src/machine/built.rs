@@ -100,8 +100,8 @@ fn add_server(built: &mut Built, machine: &str, server: &Built, inventory: &Inve
         built.add("image.id", UNKNOWN);
     }
     built.add("image.ref", UNKNOWN);
-    if network.is_some() {
-        built.add("network.ref", "");
+    if let Some(own) = server.value("networkRef").filter(|_| network.is_some()) {
+        built.set("network.ref", &[own.into(), String::new()]);
     }
     let generated = Names::new(machine, &serde_json::Value::Null).key_pair;
     if key_pair.is_some() && server.has("keypairRef", &generated) {
