@@ -101,6 +101,10 @@ impl Aliases {
             if !["host", "user-data"].contains(&key.as_str()) {
                 self.learn(text.trim(), format!("{key} from {phase}"));
             }
+            // `status.built` has a key without its type.
+            if let Some(bare) = text.strip_prefix("ssh-ed25519 ") {
+                self.learn(bare.trim(), format!("bare {key} from {phase}"));
+            }
             *value = text.into();
         }
     }
@@ -122,6 +126,10 @@ impl Aliases {
             _ => {
                 let text = match value.as_str() {
                     Some(text) if path.ends_with(".userData") => self.mask(&decoded(text)),
+                    // Digests of IDs, which differ from run to run. Their number must not.
+                    Some(text) if path.contains("dev.managed.") => {
+                        format!("{} items", text.len() / 6)
+                    }
                     Some(text) => self.mask(text),
                     None => value.to_string(),
                 };
