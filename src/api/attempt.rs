@@ -4,11 +4,13 @@ use kube::api::ObjectMeta;
 use serde::{Deserialize, Serialize};
 
 use super::keys;
+use crate::omit_empty::{apply, omit_empty};
 
 /// Written before a create is sent, and when an existing resource is taken over.
 ///
 /// It is an annotation because that shares its write with the finalizer, and survives a restore
 /// that drops the status.
+#[apply(omit_empty!)]
 #[derive(Default, Serialize, Deserialize)]
 pub struct CreateAttempt {
     /// Tells an attempt from a copy of it in a manifest that was saved under another name.
@@ -16,16 +18,13 @@ pub struct CreateAttempt {
     /// Tells an attempt from a copy of it in a backup.
     uid: String,
     /// The ID that the status held at the time. Once it holds another, the outcome is known.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub after: Option<String>,
     /// The resource was there before the object.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub found: bool,
     /// A digest of the ID of the resource that was imported. It stays when that resource is replaced.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub imported: Option<String>,
     /// The project and region, which the spec may change until the status has an ID.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub place: Option<(String, String)>,
 }
 

@@ -194,12 +194,12 @@ impl Difference {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::api::fields;
+    use crate::api::{LeafInfo, LeafKind, Server};
 
     /// The paths in which `now` differs from what was made from `then` and is `reported`.
     fn changed(kind: &str, then: &str, reported: &[(&'static str, &str)], now: &str) -> String {
         let spec = |text| serde_saphyr::from_str::<Json>(&format!("{{{text}}}")).unwrap();
-        let fields = fields::of(kind);
+        let fields = LeafInfo::of(kind).unwrap().fields.create_only;
         let mut built = Built::from_spec(fields, &spec(then));
         let reported = reported.iter().map(|(k, v)| (*k, Some(v.to_string())));
         built.learn(fields, reported.collect());
@@ -244,8 +244,12 @@ mod tests {
     #[test]
     fn a_secret_is_neither_recorded_nor_shown() {
         let spec = |text| serde_json::json!({ "userData": text });
-        let built = Built::from_spec(fields::SERVER, &spec("hunter2"));
-        let differences = built.differences(fields::SERVER, &spec("hunter3"), &|_, _| None);
+        let built = Built::from_spec(Server::INFO.fields.create_only, &spec("hunter2"));
+        let differences = built.differences(
+            Server::INFO.fields.create_only,
+            &spec("hunter3"),
+            &|_, _| None,
+        );
         let shown = format!("{built:?} {}", Difference::list(&differences));
         assert!(shown.contains("userData") && !shown.contains("hunter"));
     }

@@ -6,11 +6,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::schema::is;
+use crate::omit_empty::{apply, omit_empty};
 
 /// The region of an object that names none.
 pub const DEFAULT_REGION: &str = "eu01";
 
 /// The fields of every leaf kind.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CommonSpec {
@@ -22,11 +24,9 @@ pub struct CommonSpec {
     #[schemars(transform = is::region)]
     pub region: String,
     /// STACKIT labels. Keys cannot start with `stackit-` or `sostackit.dev.`.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(transform = is::labels)]
     pub labels: BTreeMap<String, String>,
     /// Secret in this namespace that holds a service account key. Default: the operator's own key.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub credentials_ref: Option<ObjectRef>,
     /// Whether deleting this object deletes the cloud resource or leaves it.
     #[serde(default)]
@@ -36,10 +36,8 @@ pub struct CommonSpec {
     pub paused: bool,
     /// ID of a resource to observe only. It is never written to or deleted. Cannot be changed.
     #[serde(default, deserialize_with = "non_blank")]
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub existing_id: Option<String>,
     /// ID of a resource made elsewhere, to take over and manage.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub import_id: Option<String>,
 }
 

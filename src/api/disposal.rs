@@ -11,21 +11,20 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Built, DeletionPolicy, ObjectRef};
+use crate::omit_empty::{apply, omit_empty};
 
 /// What the machine asks for its children's cloud resources.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Disposal {
     /// The machine's generation that this was worked out for.
     pub generation: i64,
     /// The template that this was worked out for, if there was one.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub template: Option<TemplateVersion>,
     /// A digest of the last spec that the template rendered.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub rendered_spec: Option<String>,
     /// By the child's `Kind/name`.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub children: BTreeMap<String, ChildDisposal>,
 }
 
@@ -48,6 +47,7 @@ impl TemplateVersion {
 }
 
 /// What the machine asks for one child's cloud resource.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ChildDisposal {
@@ -57,21 +57,18 @@ pub struct ChildDisposal {
     #[serde(default, skip_serializing_if = "Not::not")]
     pub unconfirmed: bool,
     /// What the child is to do as it goes.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub order: Option<Order>,
     /// The resource of a child that was deleted by hand, until the next child has it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub released: Option<Released>,
     /// The generation of a Server at which it is as the machine asks. Only then may it replace its
     /// server.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub applied_generation: Option<i64>,
     /// UUID of a server to replace, because its Server object was deleted.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub replace: Option<String>,
 }
 
 /// What one child is to do as it goes.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Order {
     /// UID of the child.
@@ -80,7 +77,6 @@ pub struct Order {
     /// next child of this name.
     pub action: OrderAction,
     /// Why the resource stays.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub because: Option<String>,
 }
 
@@ -93,6 +89,7 @@ pub enum OrderAction {
 }
 
 /// A cloud resource that is between two children.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Released {
@@ -105,12 +102,9 @@ pub struct Released {
     /// Its region.
     pub region: String,
     /// The credentials that reach it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub credentials_ref: Option<ObjectRef>,
     /// That child's `status.built`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub built: Option<Built>,
     /// That child's mark of an import.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub imported: Option<String>,
 }

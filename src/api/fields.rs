@@ -1,10 +1,18 @@
-//! The fields that a cloud resource can't change, in one table per kind.
+//! How each field of a spec can change. Every kind has one table of this, beside its spec.
 //!
-//! Admission rules, the record of what was built, and every comparison with it come from these.
+//! Admission rules, the record of what was built, and every comparison with it come from the table.
 
 use serde_json::Value as Json;
 
 use super::digest;
+
+/// The fields of a kind, by their dotted paths. A test holds it to the kind's schema.
+pub struct Fields {
+    pub in_place: &'static [&'static str],
+    /// Numbers that the status reports under the same name.
+    pub grow_only: &'static [&'static str],
+    pub create_only: &'static [Field],
+}
 
 /// A create-only field of a spec.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +27,10 @@ pub struct Field {
     pub ignored_with: Option<&'static str>,
     /// `updatePolicy: Replace` can change it, by making the resource anew.
     pub replaceable: bool,
+    /// CEL: it can still be changed, though the resource has an ID.
+    pub unless: Option<&'static str>,
+    /// A Server's field that a machine has too, and passes on as it is.
+    pub on_machine: bool,
 }
 
 /// How a value is brought into its normal form, in which two spellings of it are equal.
@@ -62,20 +74,24 @@ pub const fn field(path: &'static str) -> Field {
         unset: Unset::Default,
         ignored_with: None,
         replaceable: false,
+        unless: None,
+        on_machine: false,
     }
 }
 
 impl Field {
-    pub const fn form(self, form: Form) -> Self {
-        Self { form, ..self }
+    pub const fn form(mut self, form: Form) -> Self {
+        self.form = form;
+        self
     }
 
     pub const fn refers(self, kind: &'static str, id: &'static str) -> Self {
         self.form(Form::Ref { kind, id })
     }
 
-    pub const fn or(self, default: &'static str) -> Self {
-        Self { default, ..self }
+    pub const fn or(mut self, default: &'static str) -> Self {
+        self.default = default;
+        self
     }
 
     pub const fn flag(self, default: bool) -> Self {
@@ -83,30 +99,34 @@ impl Field {
             .or(if default { "true" } else { "false" })
     }
 
-    pub const fn open(self) -> Self {
-        let unset = Unset::Open;
-        Self { unset, ..self }
+    pub const fn open(mut self) -> Self {
+        self.unset = Unset::Open;
+        self
     }
 
-    pub const fn open_with(self, other: &'static str) -> Self {
-        let unset = Unset::OpenWith(other);
-        Self { unset, ..self }
+    pub const fn open_with(mut self, other: &'static str) -> Self {
+        self.unset = Unset::OpenWith(other);
+        self
     }
 
-    pub const fn ignored_with(self, other: &'static str) -> Self {
-        let ignored_with = Some(other);
-        Self {
-            ignored_with,
-            ..self
-        }
+    pub const fn ignored_with(mut self, other: &'static str) -> Self {
+        self.ignored_with = Some(other);
+        self
     }
 
-    pub const fn replaceable(self) -> Self {
-        let replaceable = true;
-        Self {
-            replaceable,
-            ..self
-        }
+    pub const fn replaceable(mut self) -> Self {
+        self.replaceable = true;
+        self
+    }
+
+    pub const fn unless(mut self, condition: &'static str) -> Self {
+        self.unless = Some(condition);
+        self
+    }
+
+    pub const fn on_machine(mut self) -> Self {
+        self.on_machine = true;
+        self
     }
 
     /// The value as it is written, unless it is unset or ignored.
@@ -161,107 +181,12 @@ fn at<'a>(spec: &'a Json, path: &str) -> Option<&'a Json> {
 /// Of every kind that lives in a project.
 pub const PLACE: &[Field] = &[field("projectId"), field("region")];
 
-pub const NETWORK: &[Field] = &[
-    field("routed").flag(true),
-    field("vpcId"),
-    field("ipv4.prefix").open(),
-    field("ipv4.prefixLength").open(),
-    field("ipv4.vpcNetworkRangeId"),
-    field("ipv6.prefix").open_with("ipv6.prefixLength"),
-    field("ipv6.prefixLength").open_with("ipv6.prefix"),
-    field("ipv6.vpcNetworkRangeId"),
-];
-
-pub const VOLUME: &[Field] = &[
-    field("availabilityZone").open(),
-    field("performanceClass").open(),
-    field("source.id").open(),
-    field("source.type").open(),
-    field("imageRef").refers("Image", "source.id").open(),
-];
-
-pub const IMAGE: &[Field] = &[
-    field("lookup.name"),
-    field("lookup.distro"),
-    field("lookup.version"),
-    field("lookup.architecture").or("x86"),
-    field("diskFormat").open(),
-    // A signed URL expires, while the digest says that the file is the same.
-    (field("source.url").form(Form::Secret).open()).ignored_with("source.sha256"),
-    field("source.sha256").form(Form::Hex).open(),
-    field("checksum.digest").open(),
-];
-
-#[rustfmt::skip]
-pub const SERVER: &[Field] = &[
-    field("availabilityZone").open(),
-    field("networkId").open().replaceable(),
-    field("networkRef").refers("Network", "networkId").open().replaceable(),
-    field("bootVolumeRef").refers("Volume", "bootVolumeId").replaceable(),
-    field("keypairName").open_with("keypairRef").replaceable(),
-    field("keypairRef").refers("KeyPair", "keypairName").open_with("keypairName").replaceable(),
-    field("userData").form(Form::Secret).replaceable(),
-    field("userDataFrom").form(Form::KeyRef).replaceable(),
-    field("configDrive").flag(false).replaceable(),
-    field("affinityGroupId").replaceable(),
-    field("imageId").open().ignored_with("bootVolumeRef").replaceable(),
-    field("imageRef").refers("Image", "imageId").open().ignored_with("bootVolumeRef").replaceable(),
-    field("bootVolume.size").open().ignored_with("bootVolumeRef").replaceable(),
-    field("bootVolume.performanceClass").open().ignored_with("bootVolumeRef").replaceable(),
-];
-
-pub const SECURITY_GROUP: &[Field] = &[field("stateful").flag(true)];
-
-pub const KEY_PAIR: &[Field] = &[
-    field("name").open(),
-    field("publicKey").form(Form::PublicKey).open(),
-];
-
-/// The create-only fields of a leaf kind, beside [`PLACE`].
-pub fn of(kind: &str) -> &'static [Field] {
-    match kind {
-        "Network" => NETWORK,
-        "Volume" => VOLUME,
-        "Image" => IMAGE,
-        "Server" => SERVER,
-        "SecurityGroup" => SECURITY_GROUP,
-        "KeyPair" => KEY_PAIR,
-        _ => &[],
-    }
-}
-
-/// The fields of a machine that only a new server can change, each with the kind of child that
-/// it becomes and its path there.
-#[rustfmt::skip]
-pub const MACHINE: &[(Field, &str, &str)] = &[
-    (field("image.name").open(), "Image", "lookup.name"),
-    (field("image.id").open(), "Volume", "source.id"),
-    (field("image.ref").refers("Image", "image.id").open(), "Volume", "imageRef"),
-    (field("image.url").form(Form::Secret).open().ignored_with("image.sha256"), "Image", "source.url"),
-    (field("image.sha256").form(Form::Hex).open(), "Image", "source.sha256"),
-    (field("image.diskFormat").open(), "Image", "diskFormat"),
-    (field("userData").form(Form::Secret), "Server", "userData"),
-    (field("userDataFrom").form(Form::KeyRef), "Server", "userDataFrom"),
-    (field("configDrive").flag(false), "Server", "configDrive"),
-    (field("affinityGroupId"), "Server", "affinityGroupId"),
-    (field("ssh.publicKey").form(Form::PublicKey).open_with("ssh.generate"), "KeyPair", "publicKey"),
-    (field("ssh.generate").flag(false).open_with("ssh.publicKey"), "KeyPair", "generate"),
-    (field("ssh.keypairName"), "Server", "keypairName"),
-    (field("network.id").open_with("network.ref"), "Server", "networkId"),
-    (field("network.ref").refers("Network", "network.id").open_with("network.id"), "Server", "networkRef"),
-    (field("network.routed").flag(true), "Network", "routed"),
-    (field("network.vpcId"), "Network", "vpcId"),
-    (field("network.ipv4.prefix").open(), "Network", "ipv4.prefix"),
-    (field("network.ipv4.prefixLength").open(), "Network", "ipv4.prefixLength"),
-    (field("network.ipv4.vpcNetworkRangeId"), "Network", "ipv4.vpcNetworkRangeId"),
-    (field("network.ipv6.prefix").open_with("network.ipv6.prefixLength"), "Network", "ipv6.prefix"),
-    (field("network.ipv6.prefixLength").open_with("network.ipv6.prefix"), "Network", "ipv6.prefixLength"),
-    (field("network.ipv6.vpcNetworkRangeId"), "Network", "ipv6.vpcNetworkRangeId"),
-];
-
-/// The fields of a machine's disk, which have the same paths in its Volume.
-pub const MACHINE_DISK: &[Field] = &[
-    field("performanceClass").open(),
-    field("source.id").open(),
-    field("source.type").open(),
+/// Of every leaf. Its own rules govern `existingId` and `importId`.
+pub const COMMON: &[&str] = &[
+    "labels",
+    "credentialsRef",
+    "deletionPolicy",
+    "paused",
+    "existingId",
+    "importId",
 ];

@@ -1,15 +1,17 @@
 //! Image: a disk image that is looked up, imported from a URL or uploaded by hand.
 
-use kube::CustomResource;
+use kube::{CustomResource, CustomResourceExt};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    CommonSpec, Progress, Record, Redacted, common::non_blank, kind::leaf_kind, schema::is,
-};
+use super::fields::{Fields, Form, field};
+use super::schema::{Column, Node, any_set, is, valid};
+use super::{CommonSpec, LeafInfo, Progress, Record, Redacted, common::non_blank, kind::leaf_kind};
+use crate::omit_empty::{apply, omit_empty};
 
 /// A disk image on STACKIT: found by `lookup`, imported from `source`, or else registered for an
 /// upload by hand.
+#[apply(omit_empty!)]
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(group = "compute.sostackit.dev", version = "v1alpha1", kind = "Image")]
 #[kube(namespaced, status = "ImageStatus", derive = "PartialEq")]
@@ -19,34 +21,25 @@ pub struct ImageSpec {
     pub common: CommonSpec,
     /// Name in STACKIT. Default: the object's name.
     #[serde(default, deserialize_with = "non_blank")]
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::cloud_name, transform = is::or_blank)]
     pub name: Option<String>,
     /// Format of the data. Required for a new image. Create-only.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub disk_format: Option<DiskFormat>,
     /// Smallest disk that the image boots from, in GB.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0))]
     pub min_disk_size: Option<i64>,
     /// Least memory that the image boots with, in MB.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0))]
     pub min_ram: Option<i64>,
     /// Makes STACKIT refuse to delete the image.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub protected: Option<bool>,
     /// Checksum that the data must have. Create-only.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub checksum: Option<ImageChecksum>,
     /// The virtual hardware and operating system.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub config: Option<ImageConfig>,
     /// Finds an image that exists. It is resolved once, then pinned, and never written to.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub lookup: Option<ImageLookup>,
     /// Where the operator fetches the data from. Create-only.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<ImageSource>,
 }
 
@@ -89,86 +82,71 @@ pub enum ChecksumAlgorithm {
 }
 
 /// How servers run an image. Unset fields keep STACKIT's defaults.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ImageConfig {
     /// CPU architecture: `x86` or `arm64`.
     #[serde(default, deserialize_with = "non_blank")]
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub architecture: Option<String>,
     /// Whether the BIOS shows a boot menu.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub boot_menu: Option<bool>,
     /// Bus of the CD-ROM drive, such as `scsi`.
     #[serde(default, deserialize_with = "non_blank")]
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub cdrom_bus: Option<String>,
     /// Bus of the disks, such as `virtio`.
     #[serde(default, deserialize_with = "non_blank")]
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub disk_bus: Option<String>,
     /// Model of the network card, such as `virtio`.
     #[serde(default, deserialize_with = "non_blank")]
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub nic_model: Option<String>,
     /// `linux` or `windows`.
     #[serde(default, deserialize_with = "non_blank")]
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub operating_system: Option<String>,
     /// Distribution, such as `ubuntu`.
     #[serde(default, deserialize_with = "non_blank")]
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub operating_system_distro: Option<String>,
     /// Version of the distribution, such as `24.04`.
     #[serde(default, deserialize_with = "non_blank")]
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub operating_system_version: Option<String>,
     /// Bus to use when this is a rescue image. Goes with `rescueDevice`.
     #[serde(default, deserialize_with = "non_blank")]
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub rescue_bus: Option<String>,
     /// Device to use when this is a rescue image: `cdrom` or `disk`.
     #[serde(default, deserialize_with = "non_blank")]
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub rescue_device: Option<String>,
     /// Whether Secure Boot is on.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub secure_boot: Option<bool>,
     /// Whether the image boots by UEFI. STACKIT's default is true.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub uefi: Option<bool>,
     /// Model of the graphics card, such as `virtio`.
     #[serde(default, deserialize_with = "non_blank")]
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub video_model: Option<String>,
     /// Whether disks use VirtIO SCSI instead of VirtIO Block.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub virtio_scsi: Option<bool>,
 }
 
 /// What an image must match. Needs `name` or `distro`.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ImageLookup {
     /// The image's exact name, such as `Ubuntu 24.04`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::search_term)]
     pub name: Option<String>,
     /// Distribution, such as `ubuntu`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::search_term)]
     pub distro: Option<String>,
     /// Version of the distribution, such as `24.04`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::search_term)]
     pub version: Option<String>,
     /// CPU architecture: `x86` (the default) or `arm64`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::search_term)]
     pub architecture: Option<String>,
 }
 
 /// A file to import.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ImageSource {
@@ -176,12 +154,12 @@ pub struct ImageSource {
     #[schemars(transform = is::url)]
     pub url: String,
     /// SHA-256 that the file must have, in hex.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::sha256)]
     pub sha256: Option<String>,
 }
 
 /// The image as last observed.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ImageStatus {
@@ -190,19 +168,14 @@ pub struct ImageStatus {
     #[serde(flatten)]
     pub record: Record,
     /// UUID of the image.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub image_id: Option<String>,
     /// Where to PUT the data. Present only while an upload by hand is awaited.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub upload_url: Option<Redacted>,
     /// How far STACKIT has come with the import, in percent.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub import_progress: Option<i64>,
     /// Size in bytes.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub size: Option<i64>,
     /// How far the operator has come with copying `source`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub upload: Option<UploadStatus>,
 }
 
@@ -216,6 +189,67 @@ pub struct UploadStatus {
     pub total_bytes: i64,
     /// Whether the whole file was sent and had the expected digests.
     pub verified: bool,
+}
+
+/// CEL. An image is registered before its data is fetched, so a wrong URL or digest shows only later.
+const AWAITS_DATA: &str = "has(oldSelf.status.state) && oldSelf.status.state == 'CREATING' \
+    && has(oldSelf.spec.source) && has(self.spec.source) \
+    && !(has(oldSelf.status.upload) && oldSelf.status.upload.verified)";
+
+#[rustfmt::skip]
+const FIELDS: Fields = Fields {
+    in_place: &["name", "minDiskSize", "minRam", "protected", "config"],
+    grow_only: &[],
+    create_only: &[
+        field("lookup.name"),
+        field("lookup.distro"),
+        field("lookup.version"),
+        field("lookup.architecture").or("x86"),
+        field("diskFormat").open(),
+        // A signed URL expires, while the digest says that the file is the same.
+        field("source.url").form(Form::Secret).open().ignored_with("source.sha256").unless(AWAITS_DATA),
+        field("source.sha256").form(Form::Hex).open().unless(AWAITS_DATA),
+        field("checksum.algorithm").open().unless(AWAITS_DATA),
+        field("checksum.digest").open().unless(AWAITS_DATA),
+    ],
+};
+
+const INFO: LeafInfo = LeafInfo {
+    kind: "Image",
+    noun: "image",
+    id_field: "imageId",
+    is_precious: false,
+    // A lookup makes nothing, and is simply done again.
+    may_move: "has(self.spec.lookup)",
+    fields: FIELDS,
+    columns: &[Column::text("ID", ".status.imageId")],
+    rules,
+    crd: Image::crd,
+};
+
+fn rules(root: &mut Node) {
+    let mut spec = valid::leaf(root, is::uuid);
+    valid::required(&mut spec, &["diskFormat", "lookup"]);
+    let own_image = [
+        "diskFormat",
+        "minDiskSize",
+        "minRam",
+        "protected",
+        "checksum",
+        "config",
+    ];
+    spec.at_most_one(&["lookup", "source", "importId"]).excludes("lookup", &own_image).require(
+        "!has(self.existingId) || self.existingId == '' || !(has(self.lookup) || has(self.source))",
+        "existingId excludes lookup and source; remove one side",
+    );
+    spec.at("lookup")
+        .require(any_set(&["name", "distro"]), "set name or distro");
+    spec.at("lookup.architecture")
+        .require("self in ['x86', 'arm64']", "must be x86 or arm64");
+    spec.at("checksum").require(
+        "size(self.digest) == (self.algorithm == 'md5' ? 32 : 128)",
+        "digest must have 32 hex digits for md5, and 128 for sha512",
+    );
 }
 
 leaf_kind!(Image, ImageStatus, image_id);

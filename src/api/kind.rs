@@ -2,9 +2,9 @@
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{CommonSpec, ObjectRef, Progress, Record};
+use super::{CommonSpec, LeafInfo, ObjectRef, Progress, Record};
 
-/// One of our nine kinds.
+/// One of our kinds.
 pub trait Kind:
     kube::Resource<DynamicType = ()> + Clone + Serialize + DeserializeOwned + Send + Sync + 'static
 {
@@ -26,6 +26,8 @@ pub trait Kind:
 
 /// A kind that stands for one cloud resource.
 pub trait LeafKind: Kind {
+    const INFO: &'static LeafInfo;
+
     fn common(&self) -> &CommonSpec;
     fn spec_json(&self) -> serde_json::Value;
     fn record(&self) -> Option<&Record>;
@@ -73,7 +75,7 @@ macro_rules! status_accessors {
     };
 }
 
-/// Implements [`Kind`] and [`LeafKind`], given the status field that holds the cloud ID and a
+/// Implements [`Kind`] and [`LeafKind`] beside a constant `INFO`, given the status field that holds the cloud ID and a
 /// function that lists the spec's references other than `credentialsRef`.
 macro_rules! leaf_kind {
     ($kind:ty, $status:ty, $id:ident $(, $references:path)?) => {
@@ -94,6 +96,8 @@ macro_rules! leaf_kind {
         }
 
         impl $crate::api::LeafKind for $kind {
+            const INFO: &'static $crate::api::LeafInfo = &INFO;
+
             fn common(&self) -> &$crate::api::CommonSpec {
                 &self.spec.common
             }

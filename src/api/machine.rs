@@ -13,12 +13,14 @@ use super::{
     StackitMachineStatus, TemplateRef, UpdatePolicy, UserDataSource, common::non_blank,
     kind::status_accessors, schema::is,
 };
+use crate::omit_empty::{apply, omit_empty};
 
 /// Size in GB of a boot disk that names none.
 pub const DEFAULT_BOOT_VOLUME_GB: i64 = 32;
 
 /// A virtual machine on STACKIT, with its network, disks, address, firewall and key.
 // No field has a schema default, which would hide the value in a template's `defaults`.
+#[apply(omit_empty!)]
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(
     group = "compute.sostackit.dev",
@@ -37,103 +39,77 @@ pub struct StackitMachineSpec {
     #[schemars(transform = is::uuid)]
     pub project_id: String,
     /// STACKIT region. Default: `eu01`. Cannot be changed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::region)]
     pub region: Option<String>,
     /// Zone of the server and its disks. Default: `<region>-1`. Fixed once a disk exists.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::zone)]
     pub availability_zone: Option<String>,
     /// Machine type, such as `g2i.2`. Required without `template`. A change resizes the server.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::cloud_name)]
     pub machine_type: Option<String>,
     /// UUID of a running server to take over, with its boot disk. It keeps its network unless
     /// `network` is set, and with `publicIp` its address.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::uuid)]
     pub import_id: Option<String>,
     /// What the boot disk is made from. Required without `template`, unless that disk is imported.
     /// Another image needs a new server and a new boot disk.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub image: Option<MachineImage>,
     /// The boot disk.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub boot_volume: Option<MachineBootVolume>,
     /// Settings for the machine's own network, or another network to join.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub network: Option<MachineNetwork>,
     /// Data disks. They are attached, grown and detached while the server runs.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = MAX_VOLUMES))]
     pub volumes: Vec<MachineVolume>,
     /// Gives the machine a public IPv4 address. Default: false.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub public_ip: Option<bool>,
     /// Incoming traffic to allow, in the machine's own security group. An empty list allows none.
     /// Default: the project's default group.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = MAX_RULES))]
     pub firewall: Option<Vec<FirewallRule>>,
     /// The key to log in with. A change needs a new server.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ssh: Option<MachineSsh>,
     /// User data for cloud-init, as plain text. Excludes `userDataFrom`. A change needs a new
     /// server.
     #[serde(default, deserialize_with = "non_blank")]
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub user_data: Option<Redacted>,
     /// Where to read the user data when the server is made. Another source needs a new server; new
     /// content in the same source changes nothing.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub user_data_from: Option<UserDataSource>,
     /// Offers the user data on a drive as well, which some images need. Default: true where there
     /// is user data. A change needs a new server.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub config_drive: Option<bool>,
     /// The service account to attach. Unset leaves the server's alone; an empty list removes it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::service_accounts)]
     pub service_account_mails: Option<Vec<String>>,
     /// UUID of the server's affinity group. A change needs a new server.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::uuid)]
     pub affinity_group_id: Option<String>,
     /// Entries for the server's metadata service.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(transform = is::metadata)]
     pub metadata: BTreeMap<String, String>,
     /// Whether the server runs, is stopped (and still billed), or is deallocated. Default:
     /// `Active`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub power_state: Option<PowerState>,
     /// STACKIT labels for everything that the machine owns. Keys cannot start with `stackit-` or
     /// `sostackit.dev.`.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(transform = is::labels)]
     pub labels: BTreeMap<String, String>,
     /// Secret in this namespace that holds a service account key. Default: the operator's own key.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub credentials_ref: Option<ObjectRef>,
     /// `Retain` leaves everything in the cloud when the machine is deleted, and any disk or address
     /// that an edit drops. Default: `Delete`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub deletion_policy: Option<DeletionPolicy>,
     /// `Replace` allows edits that need a new server. Default: `InPlace`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub update_policy: Option<UpdatePolicy>,
     /// Refuses deletion of the machine until this is switched off, and keeps any disk or address
     /// that an edit drops. Default: false.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub deletion_protection: Option<bool>,
     /// Stops all changes to the machine's children and to the cloud, deletion included.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub paused: Option<bool>,
     /// A MachineTemplate that gives defaults and further children.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub template: Option<TemplateRef>,
     /// Patches for rendered children, applied in order.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = MAX_OVERRIDES))]
     pub overrides: Vec<Override>,
 }

@@ -6,90 +6,77 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{DeletionPolicy, DiskFormat, ObjectRef, Subnet, VolumeSource, schema::is};
+use crate::omit_empty::{apply, omit_empty};
 
 /// Exactly one of `name`, `id`, `ref` and `url`.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct MachineImage {
     /// Name of an image, such as `Ubuntu 24.04`. It is resolved once, then pinned.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::search_term)]
     pub name: Option<String>,
     /// UUID of an image.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::uuid)]
     pub id: Option<String>,
     /// An Image object that the machine does not own.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub r#ref: Option<ObjectRef>,
     /// URL of a file to import. It must be https and public, unless the operator allows its host.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::url)]
     pub url: Option<String>,
     /// Format of the file at `url`. Required with `url`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub disk_format: Option<DiskFormat>,
     /// SHA-256 that the file at `url` must have, in hex.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::sha256)]
     pub sha256: Option<String>,
 }
 
 /// A machine's boot disk.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct MachineBootVolume {
     /// Size in GB. Default: 32, or what an imported disk has. It can only grow.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::disk_size)]
     pub size: Option<i64>,
     /// Performance class, such as `storage_premium_perf4`. Fixed for the life of the disk.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::cloud_name)]
     pub performance_class: Option<String>,
     /// Whether the disk is deleted or left when the machine no longer needs it. Default: `Delete`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub deletion_policy: Option<DeletionPolicy>,
     /// UUID of a volume to take over as the boot disk.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::uuid)]
     pub import_id: Option<String>,
 }
 
 /// One of `id`, `ref`, or settings for a network of the machine's own.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct MachineNetwork {
     /// UUID of a network to join. A change needs a new server.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::uuid)]
     pub id: Option<String>,
     /// A Network object to join. A change needs a new server.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub r#ref: Option<ObjectRef>,
     /// Whether the network serves DHCP. STACKIT's default is true.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub dhcp: Option<bool>,
     /// Whether other networks can reach this one. A change needs a new server.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub routed: Option<bool>,
     /// UUID of the routing table.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::uuid)]
     pub routing_table_id: Option<String>,
     /// UUID of the VPC that the network belongs to. A change needs a new server.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::uuid)]
     pub vpc_id: Option<String>,
     /// The IPv4 subnet. A change to a create-only field needs a new server.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ipv4: Option<Subnet>,
     /// The IPv6 subnet. A change to a create-only field needs a new server.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ipv6: Option<Subnet>,
 }
 
 /// A data disk.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct MachineVolume {
@@ -97,29 +84,24 @@ pub struct MachineVolume {
     #[schemars(transform = is::dns_label)]
     pub name: String,
     /// Size in GB. Required for an empty disk or one made from an image. It can only grow.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::disk_size)]
     pub size: Option<i64>,
     /// Performance class, such as `storage_premium_perf4`. Fixed for the life of the disk.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::cloud_name)]
     pub performance_class: Option<String>,
     /// What to fill the disk from. Fixed for the life of the disk.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<VolumeSource>,
     /// Whether the disk is deleted or left when this entry or the machine goes. Default: `Retain`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub deletion_policy: Option<DeletionPolicy>,
     /// UUID of a volume to take over.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::uuid)]
     pub import_id: Option<String>,
     /// A Volume object to attach without owning it. Excludes every other field but `name`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub r#ref: Option<ObjectRef>,
 }
 
 /// Incoming traffic to allow.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FirewallRule {
@@ -127,44 +109,36 @@ pub struct FirewallRule {
     #[schemars(transform = is::cidr)]
     pub from: String,
     /// A protocol's name or number, or `any` for all. Default: `tcp`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::protocol)]
     pub protocol: Option<String>,
     /// The port, or the first of a range. Default: every port.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::port)]
     pub port: Option<i64>,
     /// The last port of a range.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::port)]
     pub end_port: Option<i64>,
     /// The ICMP type. Default: every type.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::octet)]
     pub icmp_type: Option<i64>,
     /// The ICMP code. Needs `icmpType`, and defaults to 0.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::octet)]
     pub icmp_code: Option<i64>,
     /// Description in STACKIT.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::description)]
     pub description: Option<String>,
 }
 
 /// At most one of `publicKey`, `generate` and `keypairName`.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct MachineSsh {
     /// An RSA, Ed25519 or ECDSA key in OpenSSH format.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::public_key)]
     pub public_key: Option<String>,
     /// Makes an Ed25519 key once, and keeps it in the Secret `<machine>-connection`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub generate: Option<bool>,
     /// Name of a key pair that the service account already has.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::key_pair_name)]
     pub keypair_name: Option<String>,
 }
@@ -183,6 +157,7 @@ pub struct TemplateRef {
 }
 
 /// A patch for the rendered children of one kind.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Override {
@@ -190,10 +165,10 @@ pub struct Override {
     #[schemars(length(min = 1, max = 63))]
     pub kind: String,
     /// Name of the child to patch. Default: every child of the kind.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::object_name)]
     pub name: Option<String>,
     /// JSON Patch (RFC 6902) operations.
     #[schemars(schema_with = "is::json_patch")]
+    #[serde_with(skip_apply)]
     pub patch: Vec<PatchOperation>,
 }

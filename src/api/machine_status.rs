@@ -6,53 +6,46 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Built, Disposal, Progress};
+use crate::omit_empty::{apply, omit_empty};
 
 /// The machine as last observed. Beside the usual conditions it has one for each step:
 /// `Rendered`, `Applied` and `ResourcesReady`.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct StackitMachineStatus {
     #[serde(flatten)]
     pub progress: Progress,
     /// UUID of the server.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub server_id: Option<String>,
     /// The server's addresses.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub addresses: Vec<MachineAddress>,
     /// A report on each child. One that is being deleted stays until it is gone.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub resource_statuses: Vec<ResourceStatus>,
     /// The kinds of its children, other than this operator's own.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub child_kinds: Vec<String>,
     /// How far the machine has followed its template.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub template: Option<AppliedTemplate>,
     /// For each field that the server or a disk can't change, the values that mean what was built.
     /// Edits are judged by it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub built: Option<Built>,
     /// Children that kept their names when the spec spelled them another way, by the `Kind/name`
     /// that they would have now.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub kept_names: BTreeMap<String, String>,
     /// What becomes of each child's cloud resource when the child goes.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub disposal: Option<Disposal>,
 }
 
 /// The template that a machine's children were last made from.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct AppliedTemplate {
     /// Name of the MachineTemplate.
     pub name: String,
     /// The template's `status.rollout.revision` when it was applied.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
     /// The machine's generation when it was applied.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub machine_generation: Option<i64>,
     /// Whether the machine counts against the template's `maxUnavailable`.
     #[serde(default)]
@@ -78,6 +71,7 @@ pub enum AddressType {
 }
 
 /// A report on one child.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ResourceStatus {
@@ -86,19 +80,14 @@ pub struct ResourceStatus {
     /// Whether the child is ready at its current generation.
     pub ready: bool,
     /// The child's generation.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub generation: Option<i64>,
     /// The generation that the child's status describes.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub observed_generation: Option<i64>,
     /// Size in GB of one of the machine's disks, as STACKIT reports it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub size: Option<i64>,
     /// The child's own reason.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// The child's own message.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
 }
 

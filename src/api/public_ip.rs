@@ -1,12 +1,16 @@
 //! PublicIp: an address that the internet can reach.
 
-use kube::CustomResource;
+use kube::{CustomResource, CustomResourceExt};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CommonSpec, ObjectRef, Progress, Record, Reference, kind::leaf_kind, schema::is};
+use super::fields::Fields;
+use super::schema::{Column, Node, is, valid};
+use super::{CommonSpec, LeafInfo, ObjectRef, Progress, Record, Reference, kind::leaf_kind};
+use crate::omit_empty::{apply, omit_empty};
 
 /// A public IPv4 address on STACKIT.
+#[apply(omit_empty!)]
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(
     group = "compute.sostackit.dev",
@@ -19,15 +23,14 @@ pub struct PublicIpSpec {
     #[serde(flatten)]
     pub common: CommonSpec,
     /// Server object that the address points at. The address stays the same when this changes.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub server_ref: Option<ObjectRef>,
     /// UUID of a server whose address to take over if it has one, in place of `importId`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::uuid)]
     pub import_from_server: Option<String>,
 }
 
 /// The address as last observed.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PublicIpStatus {
@@ -36,18 +39,42 @@ pub struct PublicIpStatus {
     #[serde(flatten)]
     pub record: Record,
     /// UUID of the public IP.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub public_ip_id: Option<String>,
     /// The address.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ip: Option<String>,
     /// UUID of the network interface that the address points at.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub nic_id: Option<String>,
 }
 
 fn references(spec: &PublicIpSpec) -> impl Iterator<Item = Reference> {
     Reference::each("Server", &spec.server_ref)
+}
+
+#[rustfmt::skip]
+const FIELDS: Fields = Fields {
+    in_place: &["serverRef", "importFromServer"],
+    grow_only: &[],
+    create_only: &[],
+};
+
+const INFO: LeafInfo = LeafInfo {
+    kind: "PublicIp",
+    noun: "address",
+    id_field: "publicIpId",
+    is_precious: true,
+    may_move: "false",
+    fields: FIELDS,
+    columns: &[
+        Column::text("Address", ".status.ip"),
+        Column::text("Server", ".spec.serverRef.name"),
+        Column::wide("ID", ".status.publicIpId"),
+    ],
+    rules,
+    crd: PublicIp::crd,
+};
+
+fn rules(root: &mut Node) {
+    valid::leaf(root, is::uuid);
 }
 
 leaf_kind!(PublicIp, PublicIpStatus, public_ip_id, references);

@@ -5,8 +5,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Built, schema::is};
+use crate::omit_empty::{apply, omit_empty};
 
 /// How far the operator has come with an object.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Progress {
@@ -14,11 +16,9 @@ pub struct Progress {
     #[serde(default = "never_observed")]
     pub observed_generation: i64,
     /// `Ready`; `Reconciling` while work remains; `Stalled` when a person must act; `Paused`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(transform = is::conditions)]
     pub conditions: Vec<Condition>,
     /// The last value of the `compute.sostackit.dev/retry` annotation that was acted on.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub last_retry: Option<String>,
 }
 
@@ -56,31 +56,25 @@ impl Progress {
 }
 
 /// What a leaf remembers about its cloud resource.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Record {
     /// The resource's state, in STACKIT's words.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<String>,
     /// UID of `kube-system` in the cluster that holds the resource.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub holder: Option<String>,
     /// UID of `kube-system` in the cluster that has taken the resource over from `holder`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub successor: Option<String>,
     /// The service account that made or found the resource. Only its 404 means that it is gone.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub account: Option<String>,
     /// Keys of the labels that were set from the spec, and are removed when they leave it.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub managed_labels: Vec<String>,
     /// For each create-only field, the values that mean what was built. Edits are judged by it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub built: Option<Built>,
     /// The resource is as the spec says, and is taken over once the rest of its machine is too.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub ready_to_import: bool,
     /// Digest of a request that STACKIT called invalid. It is not sent again unchanged.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub refused_request: Option<String>,
 }

@@ -7,9 +7,11 @@ use serde_json::Value;
 
 use super::limits::{MAX_GENERATED, MAX_TEMPLATE_LENGTH};
 use super::{Kind, Progress, Reference, kind::status_accessors, schema::is};
+use crate::omit_empty::{apply, omit_empty};
 
 /// Defaults and further children for the machines that name it. Whoever writes one acts with the
 /// operator's rights.
+#[apply(omit_empty!)]
 #[derive(CustomResource, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(
     group = "compute.sostackit.dev",
@@ -21,19 +23,15 @@ use super::{Kind, Progress, Reference, kind::status_accessors, schema::is};
 pub struct MachineTemplateSpec {
     /// JSON Schema of a machine's `template.values`. Its defaults are applied.
     #[serde(default)]
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "is::any_object")]
     pub parameters: Option<Value>,
     /// Values that are made once for each machine, and kept in the Secret `<machine>-connection`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = MAX_GENERATED))]
     pub generate: Vec<GeneratedValue>,
     /// Jinja that gives fields of the machine's spec. The machine's own fields win.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = MAX_TEMPLATE_LENGTH))]
     pub defaults: Option<String>,
     /// Jinja that gives further children, as YAML documents.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = MAX_TEMPLATE_LENGTH))]
     pub resources: Option<String>,
     /// Whether the built-in children are rendered as well as `resources`.
@@ -90,17 +88,18 @@ pub enum GeneratedType {
 }
 
 /// Whether the template compiles, and how far its machines have followed it.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct MachineTemplateStatus {
     #[serde(flatten)]
     pub progress: Progress,
     /// How far the last edit has spread.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub rollout: Option<Rollout>,
 }
 
 /// Progress of a template's edit over its machines.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Rollout {
@@ -111,10 +110,8 @@ pub struct Rollout {
     /// Machines that have the current template.
     pub updated: i64,
     /// Machines that are being restarted or replaced, as `namespace/name`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub updating: Vec<String>,
     /// The machine whose failure halted the rollout, as `namespace/name`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub failed: Option<String>,
 }
 

@@ -1,5 +1,5 @@
 use serde::de::DeserializeOwned;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
 
@@ -20,7 +20,7 @@ fn a_digest_is_the_start_of_sha256_over_sorted_json() {
 
 #[test]
 fn a_servers_build_leaves_out_what_is_unset_ignored_or_changed_in_place() {
-    let mut spec: serde_json::Value = parse(
+    let mut spec: Value = parse(
         "{projectId: p, machineType: g2i.2, imageId: i, networkRef: {name: net}, userData: text, \
          configDrive: false, keypairName: '', bootVolume: {size: 32, deleteOnTermination: true}}",
     );
@@ -72,4 +72,78 @@ fn readiness_of_an_older_generation_does_not_count() {
     assert!(progress.is_ready(2));
     assert!(!progress.is_ready(3));
     assert!(!Progress::default().is_ready(1));
+}
+
+/// The dotted paths of the plain values in a schema.
+fn paths(schema: &Value, prefix: &str) -> Vec<String> {
+    let schema = schema.get("items").unwrap_or(schema);
+    let Some(fields) = schema["properties"].as_object() else {
+        return vec![prefix.trim_end_matches('.').into()];
+    };
+    let below = |(name, field)| paths(field, &format!("{prefix}{name}."));
+    fields.iter().flat_map(below).collect()
+}
+
+/// A field that no table has would take an edit, report Ready, and change nothing.
+#[test]
+fn each_kinds_table_has_every_field_of_its_spec_and_no_other() {
+    let path = |field: &fields::Field| field.path.to_owned();
+    for crd in json!(crds()).as_array().unwrap() {
+        let kind = crd["spec"]["names"]["kind"].as_str().unwrap();
+        let (named, more): (_, Vec<_>) = match LeafInfo::of(kind) {
+            Some(LeafInfo { fields: table, .. }) => (
+                [table.in_place, table.grow_only, fields::COMMON].concat(),
+                table
+                    .create_only
+                    .iter()
+                    .chain(fields::PLACE)
+                    .map(path)
+                    .collect(),
+            ),
+            None if kind == "StackitMachine" => {
+                let own_rules = [
+                    "importId",
+                    "bootVolume.importId",
+                    "bootVolume.size",
+                    "bootVolume.performanceClass",
+                    "volumes.importId",
+                    "volumes.size",
+                ];
+                let disk = machine_fields::DISK
+                    .iter()
+                    .map(|it| format!("volumes.{}", it.path));
+                let build = machine_fields::of_build().map(|(field, ..)| path(&field));
+                let named = [machine_fields::IN_PLACE, &machine_fields::PLACE, &own_rules];
+                (named.concat(), disk.chain(build).collect())
+            }
+            None => continue,
+        };
+        let rows: Vec<_> = named.into_iter().map(String::from).chain(more).collect();
+        let root = &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
+        let all = paths(&root["properties"]["spec"], "");
+        let covers = |row: &str, path: &str| format!("{path}.").starts_with(&format!("{row}."));
+        for path in &all {
+            let count = rows.iter().filter(|row| covers(row, path)).count();
+            assert_eq!(count, 1, "rows for {path} in the table of {kind}");
+        }
+        for row in &rows {
+            assert!(
+                all.iter().any(|path| covers(row, path)),
+                "{kind} has no field {row}"
+            );
+        }
+    }
+}
+
+#[test]
+fn each_leafs_id_field_is_the_one_that_holds_its_cloud_id() {
+    macro_rules! check {
+        ($($kind:ident),*) => {$(
+            let status = json!({$kind::INFO.id_field: "id"});
+            let object = json!({"metadata": {}, "spec": {"projectId": "p"}, "status": status});
+            assert_eq!(serde_json::from_value::<$kind>(object).unwrap().cloud_id(), Some("id"));
+            assert_eq!($kind::INFO.kind, stringify!($kind));
+        )*};
+    }
+    with_leaf_kinds!(check);
 }

@@ -1,15 +1,19 @@
 //! Volume: a block storage disk.
 
-use kube::CustomResource;
+use kube::{CustomResource, CustomResourceExt};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::fields::{Fields, field};
+use super::schema::{Column, Node, is, valid};
 use super::{
-    CommonSpec, ObjectRef, Progress, Record, Reference, common::non_blank, kind::leaf_kind,
-    schema::is,
+    CommonSpec, LeafInfo, ObjectRef, Progress, Record, Reference, common::non_blank,
+    kind::leaf_kind,
 };
+use crate::omit_empty::{apply, omit_empty};
 
 /// A block storage disk on STACKIT.
+#[apply(omit_empty!)]
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(group = "compute.sostackit.dev", version = "v1alpha1", kind = "Volume")]
 #[kube(namespaced, status = "VolumeStatus", derive = "PartialEq")]
@@ -19,37 +23,28 @@ pub struct VolumeSpec {
     pub common: CommonSpec,
     /// Name in STACKIT. Default: the object's name.
     #[serde(default, deserialize_with = "non_blank")]
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::cloud_name, transform = is::or_blank)]
     pub name: Option<String>,
     /// Zone, such as `eu01-1`. Required for a new volume. Create-only.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::zone)]
     pub availability_zone: Option<String>,
     /// Size in GB. Required for an empty volume or one made from an image. It can only grow.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::disk_size)]
     pub size: Option<i64>,
     /// Performance class, such as `storage_premium_perf4`. Create-only.
     #[serde(default, deserialize_with = "non_blank")]
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::cloud_name, transform = is::or_blank)]
     pub performance_class: Option<String>,
     /// Whether a server can boot from the volume.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub bootable: Option<bool>,
     /// Description in STACKIT.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::description)]
     pub description: Option<String>,
     /// What to fill the volume from. Excludes `imageRef`. Create-only.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<VolumeSource>,
     /// Image object to fill the volume from. Excludes `source`. Create-only.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub image_ref: Option<ObjectRef>,
     /// UUID of a server whose boot volume to take over, in place of `importId`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(transform = is::uuid)]
     pub import_from_server: Option<String>,
 }
@@ -87,6 +82,7 @@ impl VolumeSourceType {
 }
 
 /// The volume as last observed.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct VolumeStatus {
@@ -95,13 +91,10 @@ pub struct VolumeStatus {
     #[serde(flatten)]
     pub record: Record,
     /// UUID of the volume.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub volume_id: Option<String>,
     /// Size in GB.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub size: Option<i64>,
     /// UUID of the server that the volume is attached to.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub server_id: Option<String>,
     /// It was taken over with a server that would have left it behind. A machine then retains it by
     /// default.
@@ -111,6 +104,51 @@ pub struct VolumeStatus {
 
 fn references(spec: &VolumeSpec) -> impl Iterator<Item = Reference> {
     Reference::each("Image", &spec.image_ref)
+}
+
+#[rustfmt::skip]
+const FIELDS: Fields = Fields {
+    in_place: &["name", "bootable", "description", "importFromServer"],
+    grow_only: &["size"],
+    create_only: &[
+        field("availabilityZone").open(),
+        field("performanceClass").open(),
+        field("source.id").open(),
+        field("source.type").open(),
+        field("imageRef").refers("Image", "source.id").open(),
+    ],
+};
+
+const INFO: LeafInfo = LeafInfo {
+    kind: "Volume",
+    noun: "volume",
+    id_field: "volumeId",
+    is_precious: true,
+    may_move: "false",
+    fields: FIELDS,
+    columns: &[
+        Column::number("GB", ".status.size"),
+        Column::text("Zone", ".spec.availabilityZone"),
+        Column::text("Policy", ".spec.deletionPolicy"),
+        Column::wide("Server", ".status.serverId"),
+        Column::wide("ID", ".status.volumeId"),
+    ],
+    rules,
+    crd: Volume::crd,
+};
+
+fn rules(root: &mut Node) {
+    let mut spec = valid::leaf(root, is::uuid);
+    valid::required(&mut spec, &["availabilityZone"]);
+    valid::zone_in_region(&mut spec);
+    spec.at_most_one(&["source", "imageRef"]).require(
+        format!(
+            "has(self.size) || has(self.importFromServer) || {} || {}",
+            valid::SIZED_BY_SOURCE,
+            valid::EXISTS
+        ),
+        "size is required for an empty volume, and for one made from an image",
+    );
 }
 
 leaf_kind!(Volume, VolumeStatus, volume_id, references);

@@ -14,10 +14,11 @@ use super::output::{self, Format};
 use super::table::{self, Cell};
 use crate::leaf::identity::{self, Identity};
 use crate::machine::ChildKind;
+use crate::omit_empty::{apply, omit_empty};
 use crate::stackit::{self, Client, Connector, Credential, Endpoints, Resource, Scope, wire};
 use crate::{api, operator};
 
-/// Seven lists are all that is sent.
+/// One list of each kind is all that is sent.
 const CALLS_PER_SECOND: f64 = 20.0;
 
 #[derive(clap::Args)]
@@ -39,6 +40,7 @@ pub struct Args {
     access: Access,
 }
 
+#[apply(omit_empty!)]
 #[derive(Serialize, PartialEq, Eq, PartialOrd, Ord)]
 #[serde(rename_all = "camelCase")]
 struct Found {
@@ -47,7 +49,6 @@ struct Found {
     name: String,
     kind: &'static str,
     id: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     state: Option<String>,
 }
 
@@ -89,16 +90,10 @@ pub async fn main(args: Args) -> Result<()> {
 
 impl Search {
     async fn orphans(&self) -> Result<Vec<Found>> {
-        let kinds = [
-            self.unclaimed::<wire::Network>("Network").boxed(),
-            self.unclaimed::<wire::Image>("Image").boxed(),
-            self.unclaimed::<wire::Volume>("Volume").boxed(),
-            self.unclaimed::<wire::SecurityGroup>("SecurityGroup")
-                .boxed(),
-            self.unclaimed::<wire::KeyPair>("KeyPair").boxed(),
-            self.unclaimed::<wire::Server>("Server").boxed(),
-            self.unclaimed::<wire::PublicIp>("PublicIp").boxed(),
-        ];
+        macro_rules! search {
+            ($($kind:ident),*) => { [$(self.unclaimed::<wire::$kind>(stringify!($kind)).boxed()),*] };
+        }
+        let kinds = api::with_leaf_kinds!(search);
         let mut orphans: Vec<_> = try_join_all(kinds).await?.into_iter().flatten().collect();
         orphans.sort();
         Ok(orphans)

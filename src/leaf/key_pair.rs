@@ -14,7 +14,6 @@ use crate::{
 impl Leaf for KeyPair {
     type Cloud = wire::KeyPair;
     type Memory = ();
-    const KIND: &str = "KeyPair";
 
     async fn creation(job: &mut Job<'_, Self>) -> Step<Request> {
         let spec = &job.object().spec;

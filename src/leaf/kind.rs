@@ -19,7 +19,6 @@ pub(super) trait Leaf: LeafKind {
     /// Kept between passes, and lost on a restart or a pause.
     type Memory: Default + Send + Sync + 'static;
 
-    const KIND: &str;
     /// Whether a resource that vanished is made again.
     const REPLACEABLE: bool = true;
 

@@ -76,16 +76,12 @@ pub async fn run(context: Arc<Context>, credentials: Arc<Credentials>, settings:
         credentials: credentials.clone(),
         settings,
     });
-    tokio::join!(
-        run_kind::<api::Network>(&context, &shared),
-        run_kind::<api::Volume>(&context, &shared),
-        run_kind::<api::Image>(&context, &shared),
-        run_kind::<api::Server>(&context, &shared),
-        run_kind::<api::SecurityGroup>(&context, &shared),
-        run_kind::<api::PublicIp>(&context, &shared),
-        run_kind::<api::KeyPair>(&context, &shared),
-        credentials.run(),
-    );
+    macro_rules! run_all {
+        ($($kind:ident),*) => {
+            tokio::join!($(run_kind::<api::$kind>(&context, &shared),)* credentials.run())
+        };
+    }
+    api::with_leaf_kinds!(run_all);
 }
 
 async fn run_kind<L: kind::Leaf>(context: &Arc<Context>, shared: &Arc<Shared>) {

@@ -17,7 +17,6 @@ use crate::{
 impl Leaf for Network {
     type Cloud = wire::Network;
     type Memory = ();
-    const KIND: &str = "Network";
 
     async fn creation(job: &mut Job<'_, Self>) -> Step<Request> {
         let spec = &job.object().spec;

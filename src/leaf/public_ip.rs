@@ -17,7 +17,6 @@ use crate::{
 impl Leaf for PublicIp {
     type Cloud = wire::PublicIp;
     type Memory = ();
-    const KIND: &str = "PublicIp";
 
     async fn creation(job: &mut Job<'_, Self>) -> Step<Request> {
         let machine = safety::machine_name(job.pass).map(Item::Machine);

@@ -20,7 +20,6 @@ use crate::{
 impl Leaf for Volume {
     type Cloud = wire::Volume;
     type Memory = ();
-    const KIND: &str = "Volume";
     const REPLACEABLE: bool = false;
 
     async fn creation(job: &mut Job<'_, Self>) -> Step<Request> {

@@ -1,8 +1,8 @@
 //! What a machine was built from, gathered from its children for admission to read.
 
 use super::inventory::{Inventory, Live};
-use super::render::{ChildId, Names};
-use crate::api::{Built, UNKNOWN, fields, keys};
+use super::render::{ChildId, ChildKind, Names};
+use crate::api::{Built, UNKNOWN, fields, keys, machine_fields};
 
 /// `None` until something is made.
 pub fn gather(machine: &str, inventory: &Inventory) -> Option<Built> {
@@ -12,7 +12,7 @@ pub fn gather(machine: &str, inventory: &Inventory) -> Option<Built> {
         .iter()
         .filter(|(id, live)| is_in_place(id, live))
     {
-        for path in ["projectId", "region", "availabilityZone"] {
+        for path in machine_fields::PLACE {
             let place = live.built().and_then(|it| it.value(path).map(String::from));
             place.into_iter().for_each(|place| built.add(path, place));
         }
@@ -62,7 +62,7 @@ fn add_disk(built: &mut Built, prefix: &str, live: &Live) {
     if let Some(size) = live.body["status"]["size"].as_i64() {
         built.add(&format!("{prefix}.size"), size.to_string());
     }
-    for fields::Field { path, .. } in fields::MACHINE_DISK {
+    for fields::Field { path, .. } in machine_fields::DISK {
         built.set(format!("{prefix}.{path}"), disk.spellings(path));
     }
 }
@@ -81,8 +81,8 @@ fn add_server(built: &mut Built, machine: &str, server: &Built, inventory: &Inve
     let image = child("Image", disk.as_ref(), "imageRef");
     let key_pair = child("KeyPair", Some(server), "keypairRef");
     let network = child("Network", Some(server), "networkRef");
-    for (field, kind, path) in fields::MACHINE {
-        let source = match *kind {
+    for (field, kind, path) in machine_fields::of_build() {
+        let source = match kind {
             "Volume" => disk.as_ref(),
             "Image" => image.as_ref(),
             "KeyPair" => key_pair.as_ref(),
@@ -111,7 +111,7 @@ fn add_server(built: &mut Built, machine: &str, server: &Built, inventory: &Inve
 
 fn unknown(kind: &str) -> Built {
     let mut built = Built::default();
-    for field in fields::of(kind) {
+    for field in ChildKind::leaf(kind).create_only() {
         built.set(field.path, &[field.default.into(), UNKNOWN.into()]);
     }
     built

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::inventory::{Inventory, Live};
 use super::render::{Blueprint, Child, ChildId};
 use super::{built, readiness};
-use crate::api::{self, Built, Reason, Resolve, fields};
+use crate::api::{self, Built, LeafKind, Reason, Resolve, Server};
 use crate::reconcile::{Blocked, Step};
 
 /// What an edit of a Server's spec costs.
@@ -33,7 +33,7 @@ pub fn of_server(live: &Live, rendered: &Json, resolve: Resolve) -> Disruption {
 }
 
 fn changes(built: &Built, spec: &Json, resolve: Resolve) -> Vec<&'static str> {
-    let differences = built.differences(fields::SERVER, spec, resolve);
+    let differences = built.differences(Server::INFO.fields.create_only, spec, resolve);
     differences.iter().map(|it| it.path).collect()
 }
 

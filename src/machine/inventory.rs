@@ -11,8 +11,8 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::Pass;
-use super::render::{ChildId, ChildKind, LEAF_KINDS, connection_secret};
-use crate::api::{Built, Reason, StackitMachine, fields, keys};
+use super::render::{ChildId, ChildKind, connection_secret};
+use crate::api::{Built, LEAVES, Reason, StackitMachine, keys};
 use crate::reconcile::{Blocked, Cache, Context, Selection, Step, Stored, Topic};
 
 /// One kind's place in the API, and its cache.
@@ -55,7 +55,7 @@ impl Stores {
             owner,
             ..Inventory::default()
         };
-        for kind in LEAF_KINDS.map(ChildKind::leaf) {
+        for kind in LEAVES.iter().map(|leaf| ChildKind::leaf(leaf.kind)) {
             let store = self.0.lock().get(&kind).cloned();
             store
                 .into_iter()
@@ -242,17 +242,7 @@ impl Live {
 
     /// The ID in a leaf's status. It is read untyped, so that a malformed spec doesn't hide it.
     pub fn cloud_id(&self, kind: &ChildKind) -> Option<&str> {
-        let fields = [
-            ("Network", "networkId"),
-            ("Image", "imageId"),
-            ("Volume", "volumeId"),
-            ("SecurityGroup", "securityGroupId"),
-            ("KeyPair", "keypairName"),
-            ("Server", "serverId"),
-            ("PublicIp", "publicIpId"),
-        ];
-        let (_, field) = fields.into_iter().find(|(leaf, _)| kind.is(leaf))?;
-        self.status(field)
+        self.status(kind.info()?.id_field)
     }
 
     pub fn built(&self) -> Option<Built> {
@@ -261,7 +251,8 @@ impl Live {
 
     /// Until a leaf has a record, its spec is the best guess.
     pub fn built_or_spec(&self, kind: &str) -> Built {
-        let from_spec = || Built::from_spec(fields::of(kind), &self.body["spec"]);
+        let from_spec =
+            || Built::from_spec(ChildKind::leaf(kind).create_only(), &self.body["spec"]);
         self.built().unwrap_or_else(from_spec)
     }
 

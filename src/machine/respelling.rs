@@ -7,8 +7,8 @@ use serde_json::{Value as Json, json};
 
 use super::inventory::{Inventory, Live};
 use super::readiness::{self, State};
-use super::render::{Blueprint, ChildId, Kept};
-use crate::api::{CreateAttempt, Resolve, StackitMachine, fields, keys};
+use super::render::{Blueprint, ChildId, ChildKind, Kept};
+use crate::api::{CreateAttempt, Resolve, StackitMachine, keys};
 
 /// Whether the spec's image is the one that the boot disk was made from can't be told yet.
 #[derive(Debug, PartialEq)]
@@ -57,7 +57,7 @@ pub fn recognise(
         let is_same = |live: &Live| {
             let built = live.built_or_spec(kind);
             built
-                .differences(fields::of(kind), wanted, resolve)
+                .differences(ChildKind::leaf(kind).create_only(), wanted, resolve)
                 .is_empty()
         };
         if is_rendered {

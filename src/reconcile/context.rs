@@ -39,13 +39,10 @@ impl Context {
         };
         context.cache::<api::StackitMachine>();
         context.cache::<api::MachineTemplate>();
-        context.cache::<api::Network>();
-        context.cache::<api::Volume>();
-        context.cache::<api::Image>();
-        context.cache::<api::Server>();
-        context.cache::<api::SecurityGroup>();
-        context.cache::<api::PublicIp>();
-        context.cache::<api::KeyPair>();
+        macro_rules! watch {
+            ($($kind:ident),*) => { $(context.cache::<api::$kind>();)* };
+        }
+        api::with_leaf_kinds!(watch);
         Arc::new(context)
     }
 

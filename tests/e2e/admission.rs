@@ -138,9 +138,16 @@ impl Desk {
 fn built(kind: &str, spec: &Value) -> api::Built {
     let spec = &merged(&fields("region: eu01"), spec);
     if kind != "StackitMachine" {
-        return api::Built::from_spec(&[api::fields::of(kind), api::fields::PLACE].concat(), spec);
+        return api::Built::from_spec(
+            &[
+                api::LeafInfo::of(kind).unwrap().fields.create_only,
+                api::fields::PLACE,
+            ]
+            .concat(),
+            spec,
+        );
     }
-    let own = api::fields::MACHINE.iter().map(|(field, ..)| *field);
+    let own = api::machine_fields::of_build().map(|(field, ..)| field);
     let all: Vec<_> = own.chain(api::fields::PLACE.iter().copied()).collect();
     let has_user_data = spec["userData"].as_str().is_some_and(|it| !it.is_empty());
     let spec = &merged(&json!({"configDrive": has_user_data}), spec);
@@ -161,7 +168,7 @@ fn built(kind: &str, spec: &Value) -> api::Built {
         let id = spec["importId"].as_str().unwrap_or(PROJECT);
         built.add(&format!("{disk}.importId"), id);
         built.add(&format!("{disk}.size"), spec["size"].to_string());
-        for field in api::fields::MACHINE_DISK {
+        for field in api::machine_fields::DISK {
             built.set(
                 format!("{disk}.{}", field.path),
                 field.value(spec).as_slice(),

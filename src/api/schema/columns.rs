@@ -10,87 +10,61 @@ pub struct Column {
     only_when_wide: bool,
 }
 
-const fn text(name: &'static str, path: &'static str) -> Column {
-    Column {
-        name,
-        path,
-        type_: "string",
-        only_when_wide: false,
+impl Column {
+    pub const fn text(name: &'static str, path: &'static str) -> Column {
+        Column {
+            name,
+            path,
+            type_: "string",
+            only_when_wide: false,
+        }
     }
-}
 
-const fn number(name: &'static str, path: &'static str) -> Column {
-    Column {
-        type_: "integer",
-        ..text(name, path)
+    pub const fn number(name: &'static str, path: &'static str) -> Column {
+        Column {
+            type_: "integer",
+            ..Column::text(name, path)
+        }
     }
-}
 
-const fn wide(name: &'static str, path: &'static str) -> Column {
-    Column {
-        only_when_wide: true,
-        ..text(name, path)
+    pub const fn wide(name: &'static str, path: &'static str) -> Column {
+        Column {
+            only_when_wide: true,
+            ..Column::text(name, path)
+        }
     }
 }
 
 pub const MACHINE: &[Column] = &[
-    text("Type", ".spec.machineType"),
-    text(
+    Column::text("Type", ".spec.machineType"),
+    Column::text(
         "Internal-IP",
         r#".status.addresses[?(@.type=="InternalIP")].address"#,
     ),
-    text(
+    Column::text(
         "External-IP",
         r#".status.addresses[?(@.type=="ExternalIP")].address"#,
     ),
-    wide("Template", ".spec.template.name"),
-    wide("ID", ".status.serverId"),
+    Column::wide("Template", ".spec.template.name"),
+    Column::wide("ID", ".status.serverId"),
 ];
 pub const TEMPLATE: &[Column] = &[
-    number("Machines", ".status.rollout.total"),
-    number("Updated", ".status.rollout.updated"),
-];
-pub const NETWORK: &[Column] = &[
-    text("Prefix", ".status.ipv4Prefixes[0]"),
-    wide("ID", ".status.networkId"),
-];
-pub const VOLUME: &[Column] = &[
-    number("GB", ".status.size"),
-    text("Zone", ".spec.availabilityZone"),
-    text("Policy", ".spec.deletionPolicy"),
-    wide("Server", ".status.serverId"),
-    wide("ID", ".status.volumeId"),
-];
-pub const IMAGE: &[Column] = &[text("ID", ".status.imageId")];
-pub const SERVER: &[Column] = &[
-    text("Type", ".status.machineType"),
-    text("Address", ".status.nics[0].ipv4"),
-    wide("Power", ".status.powerStatus"),
-    wide("ID", ".status.serverId"),
-];
-pub const SECURITY_GROUP: &[Column] = &[text("ID", ".status.securityGroupId")];
-pub const PUBLIC_IP: &[Column] = &[
-    text("Address", ".status.ip"),
-    text("Server", ".spec.serverRef.name"),
-    wide("ID", ".status.publicIpId"),
-];
-pub const KEY_PAIR: &[Column] = &[
-    text("Key-Pair", ".status.keypairName"),
-    wide("Fingerprint", ".status.fingerprint"),
+    Column::number("Machines", ".status.rollout.total"),
+    Column::number("Updated", ".status.rollout.updated"),
 ];
 
 /// A kind's own columns, between those that every kind has.
 pub fn around(own: &[Column]) -> Vec<CustomResourceColumnDefinition> {
     let before = [
-        text("Ready", r#".status.conditions[?(@.type=="Ready")].status"#),
-        text("Reason", r#".status.conditions[?(@.type=="Ready")].reason"#),
+        Column::text("Ready", r#".status.conditions[?(@.type=="Ready")].status"#),
+        Column::text("Reason", r#".status.conditions[?(@.type=="Ready")].reason"#),
     ];
     let after = [
         Column {
             type_: "date",
-            ..text("Age", ".metadata.creationTimestamp")
+            ..Column::text("Age", ".metadata.creationTimestamp")
         },
-        wide(
+        Column::wide(
             "Message",
             r#".status.conditions[?(@.type=="Ready")].message"#,
         ),

@@ -5,14 +5,14 @@
 
 use super::field::{BUILT, NEW, has, is_among, is_recorded, matches_built, same, unchanged};
 use super::node::Node;
-use crate::api::fields::{self, Field, field};
-use crate::api::{DEFAULT_BOOT_VOLUME_GB, DEFAULT_REGION, limits::MAX_VOLUMES};
+use crate::api::fields::{Field, field};
+use crate::api::{DEFAULT_BOOT_VOLUME_GB, DEFAULT_REGION, limits::MAX_VOLUMES, machine_fields};
 
 const SMALLER: &str = "cannot shrink below the disk's size in status.built";
 
-pub fn machine(root: &mut Node) {
+pub fn add(root: &mut Node) {
     // Each disk has its ID and size beside its fields.
-    root.bound_built(64 + (MAX_VOLUMES + 1) * (fields::MACHINE_DISK.len() + 2));
+    root.bound_built(64 + (MAX_VOLUMES + 1) * (machine_fields::DISK.len() + 2));
     place(root);
     replacement(root);
     boot_disk(root);
@@ -44,7 +44,7 @@ fn place(root: &mut Node) {
 fn replacement(root: &mut Node) {
     let no_server = format!("!{}", is_recorded("'importId'"));
     let replace = "has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace'";
-    for (field, ..) in fields::MACHINE {
+    for (field, ..) in machine_fields::of_build() {
         let key = format!("'{}'", field.path);
         let as_built = match field.path {
             "configDrive" => {
@@ -56,7 +56,7 @@ fn replacement(root: &mut Node) {
                 );
                 is_among(&value, &key, field.default)
             }
-            _ => matches_built(field, NEW, &key),
+            _ => matches_built(&field, NEW, &key),
         };
         root.allow_edit(
             field.path,
@@ -85,10 +85,10 @@ fn replacement(root: &mut Node) {
 fn boot_disk(root: &mut Node) {
     let no_disk = format!("!{}", is_recorded("'bootVolume.importId'"));
     // Another image means another boot disk, which owes nothing to the old one.
-    let image = fields::MACHINE.iter().map(|(field, ..)| field);
+    let image = machine_fields::of_build().map(|(field, ..)| field);
     let image = image.filter(|field| field.path.starts_with("image."));
     let as_built =
-        image.map(|it| format!("({})", matches_built(it, NEW, &format!("'{}'", it.path))));
+        image.map(|it| format!("({})", matches_built(&it, NEW, &format!("'{}'", it.path))));
     let new_disk = format!(
         "!{} || !({})",
         unchanged("image"),
@@ -156,7 +156,7 @@ fn data_disks(root: &mut Node) {
         &format!("{SMALLER}; add a smaller disk of another name, and copy the data"),
     );
     let import = field("importId").open();
-    for field @ Field { path, .. } in fields::MACHINE_DISK.iter().chain([&import]) {
+    for field @ Field { path, .. } in machine_fields::DISK.iter().chain([&import]) {
         each_entry(
             path,
             same("n", "o", path),

@@ -10,45 +10,37 @@ pub(super) mod is;
 mod leaf_edits;
 mod machine_edits;
 mod node;
-mod valid;
+pub(super) mod valid;
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::CustomResourceExt;
 use serde_json::json;
 
-use super::{
-    Image, KeyPair, MachineTemplate, Network, Progress, PublicIp, SecurityGroup, Server,
-    StackitMachine, Volume,
-};
-use columns::Column;
-use node::Node;
+use super::{LEAVES, MachineTemplate, Progress, StackitMachine};
+pub(super) use columns::Column;
+pub(super) use node::{Node, any_set};
 
-/// The definitions of all nine kinds.
+/// The definitions of all our kinds.
 pub fn crds() -> Vec<CustomResourceDefinition> {
-    vec![
-        define::<StackitMachine>(columns::MACHINE, &[valid::machine, machine_edits::machine]),
-        define::<MachineTemplate>(columns::TEMPLATE, &[valid::template]),
-        define::<Network>(columns::NETWORK, &[valid::network, leaf_edits::network]),
-        define::<Volume>(columns::VOLUME, &[valid::volume, leaf_edits::volume]),
-        define::<Image>(columns::IMAGE, &[valid::image, leaf_edits::image]),
-        define::<Server>(columns::SERVER, &[valid::server, leaf_edits::server]),
-        define::<SecurityGroup>(
-            columns::SECURITY_GROUP,
-            &[valid::security_group, leaf_edits::security_group],
-        ),
-        define::<PublicIp>(
-            columns::PUBLIC_IP,
-            &[valid::public_ip, leaf_edits::public_ip],
-        ),
-        define::<KeyPair>(columns::KEY_PAIR, &[valid::key_pair, leaf_edits::key_pair]),
-    ]
+    let machine = define(StackitMachine::crd(), columns::MACHINE, |root| {
+        valid::machine(root);
+        machine_edits::add(root);
+    });
+    let template = define(MachineTemplate::crd(), columns::TEMPLATE, valid::template);
+    let leaves = LEAVES.iter().map(|leaf| {
+        define((leaf.crd)(), leaf.columns, |root| {
+            (leaf.rules)(root);
+            leaf_edits::add(root, leaf);
+        })
+    });
+    [machine, template].into_iter().chain(leaves).collect()
 }
 
-fn define<K: CustomResourceExt>(
+fn define(
+    mut crd: CustomResourceDefinition,
     columns: &[Column],
-    rules: &[fn(&mut Node)],
+    add_rules: impl Fn(&mut Node),
 ) -> CustomResourceDefinition {
-    let mut crd = K::crd();
     // `kubectl delete stackit --all` in one namespace must not reach what all namespaces share.
     crd.spec.names.categories = (crd.spec.scope == "Namespaced").then(|| vec!["stackit".into()]);
     for version in &mut crd.spec.versions {
@@ -61,7 +53,7 @@ fn define<K: CustomResourceExt>(
         root.tidy();
         // Flux and Helm count an object without a status as ready.
         root.at("status").default(json!(Progress::default()));
-        rules.iter().for_each(|add| add(&mut root));
+        add_rules(&mut root);
     }
     crd
 }

@@ -87,8 +87,12 @@ impl<'a> Node<'a> {
     ///
     /// This belongs on the root, where a rule sees the status, and sees fields come and go.
     pub fn allow_edit(&mut self, field: &str, conditions: &[&str], message: &str) -> &mut Self {
+        if conditions.contains(&"true") {
+            return self;
+        }
         self.add(ValidationRule {
-            rule: conditions.join(" || "),
+            rule: Vec::from_iter(conditions.iter().copied().filter(|it| *it != "false"))
+                .join(" || "),
             message: Some(format!("{field} {message}")),
             // A path cannot lead into a list.
             field_path: field.split("[]").next().map(|path| format!(".spec.{path}")),

@@ -10,7 +10,7 @@ use super::node::{Node, any_set};
 use crate::api::{CLOUD_LABEL_PREFIX, DEFAULT_REGION, limits::MAX_USER_DATA_BYTES};
 
 /// CEL on a leaf's spec: the resource is there already, so nothing has to describe it.
-const EXISTS: &str = "has(self.existingId) && self.existingId != '' || has(self.importId)";
+pub const EXISTS: &str = "has(self.existingId) && self.existingId != '' || has(self.importId)";
 
 pub fn machine(root: &mut Node) {
     machine_name(root);
@@ -124,86 +124,10 @@ pub fn template(root: &mut Node) {
     );
 }
 
-pub fn network(root: &mut Node) {
-    subnets(&mut leaf(root, is::uuid));
-}
-
-const SIZED_BY_SOURCE: &str = "has(self.source) && self.source.type != 'image'";
-
-pub fn volume(root: &mut Node) {
-    let mut spec = leaf(root, is::uuid);
-    required(&mut spec, &["availabilityZone"]);
-    zone_in_region(&mut spec);
-    spec.at_most_one(&["source", "imageRef"]).require(
-        format!("has(self.size) || has(self.importFromServer) || {SIZED_BY_SOURCE} || {EXISTS}"),
-        "size is required for an empty volume, and for one made from an image",
-    );
-}
-
-pub fn image(root: &mut Node) {
-    let mut spec = leaf(root, is::uuid);
-    required(&mut spec, &["diskFormat", "lookup"]);
-    let own_image = [
-        "diskFormat",
-        "minDiskSize",
-        "minRam",
-        "protected",
-        "checksum",
-        "config",
-    ];
-    spec.at_most_one(&["lookup", "source", "importId"]).excludes("lookup", &own_image).require(
-        "!has(self.existingId) || self.existingId == '' || !(has(self.lookup) || has(self.source))",
-        "existingId excludes lookup and source; remove one side",
-    );
-    spec.at("lookup")
-        .require(any_set(&["name", "distro"]), "set name or distro");
-    spec.at("lookup.architecture")
-        .require("self in ['x86', 'arm64']", "must be x86 or arm64");
-    spec.at("checksum").require(
-        "size(self.digest) == (self.algorithm == 'md5' ? 32 : 128)",
-        "digest must have 32 hex digits for md5, and 128 for sha512",
-    );
-}
-
-pub fn server(root: &mut Node) {
-    let mut spec = leaf(root, is::uuid);
-    required(&mut spec, &["machineType"]);
-    required(&mut spec, &["networkId", "networkRef"]);
-    required(&mut spec, &["imageId", "imageRef", "bootVolumeRef"]);
-    zone_in_region(&mut spec);
-    user_data_and_metadata(&mut spec);
-    spec.at_most_one(&["imageId", "imageRef"])
-        .at_most_one(&["networkId", "networkRef"])
-        .at_most_one(&["keypairName", "keypairRef"])
-        .require(
-            "self.updatePolicy != 'Replace' || has(self.bootVolumeRef)",
-            "updatePolicy Replace needs bootVolumeRef, so that the boot disk outlives the server",
-        )
-        .require(
-            "!has(self.bootVolumeRef) || !has(self.volumeRefs) || self.volumeRefs.all(v, v.name != self.bootVolumeRef.name)",
-            "volumeRefs cannot name the boot volume",
-        );
-    spec.at("volumeRefs").keyed_by_name();
-    spec.at("securityGroupRefs").keyed_by_name();
-}
-
-pub fn security_group(root: &mut Node) {
-    let mut spec = leaf(root, is::uuid);
-    let mut rule = spec.at("rules.*");
-    rule.exactly_one(&["cidr", "remoteSecurityGroupId"]);
-    traffic(&mut rule, "cidr");
-}
-
-pub fn public_ip(root: &mut Node) {
-    leaf(root, is::uuid);
-}
-
-pub fn key_pair(root: &mut Node) {
-    required(&mut leaf(root, is::key_pair_name), &["publicKey"]);
-}
+pub const SIZED_BY_SOURCE: &str = "has(self.source) && self.source.type != 'image'";
 
 /// Adds the rules of every leaf, whose cloud IDs have the form `id`. Returns the spec.
-fn leaf<'a>(root: &'a mut Node, id: fn(&mut schemars::Schema)) -> Node<'a> {
+pub fn leaf<'a>(root: &'a mut Node, id: fn(&mut schemars::Schema)) -> Node<'a> {
     let mut spec = root.at("spec");
     spec.at("importId").narrow(id);
     spec.at("existingId").narrow(|schema| {
@@ -216,7 +140,7 @@ fn leaf<'a>(root: &'a mut Node, id: fn(&mut schemars::Schema)) -> Node<'a> {
 }
 
 /// A resource that is still to be made needs one of `fields`.
-fn required(spec: &mut Node, fields: &[&str]) {
+pub fn required(spec: &mut Node, fields: &[&str]) {
     spec.require(
         format!("{} || {EXISTS}", any_set(fields)),
         format!(
@@ -226,7 +150,7 @@ fn required(spec: &mut Node, fields: &[&str]) {
     );
 }
 
-fn zone_in_region(spec: &mut Node) {
+pub fn zone_in_region(spec: &mut Node) {
     spec.require(
         format!("!has(self.availabilityZone) || self.availabilityZone == '' || self.availabilityZone.startsWith(self.region + '-') || {EXISTS}"),
         "availabilityZone must be in the region",
@@ -245,7 +169,7 @@ fn labels(spec: &mut Node) {
         );
 }
 
-fn user_data_and_metadata(spec: &mut Node) {
+pub fn user_data_and_metadata(spec: &mut Node) {
     spec.at("userData").schema().max_length = Some(MAX_USER_DATA_BYTES as i64);
     // On the spec, because a refusal by a rule on the string would quote it.
     spec.at_most_one(&["userData", "userDataFrom"]).require(
@@ -260,7 +184,7 @@ fn user_data_and_metadata(spec: &mut Node) {
     );
 }
 
-fn subnets(network: &mut Node) {
+pub fn subnets(network: &mut Node) {
     let families = [
         ("ipv4", "!self.contains(':')", 8.0..=29.0, "10.0.0.0/24"),
         ("ipv6", "self.contains(':')", 56.0..=128.0, "2001:db8::/64"),
@@ -289,7 +213,7 @@ fn subnets(network: &mut Node) {
 }
 
 /// The rules of a firewall rule whose addresses are in the field `cidr`.
-fn traffic(rule: &mut Node, cidr: &str) {
+pub fn traffic(rule: &mut Node, cidr: &str) {
     rule.at(cidr).require(
         "isCIDR(self)",
         "must be in CIDR notation, such as 203.0.113.0/24, or 203.0.113.7/32 for one address",

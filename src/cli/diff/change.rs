@@ -13,6 +13,7 @@ use crate::machine::disposal::Wishes;
 use crate::machine::disruption::{self, Disruption};
 use crate::machine::inventory::Live;
 use crate::machine::render::ChildId;
+use crate::omit_empty::{apply, omit_empty};
 
 /// The operator writes these beside a render, so a dry run of the render alone lacks them.
 const BOOKKEEPING: [&str; 4] = [
@@ -38,15 +39,14 @@ pub enum Action {
     Delete,
 }
 
+#[apply(omit_empty!)]
 #[derive(Serialize)]
 pub struct Change {
     pub action: Action,
     pub kind: String,
     pub name: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     /// Lines that begin with `-`, `+` or a space, and `...` between hunks.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub diff: Vec<String>,
 }
 

@@ -17,9 +17,7 @@ use crate::cli::cluster::{Cluster, own_resource};
 use crate::machine::connection::Connection;
 use crate::machine::disposal::{TemplateOutline, Wishes};
 use crate::machine::inventory::{self, Inventory, Live};
-use crate::machine::render::{
-    self, Blueprint, Child, ChildId, ChildKind, Generated, LEAF_KINDS, Template,
-};
+use crate::machine::render::{self, Blueprint, Child, ChildId, ChildKind, Generated, Template};
 use crate::machine::{adopt, apply, disruption, prune, report, respelling, steer};
 use crate::reconcile::Blocked;
 
@@ -41,7 +39,10 @@ pub async fn inventories(
     for machine in machines {
         let others = machine.status.iter().flat_map(|status| &status.child_kinds);
         let others = others.filter_map(|kind| kind.parse().ok());
-        let kinds = LEAF_KINDS.map(ChildKind::leaf).into_iter().chain(others);
+        let kinds = api::LEAVES
+            .iter()
+            .map(|leaf| ChildKind::leaf(leaf.kind))
+            .chain(others);
         lists.extend(kinds.map(|kind| (machine.namespace(), kind)));
     }
     let mut inventories = HashMap::<_, Inventory>::new();

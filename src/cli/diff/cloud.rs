@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::change::{Action, Change};
 use super::children::would_stall;
-use crate::api::{self, Reason, ServerSpec, fields};
+use crate::api::{self, LeafKind, Reason, Server, ServerSpec};
 use crate::cli::output;
 use crate::leaf::catalogue::{Catalogue, Claims, Unfit};
 use crate::leaf::identity::Identity;
@@ -100,8 +100,11 @@ impl Cloud {
         let Some(server) = server.filter(|it| Identity::from_labels(&it.labels).is_none()) else {
             return Ok(());
         };
-        let mut differences =
-            api::contradictions(fields::SERVER, json, &take_over::reported(&server));
+        let mut differences = api::contradictions(
+            Server::INFO.fields.create_only,
+            json,
+            &take_over::reported(&server),
+        );
         differences.extend(take_over::disruptions(&spec, &server));
         match differences.is_empty() {
             true => Ok(()),

@@ -23,6 +23,7 @@ use super::{MACHINE, TEMPLATE, render};
 use crate::api::{MachineTemplate, StackitMachine};
 use crate::machine::inventory::Live;
 use crate::machine::render::Template;
+use crate::omit_empty::{apply, omit_empty};
 use crate::reconcile::ObjectKey;
 use change::Change;
 use children::Composer;
@@ -45,12 +46,13 @@ pub struct Args {
 }
 
 /// What would happen to one object and its children.
+#[apply(omit_empty!)]
 #[derive(serde::Serialize)]
 struct Plan {
     kind: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     namespace: Option<String>,
     name: String,
+    #[serde_with(skip_apply)]
     changes: Vec<Change>,
 }
 

@@ -11,6 +11,7 @@ use crate::api::{MachineAddress, Reason, ResourceStatus, StackitMachineStatus};
 use crate::machine::inventory::Live;
 use crate::machine::readiness::{self, State};
 use crate::machine::render::{ChildId, ChildKind};
+use crate::omit_empty::{apply, omit_empty};
 
 #[derive(PartialEq, Serialize)]
 pub struct Machine {
@@ -22,6 +23,7 @@ pub struct Machine {
 }
 
 /// A machine or one of its children.
+#[apply(omit_empty!)]
 #[derive(PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Entry {
@@ -30,9 +32,7 @@ pub struct Entry {
     pub state: State,
     pub reason: String,
     pub message: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub cloud_id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub created: Option<Time>,
 }
 

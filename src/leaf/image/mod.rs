@@ -18,7 +18,6 @@ use crate::{
 impl Leaf for Image {
     type Cloud = wire::Image;
     type Memory = content::Upload;
-    const KIND: &str = "Image";
 
     fn is_lookup(&self) -> bool {
         self.spec.lookup.is_some()

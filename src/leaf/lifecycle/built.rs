@@ -18,7 +18,7 @@ impl<L: Leaf> Job<'_, L> {
 
     /// Notes that the resource is what the spec says now.
     pub fn record_built(&mut self) -> &mut Built {
-        let fields = [fields::of(L::KIND), fields::PLACE].concat();
+        let fields = [L::INFO.fields.create_only, fields::PLACE].concat();
         let built = Built::from_spec(&fields, &self.object().spec_json());
         self.pass.object.record_mut().built.insert(built)
     }
@@ -45,7 +45,7 @@ impl<L: Leaf> Job<'_, L> {
         if self.is_recorded(cloud) {
             let reported = L::reported(self, cloud).await?;
             if let Some(built) = &mut self.pass.object.record_mut().built {
-                built.learn(fields::of(L::KIND), reported);
+                built.learn(L::INFO.fields.create_only, reported);
             }
         }
         Ok(())
@@ -58,7 +58,7 @@ impl<L: Leaf> Job<'_, L> {
             return Ok(());
         }
         let (spec, reported) = (self.object().spec_json(), L::reported(self, cloud).await?);
-        let mut differences = api::contradictions(fields::of(L::KIND), &spec, &reported);
+        let mut differences = api::contradictions(L::INFO.fields.create_only, &spec, &reported);
         if new_to_us {
             differences.extend(L::mismatches(self, cloud).await?);
         }
@@ -71,7 +71,7 @@ impl<L: Leaf> Job<'_, L> {
         let spec = self.object().spec_json();
         Some(
             self.built()?
-                .differences(fields::of(L::KIND), &spec, &resolve),
+                .differences(L::INFO.fields.create_only, &spec, &resolve),
         )
     }
 

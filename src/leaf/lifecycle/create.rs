@@ -4,7 +4,7 @@ use tokio::time::Instant;
 
 use super::{BUILD_KEY, Job, attempt::Doubt};
 use crate::{
-    api::{Reason, fields},
+    api::Reason,
     leaf::{
         catalogue::Unfit,
         identity::{BUILD, Identity},
@@ -32,7 +32,11 @@ impl<L: Leaf> Job<'_, L> {
         let id = cloud.id().to_owned();
         self.announce_created(&id);
         // Where an edit can ask for a new resource, the old record is the way back until it works.
-        let is_replaceable = fields::of(L::KIND).iter().any(|field| field.replaceable);
+        let is_replaceable = L::INFO
+            .fields
+            .create_only
+            .iter()
+            .any(|field| field.replaceable);
         if !is_replaceable || self.object().cloud_id().is_none() {
             let build = cloud.labels().get(BUILD);
             self.record_built()

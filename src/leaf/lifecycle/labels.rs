@@ -61,7 +61,7 @@ impl<L: Leaf> Job<'_, L> {
 
     fn own_labels(&self, items: &[Item]) -> Labels {
         let cluster = &self.shared.settings.cluster;
-        let mut labels = self.identity.labels(L::KIND, cluster);
+        let mut labels = self.identity.labels(L::INFO.kind, cluster);
         let alias = self.object().annotations().get(keys::ALIAS);
         let optional = [
             (

@@ -39,7 +39,7 @@ struct Owner {
 pub(super) async fn verdict<L: Leaf>(pass: &LeafPass<L>) -> Step<Verdict> {
     let retain = |why: String| Ok(Verdict::Retain(why));
     if pass.context.crd_is_going::<L>().await? {
-        return retain(format!("the {} CRD is being deleted", L::KIND));
+        return retain(format!("the {} CRD is being deleted", L::INFO.kind));
     }
     let Some(name) = machine_name(pass) else {
         return Ok(own_verdict(&pass.object));
@@ -229,5 +229,5 @@ fn own_verdict<L: Leaf>(leaf: &L) -> Verdict {
 }
 
 fn key<L: Leaf>(leaf: &L) -> String {
-    format!("{}/{}", L::KIND, leaf.name_any())
+    format!("{}/{}", L::INFO.kind, leaf.name_any())
 }

@@ -18,7 +18,7 @@ impl<L: Leaf> Job<'_, L> {
     }
 
     fn check_unused_by<U: LeafKind>(&self, cloud: &L::Cloud) -> Step {
-        let topic = Topic::Using(L::KIND, self.pass.neighbour(self.pass.name()));
+        let topic = Topic::Using(L::INFO.kind, self.pass.neighbour(self.pass.name()));
         for stored in self.pass.find(&self.pass.context.cache::<U>(), topic) {
             let user = as_user(&stored.decode::<U>()?);
             if user.is_some_and(|user| L::is_needed_by(cloud, &user)) {

@@ -15,7 +15,6 @@ use crate::{
 impl Leaf for SecurityGroup {
     type Cloud = wire::SecurityGroup;
     type Memory = ();
-    const KIND: &str = "SecurityGroup";
 
     async fn creation(job: &mut Job<'_, Self>) -> Step<Request> {
         let spec = &job.object().spec;

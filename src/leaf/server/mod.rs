@@ -39,7 +39,6 @@ pub struct Memory {
 impl Leaf for Server {
     type Cloud = wire::Server;
     type Memory = Memory;
-    const KIND: &str = "Server";
 
     async fn creation(job: &mut Job<'_, Self>) -> Step<Request> {
         job.pass.memory.kind.short_since = None;

@@ -4,7 +4,7 @@ use super::{boot_volume_id, groups};
 use crate::{
     api::{
         Difference, KeyPair, LeafKind, Network, ObjectRef, PowerState, Reported, Server,
-        ServerSpec, Volume, contradictions, fields,
+        ServerSpec, Volume, contradictions,
     },
     leaf::{kind::Leaf, lifecycle::Job},
     reconcile::Step,
@@ -87,7 +87,11 @@ pub(super) async fn mismatches(
     {
         let reported = vec![("publicKey", Some(actual.public_key.clone()))];
         differences.extend(match job.pass.get::<KeyPair>(&target.name)? {
-            Some(wanted) => contradictions(fields::KEY_PAIR, &wanted.spec_json(), &reported),
+            Some(wanted) => contradictions(
+                KeyPair::INFO.fields.create_only,
+                &wanted.spec_json(),
+                &reported,
+            ),
             None => vec![Difference::new("keypairRef", "a new key", name)],
         });
     }

@@ -4,9 +4,7 @@ use kube::ResourceExt;
 use serde::Deserialize;
 
 use super::Wishes;
-use crate::api::{
-    self, ChildDisposal, CommonSpec, CreateAttempt, Order, OrderAction, Released, fields,
-};
+use crate::api::{self, ChildDisposal, CommonSpec, CreateAttempt, Order, OrderAction, Released};
 use crate::machine::inventory::Live;
 use crate::machine::render::{Child, ChildId};
 
@@ -81,7 +79,7 @@ impl Wishes<'_> {
         let holds_nothing = !id.kind.is("Server") && !id.kind.is("Volume");
         let differs = live.built().is_some_and(|built| {
             !built
-                .differences(fields::of(&id.kind.kind), spec, &|_, _| None)
+                .differences(id.kind.create_only(), spec, &|_, _| None)
                 .is_empty()
         });
         if may_go && holds_nothing && differs {

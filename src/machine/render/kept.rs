@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value as Json;
 
 use super::{Child, ChildId};
-use crate::api::{self, digest, fields, keys};
+use crate::api::{self, LeafKind, Network, Server, digest, fields, keys};
 
 /// The default is a machine of which nothing is built yet.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -39,7 +39,7 @@ impl Names {
     /// As the spec is written.
     pub fn new(machine: &str, spec: &Json) -> Self {
         let image = digest(&spec["image"]);
-        let settings = fields::NETWORK.iter().filter_map(|field| {
+        let settings = Network::INFO.fields.create_only.iter().filter_map(|field| {
             let pointer = format!("/{}", field.path.replace('.', "/"));
             Some((pointer.clone(), spec["network"].pointer(&pointer)?.clone()))
         });
@@ -87,7 +87,7 @@ impl Kept {
 
     fn server_alias(&self, spec: &Json, machine: &Json) -> Option<String> {
         let mut written = spec.clone();
-        for field in fields::SERVER {
+        for field in Server::INFO.fields.create_only {
             if let (fields::Form::Ref { kind, .. }, Some(name)) = (field.form, field.value(spec))
                 && let Some(name) = self.written_name(&ChildId::leaf(kind, &name))
             {

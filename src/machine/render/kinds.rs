@@ -2,17 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use crate::api::keys;
-
-pub const LEAF_KINDS: [&str; 7] = [
-    "Network",
-    "Image",
-    "Volume",
-    "SecurityGroup",
-    "KeyPair",
-    "Server",
-    "PublicIp",
-];
+use crate::api::{LEAVES, LeafInfo, fields::Field, keys};
 
 /// The other kinds that need no `--allow-kind`, as group, kind and plural. All are `v1`.
 pub const STANDARD_KINDS: [(&str, &str, &str); 4] = [
@@ -48,10 +38,17 @@ impl ChildKind {
         }
     }
 
+    pub fn info(&self) -> Option<&'static LeafInfo> {
+        LeafInfo::of(&self.kind)
+            .filter(|_| self.group == keys::GROUP && self.version == keys::VERSION)
+    }
+
     pub fn is_leaf(&self) -> bool {
-        self.group == keys::GROUP
-            && self.version == keys::VERSION
-            && LEAF_KINDS.contains(&self.kind.as_str())
+        self.info().is_some()
+    }
+
+    pub fn create_only(&self) -> &'static [Field] {
+        self.info().map_or(&[], |info| info.fields.create_only)
     }
 
     /// Whether this is the leaf kind of that name.
@@ -61,7 +58,7 @@ impl ChildKind {
 
     /// Sorts kinds so that those that others wait for come first.
     pub fn rank(&self) -> usize {
-        let position = LEAF_KINDS.iter().position(|leaf| self.is(leaf));
+        let position = LEAVES.iter().position(|leaf| self.is(leaf.kind));
         position.unwrap_or(usize::MAX)
     }
 

@@ -32,7 +32,7 @@ use std::sync::Arc;
 pub use child::{Child, ChildId, Deferral};
 pub use error::{Error, Location};
 pub use kept::{Kept, Names};
-pub use kinds::{ChildKind, LEAF_KINDS, STANDARD_KINDS};
+pub use kinds::{ChildKind, STANDARD_KINDS};
 pub use resources::{EXTERNAL_IP, INTERNAL_IP, Observed};
 use serde::Serialize;
 use serde_json::{Value as Json, json};

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{LabelPatch, Labels, Resource};
+use crate::omit_empty::{apply, omit_empty};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -52,53 +53,36 @@ pub struct Checksum {
     pub digest: String,
 }
 
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ImageConfig {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub architecture: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub boot_menu: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub cdrom_bus: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub disk_bus: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub nic_model: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub operating_system: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub operating_system_distro: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub operating_system_version: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub rescue_bus: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub rescue_device: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub secure_boot: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub uefi: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub video_model: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub virtio_scsi: Option<bool>,
 }
 
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct NewImage {
     pub name: String,
-    #[serde(skip_serializing_if = "Labels::is_empty")]
     pub labels: Labels,
     pub disk_format: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub min_disk_size: Option<i64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub min_ram: Option<i64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub protected: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub config: Option<ImageConfig>,
 }
 
@@ -111,21 +95,15 @@ pub struct CreatedImage {
     pub upload_url: String,
 }
 
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ImagePatch {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    #[serde(skip_serializing_if = "LabelPatch::is_empty")]
     pub labels: LabelPatch,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub disk_format: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub min_disk_size: Option<i64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub min_ram: Option<i64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub protected: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub config: Option<ImageConfig>,
 }

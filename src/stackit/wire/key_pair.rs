@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{LabelPatch, Labels, Resource};
+use crate::omit_empty::{apply, omit_empty};
 
 /// It belongs to the calling account, not to a project, and its name is its ID.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -33,18 +34,18 @@ impl Resource for KeyPair {
     }
 }
 
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct NewKeyPair {
     pub name: String,
-    #[serde(skip_serializing_if = "Labels::is_empty")]
     pub labels: Labels,
     pub public_key: String,
 }
 
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct KeyPairPatch {
-    #[serde(skip_serializing_if = "LabelPatch::is_empty")]
     pub labels: LabelPatch,
 }

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{LabelPatch, Labels, Resource};
+use crate::omit_empty::{apply, omit_empty};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -47,68 +48,51 @@ pub struct NetworkFamily {
     pub vpc_network_range_id: Option<String>,
 }
 
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct NewNetwork {
     pub name: String,
-    #[serde(skip_serializing_if = "Labels::is_empty")]
     pub labels: Labels,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub dhcp: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub routed: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub routing_table_id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub vpc_id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ipv4: Option<NewNetworkFamily>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ipv6: Option<NewNetworkFamily>,
 }
 
 /// Needs exactly one of `prefix` and `prefix_length`.
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct NewNetworkFamily {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub prefix: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub prefix_length: Option<i64>,
     /// Only with `prefix`. Absent gives the first address, and null gives no gateway.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub gateway: Option<Option<String>>,
     /// Absent gives the network area's defaults, and an empty list gives none.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub nameservers: Option<Vec<String>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub vpc_network_range_id: Option<String>,
 }
 
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct NetworkPatch {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    #[serde(skip_serializing_if = "LabelPatch::is_empty")]
     pub labels: LabelPatch,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub dhcp: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub routed: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub routing_table_id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ipv4: Option<NetworkFamilyPatch>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ipv6: Option<NetworkFamilyPatch>,
 }
 
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct NetworkFamilyPatch {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub gateway: Option<Option<String>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub nameservers: Option<Vec<String>>,
 }

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{LabelPatch, Labels, Resource};
+use crate::omit_empty::{apply, omit_empty};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -30,21 +31,19 @@ impl Resource for PublicIp {
     }
 }
 
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct NewPublicIp {
-    #[serde(skip_serializing_if = "Labels::is_empty")]
     pub labels: Labels,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub network_interface: Option<String>,
 }
 
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PublicIpPatch {
-    #[serde(skip_serializing_if = "LabelPatch::is_empty")]
     pub labels: LabelPatch,
     /// Absent keeps the association, and null ends it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub network_interface: Option<Option<String>>,
 }

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{LabelPatch, Labels, Resource};
+use crate::omit_empty::{apply, omit_empty};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -70,49 +71,39 @@ pub struct IcmpParameters {
     pub code: i64,
 }
 
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct NewSecurityGroup {
     pub name: String,
-    #[serde(skip_serializing_if = "Labels::is_empty")]
     pub labels: Labels,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub stateful: Option<bool>,
 }
 
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SecurityGroupPatch {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    #[serde(skip_serializing_if = "LabelPatch::is_empty")]
     pub labels: LabelPatch,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
 }
 
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct NewRule {
     /// `ingress` or `egress`.
     pub direction: String,
     /// `IPv4`, the default, or `IPv6`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ethertype: Option<String>,
     /// Absent matches every protocol.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub protocol: Option<NewProtocol>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub port_range: Option<PortRange>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub icmp_parameters: Option<IcmpParameters>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ip_range: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub remote_security_group_id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
 }
 

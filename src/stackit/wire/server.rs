@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{LabelPatch, Labels, Resource, VolumeSource};
+use crate::omit_empty::{apply, omit_empty};
 
 /// Replies also carry the user data, which is never kept.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -75,39 +76,28 @@ pub struct Nic {
 }
 
 /// It holds user data, so it has no `Debug`.
+#[apply(omit_empty!)]
 #[derive(Clone, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct NewServer {
     pub name: String,
-    #[serde(skip_serializing_if = "Labels::is_empty")]
     pub labels: Labels,
     pub machine_type: String,
     pub networking: Networking,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub availability_zone: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub boot_volume: Option<NewBootVolume>,
     /// IDs of data volumes.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub volumes: Vec<String>,
     /// Boots from a tiny ephemeral disk. Never together with `boot_volume`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub image_id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub keypair_name: Option<String>,
     /// Empty gives the project's `default` group.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub security_groups: Vec<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub service_account_mails: Vec<String>,
     /// In standard base64.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub user_data: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub config_drive: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub affinity_group: Option<String>,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub metadata: BTreeMap<String, String>,
 }
 
@@ -117,27 +107,23 @@ pub struct Networking {
     pub network_id: String,
 }
 
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct NewBootVolume {
     /// An `image`, which needs `size`, or an existing `volume`.
     pub source: VolumeSource,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub size: Option<i64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub performance_class: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub delete_on_termination: Option<bool>,
 }
 
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ServerPatch {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    #[serde(skip_serializing_if = "LabelPatch::is_empty")]
     pub labels: LabelPatch,
     /// Merged like labels.
-    #[serde(skip_serializing_if = "LabelPatch::is_empty")]
     pub metadata: LabelPatch,
 }

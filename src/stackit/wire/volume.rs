@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{LabelPatch, Labels, Resource};
+use crate::omit_empty::{apply, omit_empty};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -50,36 +51,27 @@ pub struct VolumeSource {
     pub kind: String,
 }
 
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct NewVolume {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    #[serde(skip_serializing_if = "Labels::is_empty")]
     pub labels: Labels,
     pub availability_zone: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub size: Option<i64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub performance_class: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub bootable: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<VolumeSource>,
 }
 
+#[apply(omit_empty!)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct VolumePatch {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    #[serde(skip_serializing_if = "LabelPatch::is_empty")]
     pub labels: LabelPatch,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub bootable: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
 }
 
