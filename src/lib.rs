@@ -1,5 +1,6 @@
 pub mod api;
 pub mod cli;
+pub mod compose;
 pub mod leaf;
 pub mod machine;
 mod omit_empty;

@@ -122,24 +122,28 @@ impl Kind for StackitMachine {
     }
 
     fn references(&self) -> Vec<Reference> {
-        let spec = &self.spec;
-        let image = spec.image.iter().flat_map(|image| &image.r#ref);
-        let network = spec.network.iter().flat_map(|network| &network.r#ref);
-        let volumes = spec.volumes.iter().flat_map(|volume| &volume.r#ref);
-        let template = spec.template.iter().map(|template| Reference {
+        self.spec.references().collect()
+    }
+}
+
+impl StackitMachineSpec {
+    pub fn references(&self) -> impl Iterator<Item = Reference> {
+        let image = self.image.iter().flat_map(|image| &image.r#ref);
+        let network = self.network.iter().flat_map(|network| &network.r#ref);
+        let volumes = self.volumes.iter().flat_map(|volume| &volume.r#ref);
+        let template = self.template.iter().map(|template| Reference {
             kind: "MachineTemplate",
             name: template.name.clone(),
         });
-        Reference::each("Secret", &spec.credentials_ref)
+        Reference::each("Secret", &self.credentials_ref)
             .chain(Reference::each("Image", image))
             .chain(Reference::each("Network", network))
             .chain(Reference::each("Volume", volumes))
             .chain(
-                spec.user_data_from
+                self.user_data_from
                     .iter()
                     .flat_map(UserDataSource::references),
             )
             .chain(template)
-            .collect()
     }
 }

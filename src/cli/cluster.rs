@@ -7,7 +7,7 @@ use kube::api::{ApiResource, GroupVersionKind, ListParams};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Api, Client, Config};
 
-use crate::machine::inventory::Live;
+use crate::compose::Live;
 use crate::reconcile::Stored;
 use crate::{api::keys, operator};
 

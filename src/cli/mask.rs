@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jsonptr::PointerBuf;
 use serde_json::Value as Json;
 
-use crate::machine::ChildKind;
+use crate::compose::ChildKind;
 
 const MASK: &str = "***";
 

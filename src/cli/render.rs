@@ -11,7 +11,8 @@ use super::input::{Complaints, Document, Input};
 use super::output::{self, Format};
 use super::{MACHINE, TEMPLATE, mask};
 use crate::api::{MachineTemplate, StackitMachine};
-use crate::machine::render::{self, Child, ChildKind, Observed, Template};
+use crate::compose::{Child, ChildKind};
+use crate::machine::render::{self, Observed, Template};
 
 #[derive(clap::Args)]
 pub struct Args {

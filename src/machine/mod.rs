@@ -1,63 +1,56 @@
-//! A machine and its children: render, apply, prune, report.
+//! A machine and its children. A pass goes through the folders in this order:
 //!
-//! Nothing here knows the STACKIT API. A machine's children are Kubernetes objects, and those of
-//! our leaf kinds look after the cloud.
+//! 1. [`render`] gives the children that the spec and the template ask for.
+//! 2. [`plan`] decides what to do with those and the live ones. It is pure, and `diff` prints it.
+//! 3. `execute` carries the plan out.
+//! 4. `status` reports.
+//!
+//! Nothing here calls STACKIT. The children are Kubernetes objects, and the leaves among them look
+//! after the cloud.
 
-pub(crate) mod adopt;
-pub(crate) mod apply;
-mod built;
-mod composer;
 pub(crate) mod connection;
-pub(crate) mod disposal;
-pub(crate) mod disruption;
-mod import;
-pub(crate) mod inventory;
-mod library;
-mod pace;
-pub(crate) mod prune;
-pub(crate) mod readiness;
-mod reclaim;
+mod controller;
+mod execute;
+pub(crate) mod leaves;
+pub(crate) mod plan;
 pub mod render;
-pub(crate) mod report;
-pub(crate) mod respelling;
-mod rollout;
-pub(crate) mod steer;
-mod teardown;
+mod status;
 mod template;
-mod workload;
 
 use std::sync::Arc;
 
-pub use render::ChildKind;
-
-use crate::api::StackitMachine;
+use crate::api::{Kind, ResourceStatus, StackitMachine, keys};
+use crate::compose::{self, ChildKind, Owner, Stores};
 use crate::reconcile::{self, Context};
 
-#[derive(Clone, Debug, Default)]
-pub struct Settings {
-    /// Kinds that templates may render, beside ours and [`render::STANDARD_KINDS`].
-    pub allowed_kinds: Vec<ChildKind>,
+type Pass = compose::Pass<StackitMachine>;
+type Composer<'a> = compose::Composer<'a, StackitMachine>;
+
+impl Owner for StackitMachine {
+    const NOUN: &str = "machine";
+    const LABEL: &str = keys::MACHINE;
+
+    fn resource_statuses(&mut self) -> &mut Vec<ResourceStatus> {
+        &mut self.status_mut().resource_statuses
+    }
+
+    fn child_kinds(&mut self) -> &mut Vec<String> {
+        &mut self.status_mut().child_kinds
+    }
 }
 
-type Pass = reconcile::Pass<StackitMachine, composer::Memory>;
-
 /// Reconciles machines and templates until `context.shutdown`. The context must be synced.
-pub async fn run(context: Arc<Context>, settings: Settings) {
-    let library = library::Library::start(&context);
-    let rollouts = rollout::Rollouts::start(&context);
-    let templates = template::Templates {
-        library: library.clone(),
-        rollouts: rollouts.clone(),
-    };
-    let composer = composer::Composer {
-        stores: inventory::Stores::new(&context),
-        allowed_kinds: settings.allowed_kinds.into(),
-        library,
-        rollouts,
+/// Templates may render `allowed_kinds` beside ours and [`compose::STANDARD_KINDS`].
+pub async fn run(context: Arc<Context>, allowed_kinds: Vec<ChildKind>) {
+    let templates = Arc::new(template::Templates::start(&context));
+    let machines = controller::Machines {
+        stores: Stores::new(&context),
+        allowed_kinds: allowed_kinds.into(),
+        templates: templates.clone(),
     };
     tokio::join!(
-        reconcile::run(context.clone(), Arc::new(composer)),
-        reconcile::run(context, Arc::new(templates)),
+        reconcile::run(context.clone(), Arc::new(machines)),
+        reconcile::run(context, templates),
     );
 }
 

@@ -100,7 +100,7 @@ impl Controllers {
         self.exposed.set_ready(true);
 
         let allowed_kinds = settings.allowed_kinds.clone();
-        let machines = machine::run(context.clone(), machine::Settings { allowed_kinds });
+        let machines = machine::run(context.clone(), allowed_kinds);
 
         let leaves = leaf::Settings {
             cluster,

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use super::election::Election;
-use crate::machine::ChildKind;
+use crate::compose::ChildKind;
 use crate::stackit::RATES;
 
 const HOUR: Duration = Duration::from_secs(3600);

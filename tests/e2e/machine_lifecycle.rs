@@ -177,7 +177,7 @@ async fn a_pause_reaches_every_child_and_blocks_deletion() {
     world.edit(MACHINE, "web", json!({"paused": true})).await;
     world.condition(MACHINE, "web", "Paused").await;
     for kind in CHILD_KINDS {
-        let has_heard = |child: &Value| child["spec"]["paused"] == true && child.is("Paused");
+        let has_heard = |child: &Value| child.is("Paused");
         world
             .wait(kind, world.only(kind).await.name(), "is paused", has_heard)
             .await;

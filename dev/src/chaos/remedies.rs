@@ -63,6 +63,11 @@ pub(super) fn corrected(trial: &Trial, machine: &Value) -> Value {
         spec["updatePolicy"] = "Replace".into();
     }
     let (name, estate) = (machine.name(), Estate::of(&trial.world.sim));
+    if machine.message().contains("a new server needs networkId")
+        && let Some(server) = estate.named(Collection::Server, name).first()
+    {
+        spec["network"] = json!({"id": server.document["nics"][0]["networkId"]});
+    }
     let spec = correct_imports(trial, &estate, name, spec);
     correct_sizes(&estate, name, spec)
 }
@@ -77,7 +82,13 @@ fn correct_imports(trial: &Trial, estate: &Estate, name: &str, spec: Value) -> V
     let children = trial.children(name);
     let is_held = |id: &str| children.iter().any(|child| child.cloud_id() == id);
     let holds_another = |id: &str| {
-        let mut naming = children.iter().filter(|it| it["spec"]["importId"] == id);
+        // A Volume that has a disk refuses the new ID, so only the machine's entry has it.
+        let entries = spec.items("/volumes").iter();
+        let entry = entries.filter(|entry| entry["importId"] == id);
+        let entry = entry.map(|entry| format!("{name}.{}", entry.text("/name")));
+        let entry = Vec::from_iter(entry);
+        let names_it = |it: &&Value| it["spec"]["importId"] == id || entry == [it.name()];
+        let mut naming = children.iter().filter(names_it);
         let is_refused = |it: &Value| it.reason() == "Conflict" || !it.cloud_id().is_empty();
         !is_held(id) && naming.any(is_refused)
     };

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::model::Model;
+use super::model::{Model, imported_server};
 use super::{CLUSTER_ID, decoded};
 use crate::harness::{Collection, Json};
 use crate::sim::Sim;
@@ -129,8 +129,10 @@ impl<'a> Audit<'a> {
         self.expect_size("boot size", &self.spec["bootVolume"]["size"], &disk["size"]);
         let source = &disk["source"]["id"];
         if let Some(image) = self.spec["image"]["name"].as_str() {
-            // A disk that is named by its ID needs no image.
-            if self.spec["bootVolume"]["importId"] != disk["id"] {
+            // The image has no effect on a disk that is imported, alone or with its server.
+            let is_imported = self.spec["bootVolume"]["importId"] == disk["id"]
+                || imported_server(self.spec).is_some();
+            if !is_imported {
                 self.expect("image", &json!(sim.public_image(image)), source);
             }
         } else if !self.spec["image"].is_null() {

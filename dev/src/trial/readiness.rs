@@ -106,7 +106,7 @@ fn judge_ready(world: &World, ledger: &mut Ledger, estate: &Estate, machine: &Va
         if amiss.is_empty() {
             let parts = estate.0.iter().filter(|it| audit.needed.contains(it.id()));
             let in_use = parts.clone().map(|it| (it.id().into(), it.name.clone()));
-            ledger.model.ready(machine, index, in_use.collect());
+            ledger.model.ready(machine, index, in_use.collect(), at);
             let sized = |it: &Resource| (it.name.clone(), it.document["size"].as_i64());
             let last = LastReady {
                 uid: machine.uid().into(),

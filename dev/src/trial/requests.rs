@@ -68,6 +68,7 @@ impl Trial {
             uid: child.uid().into(),
             at: Instant::now(),
             gone: None,
+            settled: None,
         });
         unless_gone(objects.delete(kind, name, Cascade::Background).await).map(drop)
     }

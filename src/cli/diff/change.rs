@@ -6,13 +6,12 @@ use serde::Serialize;
 use serde_json::{Value as Json, json};
 use similar::TextDiff;
 
-use crate::api::{Resolve, keys};
+use crate::api::{PublicIpStatus, keys};
 use crate::cli::mask;
 use crate::cli::output::Format;
-use crate::machine::disposal::Wishes;
-use crate::machine::disruption::{self, Disruption};
-use crate::machine::inventory::Live;
-use crate::machine::render::ChildId;
+use crate::compose::{ChildId, Live};
+use crate::machine::leaves::LeafObject;
+use crate::machine::plan::{Disruption, Situation};
 use crate::omit_empty::{apply, omit_empty};
 
 /// The operator writes these beside a render, so a dry run of the render alone lacks them.
@@ -71,10 +70,10 @@ impl Change {
         id: &ChildId,
         before: Option<&Live>,
         after: &Live,
-        resolve: Resolve,
+        disruption: Option<&Disruption>,
     ) -> Result<Option<Self>> {
         let is_unbound = before.is_none_or(|before| before.cloud_id(&id.kind).is_none());
-        if let Some(what) = imported(id, &after.body["spec"]).filter(|_| is_unbound) {
+        if let Some(what) = imported(id, after).filter(|_| is_unbound) {
             return Ok(Some(Self::new(Action::Import, id, Some(what))));
         }
         let Some(before) = before else {
@@ -84,9 +83,13 @@ impl Change {
         if old == new {
             return Ok(None);
         }
-        let (action, note) = match id.kind.is("Server") && disruption::is_running_ours(before) {
-            true => effect_on_server(before, &new["spec"], resolve),
-            false => (Action::Change, None),
+        let (action, note) = match disruption {
+            Some(it @ Disruption::Replace(_)) => (Action::Replace, Some(format!("it {it}"))),
+            Some(it @ Disruption::Resize { is_running: true }) => {
+                (Action::Restart, Some(format!("it {it}")))
+            }
+            Some(Disruption::Stop) => (Action::Stop, None),
+            _ => (Action::Change, None),
         };
         mask::versions(&id.kind, &mut old, &mut new);
         let diff = lines(&Format::Yaml.encode(&old)?, &Format::Yaml.encode(&new)?);
@@ -97,13 +100,11 @@ impl Change {
     }
 
     /// A child that its machine no longer renders.
-    pub fn removal(wishes: &Wishes, id: &ChildId, live: &Live) -> Self {
-        let spec = &live.body["spec"];
-        let is_retained = wishes.reason_to_retain(id).is_some();
-        let only_observes = spec.get("existingId").or(spec.get("lookup")).is_some();
+    pub fn removal(situation: &Situation, id: &ChildId, live: &Live) -> Self {
+        let is_retained = situation.reason_to_retain(id).is_some();
         let (action, note) = match live.cloud_id(&id.kind) {
             None => (Action::Delete, None),
-            Some(_) if only_observes => (
+            Some(_) if live.only_observes() => (
                 Action::Delete,
                 Some("nothing is deleted in the cloud".into()),
             ),
@@ -116,7 +117,8 @@ impl Change {
             }
             Some(_) => {
                 let address = live
-                    .status("ip")
+                    .status::<PublicIpStatus>()
+                    .ip
                     .map(|ip| format!("the address {ip} is given up"));
                 (Action::Delete, address)
             }
@@ -126,35 +128,16 @@ impl Change {
 }
 
 /// What a leaf would take over.
-fn imported(id: &ChildId, spec: &Json) -> Option<String> {
+fn imported(id: &ChildId, leaf: &Live) -> Option<String> {
     let part = if id.kind.is("Volume") {
         "boot disk"
     } else {
         "address, if it has one,"
     };
-    let of_server = spec["importFromServer"].as_str();
+    let of_server = leaf.imports_from_server();
     let of_server = of_server.map(|server| format!("the {part} of server {server}"));
-    let named = spec["importId"].as_str().filter(|_| id.kind.is_leaf());
-    named.map(String::from).or(of_server)
-}
-
-fn effect_on_server(old: &Live, new: &Json, resolve: Resolve) -> (Action, Option<String>) {
-    match (
-        disruption::of_server(old, new, resolve),
-        disruption::is_on(&old.body["spec"]),
-        disruption::is_on(new),
-    ) {
-        (Disruption::Replace(fields), ..) => {
-            let note = format!("a new server, to change {}", disruption::describe(&fields));
-            (Action::Replace, Some(note))
-        }
-        (Disruption::Restart, true, true) => (
-            Action::Restart,
-            Some("it is down while it is resized".into()),
-        ),
-        (Disruption::Restart, true, false) => (Action::Stop, None),
-        _ => (Action::Change, None),
-    }
+    let named = leaf.common().import_id.filter(|_| id.kind.is_leaf());
+    named.or(of_server)
 }
 
 /// What a person or a template wrote, without what the cluster adds.

@@ -1,4 +1,4 @@
-//! Going through a pass of the composer, with dry runs for its writes.
+//! A machine's plan, with a dry run for each child that it applies.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -11,17 +11,16 @@ use serde_json::json;
 
 use super::change::Change;
 use super::cloud::Cloud;
-use crate::api::{self, Kind, Resolve, StackitMachine, keys};
+use crate::api::{self, Kind, StackitMachine, keys};
 use crate::cli::TEMPLATE;
 use crate::cli::cluster::{Cluster, own_resource};
+use crate::compose::{self, Child, ChildId, ChildKind, Inventory, Live};
 use crate::machine::connection::Connection;
-use crate::machine::disposal::{TemplateOutline, Wishes};
-use crate::machine::inventory::{self, Inventory, Live};
-use crate::machine::render::{self, Blueprint, Child, ChildId, ChildKind, Generated, Template};
-use crate::machine::{adopt, apply, disruption, prune, report, respelling, steer};
+use crate::machine::plan::{self, Disruption, Rendering, Situation, TemplateOutline};
+use crate::machine::render::{self, Blueprint, Generated, Template};
 use crate::reconcile::Blocked;
 
-pub struct Composer<'a> {
+pub struct Planner<'a> {
     pub cluster: &'a Cluster,
     pub templates: HashMap<String, Arc<Template>>,
     /// By the machine's UID.
@@ -69,7 +68,7 @@ pub async fn inventories(
     Ok(inventories)
 }
 
-impl Composer<'_> {
+impl Planner<'_> {
     /// Adds what would happen to the children, if the machine were stored as `object`.
     pub async fn add_changes(&self, object: &Live, changes: &mut Vec<Change>) -> Result<()> {
         let machine: StackitMachine = object.stored.decode()?;
@@ -92,22 +91,23 @@ impl Composer<'_> {
         let mut blueprint = Blueprint::new(&machine, self.template(&machine)?)?;
         let ids = self.cloud_ids(&machine, &blueprint, inventory).await?;
         let resolve = |kind: &str, name: &str| ids.get(&ChildId::leaf(kind, name)).cloned();
-        (blueprint.kept, _) = respelling::recognise(&machine, &blueprint, inventory, &resolve);
+        let unresolved = plan::keep_names(&machine, &mut blueprint, inventory, &resolve);
         let generated = self.generated(&machine, &blueprint).await?;
-        let observed = report::observe(&machine.name_any(), inventory);
+        let observed = plan::observe(&machine.name_any(), inventory);
         let children = blueprint.children(Some(&generated), &observed, self.allowed_kinds)?;
-        let has_run = machine
-            .status
-            .iter()
-            .any(|status| status.server_id.is_some());
-        disruption::check(&blueprint, &children, inventory, has_run, &resolve)
+        let rendering = Rendering::new(&machine, blueprint, children, unresolved);
+        // The probes only look. What is shown is what follows if they find nothing unchanged.
+        let planned = plan::plan(&machine, &rendering, inventory, &resolve)
+            .changes
             .map_err(would_stall)?;
 
-        for child in &children {
-            changes.extend(
-                self.try_child(&machine, child, inventory.children.get(&child.id), &resolve)
-                    .await?,
+        for child in &rendering.children {
+            let disruption = planned.disruptions.iter().find(|(id, _)| *id == child.id);
+            let (live, disruption) = (
+                inventory.children.get(&child.id),
+                disruption.map(|(_, it)| it),
             );
+            changes.extend(self.try_child(&machine, child, live, disruption).await?);
         }
         let status = machine.status.as_ref();
         let earlier = status
@@ -118,18 +118,18 @@ impl Composer<'_> {
             version,
             ..TemplateOutline::default()
         });
-        let wishes = Wishes {
+        let situation = Situation {
             machine: &machine,
             earlier: &earlier,
             template: outline.as_ref(),
-            rendered: Some(&children),
+            rendered: Some(&rendering.children),
             inventory,
         };
-        let unrendered = prune::unrendered(&children, inventory);
-        for (id, live) in
-            unrendered.filter(|(id, live)| !live.is_deleted() && !blueprint.refers_to(id))
-        {
-            changes.push(Change::removal(&wishes, id, live));
+        let is_removed = |id| planned.orphans.contains(id) || planned.superseded.contains(id);
+        for (id, live) in &inventory.children {
+            if is_removed(id) && !live.is_deleted() {
+                changes.push(Change::removal(&situation, id, live));
+            }
         }
         Ok(())
     }
@@ -147,11 +147,14 @@ impl Composer<'_> {
             .iter()
             .filter_map(|(id, live)| known(id, live))
             .collect();
-        for (kind, field) in [("Network", "network"), ("Image", "image")] {
-            let name = blueprint.effective_spec()[field]["ref"]["name"].as_str();
-            let Some(name) = name.filter(|name| api::is_object_name(name)) else {
-                continue;
-            };
+        let references = blueprint
+            .spec()
+            .references()
+            .filter(|it| api::is_object_name(&it.name));
+        for api::Reference { kind, name } in
+            references.filter(|it| matches!(it.kind, "Network" | "Image"))
+        {
+            let name = &name;
             let api = self
                 .cluster
                 .api(&own_resource(kind), machine.namespace().as_deref());
@@ -207,7 +210,7 @@ impl Composer<'_> {
         machine: &StackitMachine,
         child: &Child,
         owned: Option<&Live>,
-        resolve: Resolve<'_>,
+        disruption: Option<&Disruption>,
     ) -> Result<Option<Change>> {
         let id = &child.id;
         if child.deferred.is_some() {
@@ -224,13 +227,13 @@ impl Composer<'_> {
                 .await
                 .map_err(|error| self.cluster.explain(error))?
         {
-            adopt::check_adoptable(&machine.name_any(), id, &existing).map_err(would_stall)?;
+            compose::check_adoptable::<StackitMachine>(&machine.name_any(), id, &existing)
+                .map_err(would_stall)?;
             stray = Some(Live::new(existing.into()));
         }
         let before = owned.or(stray.as_ref());
 
         let mut desired = child.stored_form();
-        steer::mark_own_credentials(machine, id, &mut desired);
         if let Some(owners) = before.and_then(|live| live.stored.metadata.owner_references.as_ref())
         {
             // Some clusters let only those who may delete an object change its owners.
@@ -238,9 +241,9 @@ impl Composer<'_> {
         }
         let params = PatchParams::apply(keys::FIELD_MANAGER).force().dry_run();
         let after = api.patch(&id.name, &params, &Patch::Apply(desired)).await;
-        let after = after.map_err(|error| anyhow!(apply::explain(id, error).message))?;
+        let after = after.map_err(|error| anyhow!(compose::explain(id, error).message))?;
         let after = Live::new(after.into());
-        let change = Change::between(id, before, &after, resolve)?;
+        let change = Change::between(id, before, &after, disruption)?;
         if let Some(change) = &change {
             self.cloud.check(change, before, &after).await?;
         }
@@ -252,7 +255,7 @@ async fn resource(cluster: &Cluster, kind: &ChildKind) -> Result<ApiResource> {
     if kind.is_leaf() {
         return Ok(own_resource(&kind.kind));
     }
-    let found = inventory::discover(&cluster.client, kind).await;
+    let found = compose::discover(&cluster.client, kind).await;
     found
         .map_err(|blocked| anyhow!(blocked.message))?
         .with_context(|| format!("the cluster has no kind {kind}; install its CRD"))

@@ -11,10 +11,10 @@ use super::change::{Action, Change};
 use super::children::would_stall;
 use crate::api::{self, LeafKind, Reason, Server, ServerSpec};
 use crate::cli::output;
+use crate::compose::Live;
 use crate::leaf::catalogue::{Catalogue, Claims, Unfit};
 use crate::leaf::identity::Identity;
 use crate::leaf::{mismatch, take_over};
-use crate::machine::inventory::Live;
 use crate::reconcile::Blocked;
 use crate::stackit::{self, Client, Connector, Credential, Endpoints, Scope, wire};
 
@@ -63,7 +63,8 @@ impl Cloud {
                 .or_insert_with(open)
                 .clone()
         };
-        let old_type = before.and_then(|live| live.status("machineType"));
+        let old_type = before.and_then(|live| live.status::<api::ServerStatus>().machine_type);
+        let old_type = old_type.as_deref();
         let is_resize = old_type.is_some_and(|old| old != text("machineType"));
         let checked = match change.action {
             Action::Import if kind == "Server" => {

@@ -21,12 +21,12 @@ use super::input::{Complaints, Document, Input};
 use super::output::{self, Format, Screen};
 use super::{MACHINE, TEMPLATE, render};
 use crate::api::{MachineTemplate, StackitMachine};
-use crate::machine::inventory::Live;
+use crate::compose::Live;
 use crate::machine::render::Template;
 use crate::omit_empty::{apply, omit_empty};
 use crate::reconcile::ObjectKey;
 use change::Change;
-use children::Composer;
+use children::Planner;
 
 pub const EXIT_STATUS: &str =
     "Exit status: 0 if nothing would change, 1 if something would, 2 after an error.";
@@ -90,7 +90,7 @@ async fn show(args: Args) -> Result<bool> {
     let machines: Vec<StackitMachine> = machines
         .filter_map(|it| it.object.stored.decode().ok())
         .collect();
-    let composer = Composer {
+    let planner = Planner {
         templates: add_templates(&cluster, &machines, templates.collect()).await?,
         inventories: children::inventories(&cluster, &machines).await?,
         allowed_kinds: &args.input.allowed_kinds,
@@ -99,7 +99,7 @@ async fn show(args: Args) -> Result<bool> {
     };
 
     let mut plans = Vec::new();
-    let planned = stream::iter(subjects).map(|subject| subject.plan(&composer));
+    let planned = stream::iter(subjects).map(|subject| subject.plan(&planner));
     for plan in planned.buffered(CONCURRENCY).collect::<Vec<_>>().await {
         match plan {
             Ok(plan) => plans.extend(Some(plan).filter(|plan| !plan.changes.is_empty())),
@@ -127,12 +127,7 @@ async fn try_documents<'a>(
         match reply {
             Ok((before, object)) => subjects.push(Subject {
                 kind: document.kind(),
-                change: Change::between(
-                    &objects::id(document),
-                    before.as_ref(),
-                    &object,
-                    &|_, _| None,
-                )?,
+                change: objects::change(document, before.as_ref(), &object)?,
                 document: Some(document),
                 before,
                 object,
@@ -225,7 +220,7 @@ async fn add_templates(
 }
 
 impl Subject<'_> {
-    async fn plan(self, composer: &Composer<'_>) -> Result<Plan, String> {
+    async fn plan(self, planner: &Planner<'_>) -> Result<Plan, String> {
         let stored = &self.object.stored;
         let mut changes = Vec::from_iter(self.change);
         let blame = |error: anyhow::Error| match (self.document, error.downcast_ref()) {
@@ -234,9 +229,9 @@ impl Subject<'_> {
             (None, _) => format!("{MACHINE} {}: {error:#}", stored.key()),
         };
         let checked = match (self.kind, changes.first()) {
-            (MACHINE, _) => composer.add_changes(&self.object, &mut changes).await,
+            (MACHINE, _) => planner.add_changes(&self.object, &mut changes).await,
             (_, Some(change)) => {
-                composer
+                planner
                     .cloud
                     .check(change, self.before.as_ref(), &self.object)
                     .await

@@ -4,18 +4,30 @@ use kube::api::{Patch, PatchParams};
 use kube::core::Status;
 use serde_json::{Value as Json, json};
 
+use super::change::Change;
 use crate::api::keys;
 use crate::cli::admission::Fault;
 use crate::cli::cluster::{Cluster, own_resource};
 use crate::cli::input::Document;
-use crate::machine::inventory::Live;
-use crate::machine::render::{ChildId, ChildKind};
+use crate::compose::Live;
+use crate::compose::{Child, ChildId};
+use crate::machine::plan::Disruption;
 
-pub fn id(document: &Document) -> ChildId {
-    ChildId {
-        kind: ChildKind::leaf(document.kind()),
-        name: document.name().into(),
-    }
+/// What storing `after` would do, for an object that the input itself has.
+pub fn change(
+    document: &Document,
+    before: Option<&Live>,
+    after: &Live,
+) -> anyhow::Result<Option<Change>> {
+    let child = Child {
+        id: ChildId::leaf(document.kind(), document.name()),
+        body: after.body.clone(),
+        builtin: false,
+        depends_on: Vec::new(),
+        deferred: None,
+    };
+    let disruption = before.and_then(|live| Disruption::of(&child.id, live, &child, &|_, _| None));
+    Change::between(&child.id, before, after, disruption.as_ref())
 }
 
 /// The object as it is, if it is there, and as it would be.

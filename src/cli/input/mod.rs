@@ -13,7 +13,7 @@ use serde_json::Value as Json;
 use super::admission::{Admission, Fault, suggest};
 use super::{MACHINE, TEMPLATE};
 use crate::api::keys;
-use crate::machine::ChildKind;
+use crate::compose::ChildKind;
 use crate::operator::dns_label;
 pub use document::Document;
 

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::MACHINE;
 use crate::api::{MachineAddress, Reason, ResourceStatus, StackitMachineStatus};
-use crate::machine::inventory::Live;
-use crate::machine::readiness::{self, State};
-use crate::machine::render::{ChildId, ChildKind};
+use crate::compose::Live;
+use crate::compose::readiness::{self, State};
+use crate::compose::{ChildId, ChildKind};
 use crate::omit_empty::{apply, omit_empty};
 
 #[derive(PartialEq, Serialize)]

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 
 use super::{MACHINE, report, tree::View};
 use crate::cli::output::Format;
-use crate::machine::inventory::Live;
+use crate::compose::Live;
 use crate::reconcile::Stored;
 
 const ID: &str = "5f0c1d52-6f0e-4c55-9f5b-0a7d1c2e3b4a";

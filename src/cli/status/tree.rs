@@ -5,7 +5,7 @@ use k8s_openapi::jiff::Timestamp;
 use super::report::{Entry, Machine};
 use crate::cli::output::{BOLD, DIM, GREEN, PLAIN, RED, YELLOW, paint, wrap};
 use crate::cli::table::{self, Cell, GAP};
-use crate::machine::readiness::State;
+use crate::compose::readiness::State;
 
 /// The first group of a UUID and an ellipsis: enough to tell resources apart.
 const SHORT_ID: usize = 9;

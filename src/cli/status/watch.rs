@@ -14,7 +14,7 @@ use super::Query;
 use super::report::{self, Machine};
 use crate::cli::cluster::{Cluster, own_resource};
 use crate::cli::output::{self, DIM, Format, RED, Reader, Screen, paint, wrap};
-use crate::machine::inventory::Live;
+use crate::compose::Live;
 use crate::reconcile::{ObjectKey, Stored};
 
 /// Changes that come within this time share a frame.

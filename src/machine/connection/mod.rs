@@ -13,34 +13,37 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use k8s_openapi::api::core::v1::Secret;
 use kube::api::{ApiResource, DynamicObject, PostParams};
 use kube::{Api, ResourceExt};
-pub use retention::{Disks, disks, protect};
+pub use retention::protect;
 use serde_json::{Value as Json, json};
-pub use values::runs_without;
+pub use values::predates_values;
 
-use super::inventory::{Live, Store};
-use super::render::{self, ChildId, ChildKind, HOST};
-use super::{Pass, adopt};
-use crate::api::keys;
+use super::Pass;
+use super::plan::Situation;
+use super::render::{self, HOST};
+use crate::api::{StackitMachine, keys};
+use crate::compose::{self, ChildId, ChildKind, Live, Store};
 use crate::reconcile::{Selection, Step, Stored, Topic};
 
+#[derive(Clone)]
 pub struct Connection {
     id: ChildId,
-    secret: Option<Live>,
+    secret: Option<Arc<Live>>,
 }
 
 impl Connection {
     /// Reads the Secret, and wakes the machine when it changes.
     pub async fn watch(pass: &Pass) -> Step<Self> {
-        let id = id(pass.name());
-        let topic = Topic::Named(pass.neighbour(&id.name));
-        let mut secret = pass.find(&store(pass).await?.cache, topic.clone()).pop();
+        let mut secret = find(pass).await?;
         if secret.is_none() {
             // Without our label, as one made by hand is, it shows only among all Secrets.
-            pass.context
-                .cache_of(&resource(), Selection::Metadata)
-                .await?
-                .subscribe(topic, &pass.waker);
-            secret = api(pass).get_opt(&id.name).await?.map(Arc::new);
+            let (all, name) = (
+                pass.context
+                    .cache_of(&resource(), Selection::Metadata)
+                    .await?,
+                id(pass.name()).name,
+            );
+            all.subscribe(Topic::Named(pass.neighbour(&name)), &pass.waker);
+            secret = api(pass).get_opt(&name).await?.map(Arc::new);
         }
         Self::of(pass.name(), secret)
     }
@@ -48,32 +51,34 @@ impl Connection {
     /// Takes the Secret that has the machine's name for it, unless that is a stranger's.
     pub fn of(machine: &str, secret: Option<Arc<Stored>>) -> Step<Self> {
         let id = id(machine);
-        secret
-            .iter()
-            .try_for_each(|secret| adopt::check_adoptable(machine, &id, secret))?;
-        Ok(Self {
-            id,
-            secret: secret.map(Live::new),
-        })
+        let check = |it: &Arc<Stored>| compose::check_adoptable::<StackitMachine>(machine, &id, it);
+        secret.iter().try_for_each(check)?;
+        let secret = secret.map(|it| Live::new(it).into());
+        Ok(Self { id, secret })
     }
 
-    /// Reads the Secret once, uncached. A stranger's counts as none.
+    /// The Secret as the cache has it. A stranger's counts as none.
+    pub async fn cached(pass: &Pass) -> Step<Self> {
+        Self::of(pass.name(), find(pass).await?).or_else(|_| Self::of(pass.name(), None))
+    }
+
+    /// Like [`Connection::cached`], from the API server.
     pub async fn fetch(pass: &Pass) -> Step<Self> {
-        let id = id(pass.name());
-        let secret = api(pass).get_opt(&id.name).await?;
-        let ours = secret.filter(|secret| adopt::check_adoptable(pass.name(), &id, secret).is_ok());
-        Ok(Self {
-            id,
-            secret: ours.map(|secret| Live::new(secret.into())),
-        })
+        let secret = api(pass).get_opt(&id(pass.name()).name).await?;
+        Self::of(pass.name(), secret.map(Arc::new)).or_else(|_| Self::of(pass.name(), None))
     }
 
     /// Keeps `host` and the list of retained disks up to date.
-    pub async fn update(&mut self, pass: &Pass, disks: &Disks, host: Option<&str>) -> Step {
+    pub async fn update(
+        &mut self,
+        pass: &Pass,
+        situation: &Situation<'_>,
+        host: Option<&str>,
+    ) -> Step {
         let Some(secret) = &self.secret else {
             return Ok(());
         };
-        let retained = self.retained(disks);
+        let retained = self.retained(situation);
         let host = host.filter(|host| self.value(HOST).as_deref() != Some(host));
         let labelled = secret.stored.labels().contains_key(keys::MACHINE);
         if host.is_none() && retained == self.listed(keys::RETAINED) && labelled {
@@ -90,9 +95,9 @@ impl Connection {
     async fn write(&mut self, pass: &Pass, mut change: Json) -> Step {
         let store = store(pass).await?;
         change["metadata"]["labels"][keys::MACHINE] = pass.name().into();
-        let written = if let Some(Live { stored, .. }) = &self.secret {
+        let written = if let Some(Live { stored, .. }) = self.secret.as_deref() {
             change["metadata"]["resourceVersion"] = json!(stored.resource_version());
-            store.merge(pass, stored, change).await?
+            store.merge(&pass.context, stored, change).await?
         } else {
             change["metadata"]["name"] = self.id.name.as_str().into();
             (change["apiVersion"], change["kind"]) = ("v1".into(), "Secret".into());
@@ -111,7 +116,7 @@ impl Connection {
                 .into()
         };
         store.cache.written(written.clone());
-        self.secret = Some(Live::new(written.into()));
+        self.secret = Some(Live::new(written.into()).into());
         Ok(())
     }
 
@@ -139,7 +144,7 @@ fn join(items: &BTreeSet<String>) -> String {
     Vec::from_iter(items.iter().map(String::as_str)).join(",")
 }
 
-fn id(machine: &str) -> ChildId {
+pub fn id(machine: &str) -> ChildId {
     ChildId {
         kind: ChildKind::new("v1", "Secret"),
         name: render::connection_secret(machine),
@@ -163,4 +168,9 @@ async fn store(pass: &Pass) -> Step<Store> {
         resource: resource(),
         cache,
     })
+}
+
+async fn find(pass: &Pass) -> Step<Option<Arc<Stored>>> {
+    let topic = Topic::Named(pass.neighbour(&id(pass.name()).name));
+    Ok(pass.find(&store(pass).await?.cache, topic).pop())
 }

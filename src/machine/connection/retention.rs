@@ -5,62 +5,66 @@ use std::collections::{BTreeMap, BTreeSet};
 use kube::ResourceExt;
 use serde_json::json;
 
-use super::{Connection, api, id, store};
-use crate::api::{DeletionPolicy, StackitMachine, keys};
-use crate::machine::disposal::Wishes;
-use crate::machine::render::ChildId;
-use crate::machine::{Pass, prune};
-use crate::reconcile::{Step, Topic};
+use super::{Connection, api};
+use crate::api::{DeletionPolicy, ServerSpec, StackitMachine, keys};
+use crate::compose::{self, ChildId};
+use crate::machine::Pass;
+use crate::machine::leaves::LeafObject;
+use crate::machine::plan::Situation;
+use crate::reconcile::Step;
 
 /// The disks that the machine uses, each by its name on the Secret's list, and whether it would
 /// outlive the machine.
-pub type Disks = BTreeMap<String, bool>;
-
-pub fn disks(wishes: &Wishes) -> Disks {
-    let mut disks = Disks::new();
-    let rendered = wishes.rendered.unwrap_or_default();
-    for server in rendered.iter().filter(|child| child.id.kind.is("Server")) {
-        let spec = &server.body["spec"];
-        let refs = spec["volumeRefs"].as_array().into_iter().flatten();
-        let names = refs
-            .chain([&spec["bootVolumeRef"]])
-            .filter_map(|it| it["name"].as_str());
-        let is_own = |name: &&str| {
+fn disks(situation: &Situation) -> BTreeMap<String, bool> {
+    let mut disks = BTreeMap::new();
+    let rendered = situation.rendered.unwrap_or_default();
+    let servers = rendered.iter().filter(|child| child.id.kind.is("Server"));
+    for spec in servers.filter_map(|server| server.typed_spec::<ServerSpec>()) {
+        let names = spec
+            .volume_refs
+            .into_iter()
+            .chain(spec.boot_volume_ref)
+            .map(|it| it.name);
+        let is_own = |name: &String| {
             rendered
                 .iter()
                 .any(|it| it.id == ChildId::leaf("Volume", name))
         };
-        disks.extend(
-            names
-                .filter(|name| !is_own(name))
-                .map(|name| (name.into(), true)),
-        );
+        disks.extend(names.filter(|name| !is_own(name)).map(|name| (name, true)));
     }
-    for (id, live) in &wishes.inventory.children {
-        let spec = &live.body["spec"];
-        let name = match id.kind.is("Volume") {
-            true => id.name.clone(),
+    for (id, live) in &situation.inventory.children {
+        let server = id
+            .kind
+            .is("Server")
+            .then(|| live.spec::<ServerSpec>())
+            .flatten();
+        let (name, outlives_server) = match server {
+            None if id.kind.is("Volume") => (id.name.clone(), false),
             // A template's Server may have a boot disk that no Volume stands for.
-            false if id.kind.is("Server") && spec.get("bootVolumeRef").is_none() => id.to_string(),
-            false => continue,
+            Some(ServerSpec {
+                boot_volume_ref: None,
+                boot_volume,
+                ..
+            }) => (
+                id.to_string(),
+                boot_volume.is_some_and(|it| it.delete_on_termination == Some(false)),
+            ),
+            _ => continue,
         };
-        let stays = wishes.reason_to_retain(id).is_some()
-            || spec["deletionPolicy"] == "Retain"
-            || spec["bootVolume"]["deleteOnTermination"] == false;
-        *disks.entry(name).or_default() |= stays;
+        *disks.entry(name).or_default() |= outlives_server
+            || live.common().deletion_policy == DeletionPolicy::Retain
+            || situation.reason_to_retain(id).is_some();
     }
     disks
 }
 
 /// Holds the Secret while the machine is protected, which outlasts its namespace's deletion.
 pub async fn protect(pass: &Pass) -> Step {
-    let topic = Topic::Named(pass.neighbour(&id(pass.name()).name));
-    let secret = pass.find(&store(pass).await?.cache, topic).pop();
     let is_protected = pass.object.spec.deletion_protection == Some(true);
-    match Connection::of(pass.name(), secret) {
-        Ok(mut connection) => connection.set_held(pass, is_protected).await,
-        Err(_strangers) => Ok(()),
-    }
+    Connection::cached(pass)
+        .await?
+        .set_held(pass, is_protected)
+        .await
 }
 
 impl Connection {
@@ -100,14 +104,15 @@ impl Connection {
             && !pass.context.crd_is_going::<StackitMachine>().await?
         {
             api(pass)
-                .delete(&self.id.name, &prune::only_this(&secret.stored))
+                .delete(&self.id.name, &compose::only_this(&secret.stored))
                 .await?;
         }
         Ok(())
     }
 
     /// A disk stays on the list after its Volume has gone, since that is what being retained means.
-    pub(super) fn retained(&self, disks: &Disks) -> BTreeSet<String> {
+    pub(super) fn retained(&self, situation: &Situation) -> BTreeSet<String> {
+        let disks = disks(situation);
         let mut retained = self.listed(keys::RETAINED);
         retained.retain(|name| !disks.contains_key(name));
         retained.extend(

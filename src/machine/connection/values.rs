@@ -7,14 +7,13 @@ use rand::distr::{Alphanumeric, SampleString};
 use serde_json::{Value as Json, json};
 use ssh_key::{LineEnding, PrivateKey, private::Ed25519Keypair};
 
-use super::{Connection, disks, join};
-use crate::api::{CreateAttempt, Reason, keys};
-use crate::machine::disposal::Wishes;
-use crate::machine::inventory::{self, Inventory, Live};
-use crate::machine::render::{
-    Blueprint, Child, ChildId, Generated, SSH_PRIVATE_KEY, SSH_PUBLIC_KEY,
-};
-use crate::machine::{Pass, import};
+use super::{Connection, join};
+use crate::api::{Reason, keys};
+use crate::compose::{Child, ChildId, Inventory, Live};
+use crate::machine::leaves::{self, LeafObject};
+use crate::machine::plan::Situation;
+use crate::machine::render::{Blueprint, Generated, SSH_PRIVATE_KEY, SSH_PUBLIC_KEY};
+use crate::machine::{Composer, Pass};
 use crate::reconcile::{Blocked, Step};
 
 /// Letters and digits need no quoting anywhere. This many hold 190 bits.
@@ -70,11 +69,12 @@ impl Connection {
     /// Makes the missing values. They are used only once they have been read back, in a later pass.
     pub async fn generate(
         &mut self,
-        pass: &Pass,
+        composer: &Composer<'_>,
         blueprint: &Blueprint,
-        wishes: &Wishes<'_>,
+        situation: &Situation<'_>,
     ) -> Step {
-        let (children, inventory) = (wishes.rendered.unwrap_or_default(), wishes.inventory);
+        let (children, inventory) = (situation.rendered.unwrap_or_default(), situation.inventory);
+        let pass = &*composer.pass;
         if self.secret.is_none() && !disks_are_new(children, inventory) {
             return Ok(());
         }
@@ -100,9 +100,9 @@ impl Connection {
         let annotations = json!({
             keys::CHILD: self.id.claim(pass.name()),
             keys::GENERATED: join(&made),
-            keys::RETAINED: join(&self.retained(&disks(wishes))),
+            keys::RETAINED: join(&self.retained(situation)),
         });
-        inventory::confirm_machine(pass).await?;
+        composer.confirm_owner().await?;
         self.write(
             pass,
             json!({"metadata": {"annotations": annotations}, "data": data}),
@@ -147,8 +147,8 @@ fn new_key_remedy(blueprint: &Blueprint, inventory: &Inventory, namespace: &str)
 fn dependent(inventory: &Inventory) -> Option<&ChildId> {
     let mut children = inventory.children.iter();
     let marked = children.find(|(_, live)| live.annotation(keys::USES_CONNECTION).is_some());
-    let found = inventory.of("Volume").find(|(_, volume)| {
-        volume.status("volumeId").is_some() && !is_new(volume) && !runs_without(inventory)
+    let found = inventory.of("Volume").find(|(id, volume)| {
+        volume.cloud_id(&id.kind).is_some() && !is_new(volume) && !predates_values(inventory)
     });
     marked.or(found).map(|(id, _)| id)
 }
@@ -156,23 +156,22 @@ fn dependent(inventory: &Inventory) -> Option<&ChildId> {
 /// Whether every disk has been looked for in the cloud and was not there.
 fn disks_are_new(children: &[Child], inventory: &Inventory) -> bool {
     let volumes = children.iter().filter(|child| child.id.kind.is("Volume"));
-    runs_without(inventory)
+    predates_values(inventory)
         || volumes
             .filter_map(|child| inventory.children.get(&child.id))
             .all(is_new)
 }
 
 /// A Server is held back until the Secret exists. So one that is there predates the need for it.
-pub fn runs_without(inventory: &Inventory) -> bool {
+pub fn predates_values(inventory: &Inventory) -> bool {
     inventory
         .of("Server")
-        .any(|(_, server)| !import::is_pending(server))
+        .any(|(_, server)| !leaves::is_import_pending(server))
 }
 
 /// A leaf records an attempt only after a lookup. A disk named by its ID was never this machine's.
 fn is_new(volume: &Live) -> bool {
-    let by_id = ["existingId", "importId", "importFromServer"]
-        .iter()
-        .any(|field| volume.body["spec"].get(field).is_some());
-    by_id || CreateAttempt::of(&volume.stored.metadata).is_some_and(|attempt| !attempt.found)
+    volume.only_observes()
+        || volume.is_import()
+        || leaves::attempt(volume).is_some_and(|it| !it.found)
 }

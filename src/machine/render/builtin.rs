@@ -3,11 +3,12 @@
 use std::sync::LazyLock;
 
 use minijinja::{Value, value::Serde};
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
-use super::child::{self, Child};
 use super::engine::Source;
-use super::{Error, Kept, Machine, Names, imports};
+use super::{Error, Kept, Machine, Names, child, imports};
+use crate::api::machine_fields;
+use crate::compose::Child;
 
 macro_rules! embed {
     ($($file:literal),+) => {
@@ -40,6 +41,7 @@ pub fn children(
         "keepsNetwork": imports::keeps_network(spec),
         "keptNetworkId": kept.network_id,
         "publicKey": public_key,
+        "passedOn": Json::from_iter(machine_fields::passed_on().map(|it| (it.path, spec[it.path].clone()))),
         "common": {
             "projectId": spec["projectId"],
             "region": spec["region"],

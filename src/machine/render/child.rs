@@ -1,86 +1,14 @@
 //! A rendered document, checked and marked as one machine's child.
 
-use std::fmt;
-
-use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde_json::{Map, Value as Json};
 
 use super::engine::Document;
-use super::{ChildKind, Error, Machine, connection_secret, limits};
+use super::{Error, Machine, connection_secret, limits};
 use crate::api::{is_object_name, keys};
+use crate::compose::{Child, ChildId, ChildKind};
 
 /// The keys under our prefix that a template may set.
 const TEMPLATE_KEYS: [&str; 3] = [keys::DEPENDS_ON, keys::DISK, keys::PINNED_BY];
-
-/// Names a child within its machine's namespace. It prints as `Kind/name`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ChildId {
-    pub kind: ChildKind,
-    pub name: String,
-}
-
-#[derive(Clone, PartialEq)]
-pub struct Child {
-    pub id: ChildId,
-    /// The object as rendered, without its owner.
-    pub body: Json,
-    /// Whether it comes from the built-in templates.
-    pub builtin: bool,
-    /// It is first applied once these are ready.
-    pub depends_on: Vec<ChildId>,
-    /// If set, `body` holds stand-ins, and the child is neither applied nor pruned.
-    pub deferred: Option<Deferral>,
-}
-
-/// What a deferred child waits for.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Deferral {
-    Status,
-    GeneratedValues,
-}
-
-impl ChildId {
-    pub fn leaf(kind: &str, name: &str) -> Self {
-        Self {
-            kind: ChildKind::leaf(kind),
-            name: name.into(),
-        }
-    }
-
-    /// Reads the `Kind/name` of a leaf.
-    pub fn parse_leaf(text: &str) -> Option<Self> {
-        let (kind, name) = text.split_once('/')?;
-        Some(Self::leaf(kind, name)).filter(|id| id.kind.is_leaf() && is_object_name(name))
-    }
-
-    /// The annotation that lets `machine` adopt an object of this name.
-    pub fn claim(&self, machine: &str) -> String {
-        format!("{machine}/{self}")
-    }
-}
-
-impl Child {
-    pub fn is_boot_disk(&self) -> bool {
-        self.body["metadata"]["annotations"][keys::DISK] == "boot"
-    }
-
-    /// The body as the API server stores it: a Secret's `stringData` has become `data`. Applying
-    /// `stringData` itself would never remove a key.
-    pub fn stored_form(&self) -> Json {
-        let mut body = self.body.clone();
-        if self.id.kind.is_secret()
-            && let Some(Json::Object(texts)) =
-                body.as_object_mut().and_then(|b| b.remove("stringData"))
-        {
-            for (key, text) in texts {
-                body["data"][key] = BASE64_STANDARD
-                    .encode(text.as_str().unwrap_or_default())
-                    .into();
-            }
-        }
-        body
-    }
-}
 
 pub(super) fn from_documents(
     documents: Vec<Document>,
@@ -207,18 +135,5 @@ pub(super) fn drop_nulls(node: &mut Json) {
             fields.values_mut().for_each(drop_nulls);
         }
         _ => {}
-    }
-}
-
-impl fmt::Display for ChildId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.kind.kind, self.name)
-    }
-}
-
-/// The body may hold user data or a password.
-impl fmt::Debug for Child {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Child({})", self.id)
     }
 }

@@ -4,7 +4,9 @@
 
 use serde_json::Value as Json;
 
-use super::{Child, Kept};
+use super::Kept;
+use crate::compose::Child;
+use crate::machine::leaves::LeafObject;
 
 /// Whether an imported server stays in the network that it has.
 pub fn keeps_network(spec: &Json) -> bool {

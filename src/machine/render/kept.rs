@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
-use super::{Child, ChildId};
 use crate::api::{self, LeafKind, Network, Server, digest, fields, keys};
+use crate::compose::{Child, ChildId};
 
 /// The default is a machine of which nothing is built yet.
 #[derive(Clone, Debug, Default, PartialEq)]

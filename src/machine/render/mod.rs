@@ -12,7 +12,6 @@ mod error;
 mod filters;
 mod imports;
 mod kept;
-mod kinds;
 pub mod limits;
 mod nested;
 mod order;
@@ -29,16 +28,15 @@ pub mod yaml;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-pub use child::{Child, ChildId, Deferral};
 pub use error::{Error, Location};
 pub use kept::{Kept, Names};
-pub use kinds::{ChildKind, STANDARD_KINDS};
 pub use resources::{EXTERNAL_IP, INTERNAL_IP, Observed};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 pub use template::Template;
 
-use crate::api::{DeletionPolicy, Reason, StackitMachine, keys};
+use crate::api::{DeletionPolicy, Reason, StackitMachine, StackitMachineSpec, UpdatePolicy, keys};
+use crate::compose::{Child, ChildId, ChildKind, Deferral};
 
 // The keys of the connection Secret, beside those that a template generates.
 pub const HOST: &str = "host";
@@ -74,6 +72,8 @@ struct Machine {
 
 pub struct Blueprint {
     machine: Machine,
+    /// The same as the machine's `spec`.
+    spec: StackitMachineSpec,
     values: Json,
     template: Option<Arc<Template>>,
     /// As the machine and its template give it.
@@ -101,11 +101,13 @@ impl Blueprint {
         let mut values = json!({});
         if let Some(template) = &template {
             values = template.values(&machine.spec)?;
-            stack::roomy(|| template.add_defaults(&mut machine, &values))?;
+            stack::on_large_stack(|| template.add_defaults(&mut machine, &values))?;
         }
         let boot_volume = machine.spec["bootVolume"].clone();
         defaults::complete(&mut machine.spec)?;
+        let spec = StackitMachineSpec::deserialize(&machine.spec);
         Ok(Self {
+            spec: spec.map_err(|error| Error::new(Reason::RenderFailed, error.to_string()))?,
             boot_volume,
             disk_policies,
             kept: Kept::default(),
@@ -116,8 +118,8 @@ impl Blueprint {
     }
 
     /// The machine's spec with the template's defaults and our own.
-    pub fn effective_spec(&self) -> &Json {
-        &self.machine.spec
+    pub fn spec(&self) -> &StackitMachineSpec {
+        &self.spec
     }
 
     pub fn written_names(&self) -> Names {
@@ -126,11 +128,9 @@ impl Blueprint {
 
     /// Whether the effective spec names the object as one that the machine doesn't own.
     pub fn refers_to(&self, id: &ChildId) -> bool {
-        let spec = &self.machine.spec;
-        let volumes = spec["volumes"].as_array().into_iter().flatten();
-        let mut refs = (volumes.map(|volume| ("Volume", volume)))
-            .chain([("Image", &spec["image"]), ("Network", &spec["network"])]);
-        refs.any(|(kind, field)| id.kind.is(kind) && field["ref"]["name"] == id.name)
+        self.spec
+            .references()
+            .any(|to| id.kind.is(to.kind) && id.name == to.name)
     }
 
     pub fn template(&self) -> Option<&Template> {
@@ -204,7 +204,9 @@ impl Blueprint {
                 passwords: &self.passwords().filter_map(listed).collect(),
                 public_ip: children.iter().any(|child| child.id.kind.is("PublicIp")),
             };
-            children.extend(stack::roomy(|| resources.render(&scene, observed))?);
+            children.extend(stack::on_large_stack(|| {
+                resources.render(&scene, observed)
+            })?);
         }
         Ok(children)
     }
@@ -239,7 +241,7 @@ impl Blueprint {
     /// The machine alone decides whether a server may be replaced, whoever rendered that server.
     fn set_update_policy(&self, server: &mut Json) {
         let keeps_its_disk = server.get("bootVolumeRef").is_some();
-        let replace = self.machine.spec["updatePolicy"] == "Replace" && keeps_its_disk;
+        let replace = self.spec.update_policy == Some(UpdatePolicy::Replace) && keeps_its_disk;
         server["updatePolicy"] = if replace { "Replace" } else { "InPlace" }.into();
     }
 

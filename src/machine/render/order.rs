@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Child, ChildId, Error};
+use super::Error;
 use crate::api::{Reason, keys};
+use crate::compose::{Child, ChildId};
 
 /// Fills in each child's `depends_on`, and refuses a wait that could never end.
 pub fn link(children: &mut [Child]) -> Result<(), Error> {

@@ -5,8 +5,9 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::limits::Budget;
-use super::{Child, Error, child};
+use super::{Error, child};
 use crate::api::{Reason, keys};
+use crate::compose::Child;
 
 const IDENTITY: [&str; 4] = [
     "/apiVersion",

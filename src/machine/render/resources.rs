@@ -11,8 +11,9 @@ use minijinja::{Value, value::Serde};
 use serde_json::{Value as Json, json};
 
 use super::engine::Source;
-use super::{Child, Deferral, Error, Machine, child};
+use super::{Error, Machine, child};
 use crate::api::Reason;
+use crate::compose::{Child, Deferral};
 
 pub type Passwords = BTreeMap<String, String>;
 
@@ -27,7 +28,7 @@ pub struct Observed {
 pub const INTERNAL_IP: &str = "InternalIP";
 pub const EXTERNAL_IP: &str = "ExternalIP";
 
-/// Two sets of stand-ins for a server ID, and for an internal, an external and an IPv6 address.
+/// Two sets of placeholders for a server ID, and for an internal, an external and an IPv6 address.
 const SAMPLES: [[&str; 4]; 2] = [
     [
         "00000000-0000-4000-8000-000000000000",
@@ -43,7 +44,7 @@ const SAMPLES: [[&str; 4]; 2] = [
     ],
 ];
 
-/// A stand-in for a password. It has characters that a real one never has.
+/// A placeholder for a password. It has characters that a real one never has.
 const DECOY: &str = "_decoy_";
 
 pub struct Resources {

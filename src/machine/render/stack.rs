@@ -11,7 +11,7 @@ const STACK_BYTES: usize = 256 << 20;
 /// Runs `work` on a stack of its own. Jinja recurses once for each link of an expression like
 /// `a + a + ...`, and once for each level of a value that it drops. The limits on a source's length
 /// and on fuel bound both, but far above an ordinary stack, whose overflow would end the process.
-pub fn roomy<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+pub fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
     let failed =
         |why: String| Error::new(Reason::RenderFailed, format!("the render broke off: {why}"));
     thread::scope(|scope| {

@@ -26,7 +26,7 @@ pub struct Template {
 impl Template {
     /// Finds every fault that doesn't depend on a machine.
     pub fn compile(spec: &MachineTemplateSpec) -> Result<Self, Error> {
-        stack::roomy(|| Self::build(spec)).map_err(|error| Error {
+        stack::on_large_stack(|| Self::build(spec)).map_err(|error| Error {
             reason: Reason::InvalidTemplate,
             ..error
         })

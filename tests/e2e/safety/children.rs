@@ -190,6 +190,59 @@ async fn children_and_their_machine_that_are_deleted_together_leak_nothing() {
 }
 
 #[tokio::test]
+async fn a_machine_that_is_deleted_before_its_children_are_made_again_leaks_nothing() {
+    let world = World::start().await;
+    world.ready_machine("web", full_spec()).await;
+    let children = leaves(&world).await;
+    // Somebody's finalizer keeps each name taken after the child has let go of its resource.
+    let hold = json!("example.com/hold");
+    for child in &children {
+        let finalizers = [
+            child.items("/metadata/finalizers"),
+            std::slice::from_ref(&hold),
+        ]
+        .concat();
+        let patch = json!({"metadata": {"finalizers": finalizers}});
+        world.patch(child.kind(), child.name(), patch).await;
+    }
+    delete_all(&world, &children).await;
+    for child in &children {
+        let has_let_go = |it: &Value| it["metadata"]["finalizers"] == json!([hold]);
+        world
+            .wait(child.kind(), child.name(), "lets go", has_let_go)
+            .await;
+    }
+    world.delete(MACHINE, "web").await;
+    for child in &children {
+        let patch = json!({"metadata": {"finalizers": null}});
+        world.patch(child.kind(), child.name(), patch).await;
+    }
+    world.gone(MACHINE, "web").await;
+    world.until("nothing leaks", || world.sim.is_empty()).await;
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_child_that_an_orphaning_missed_is_orphaned_too() {
+    let world = World::start().await;
+    world.ready_machine("web", full_spec()).await;
+    let disk = world.get("Volume", "web.data").await;
+    world.operator.kill();
+    world.delete_with(MACHINE, "web", Cascade::Orphan).await;
+    let has_orphaned = |it: &Value| !it.items("/metadata/finalizers").contains(&json!("orphan"));
+    world.wait(MACHINE, "web", "orphans", has_orphaned).await;
+    let owners = json!({"metadata": {"ownerReferences": disk["metadata"]["ownerReferences"]}});
+    world.patch("Volume", "web.data", owners).await;
+
+    world.start_operator().await;
+    world.gone(MACHINE, "web").await;
+    let left = world.get("Volume", "web.data").await;
+    assert!(!left.is_deleted() && left.items("/metadata/ownerReferences").is_empty());
+    kept(&world, Collection::Volume, disk.cloud_id());
+    world.finish().await;
+}
+
+#[tokio::test]
 async fn the_key_of_a_protected_machine_outlives_the_deletion_of_its_namespace() {
     let world = World::start().await;
     let spec = json!({"deletionProtection": true, "ssh": {"generate": true}});

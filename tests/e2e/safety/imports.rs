@@ -78,6 +78,21 @@ fn edited(manifest: &Value, spec: Value) -> Value {
 }
 
 #[tokio::test]
+async fn the_image_has_no_effect_while_an_override_names_the_server() {
+    let world = World::start().await;
+    let running = Running::in_cloud(&world);
+    world.apply(running.by_override()).await;
+    running.assert_taken_over(&world).await;
+    world.delete_with(MACHINE, "web", Cascade::Orphan).await;
+    world.gone(MACHINE, "web").await;
+
+    let other = json!({"bootVolume": null, "image": {"name": "Debian 12"}});
+    world.apply(edited(&running.by_override(), other)).await;
+    running.assert_taken_over(&world).await;
+    world.finish().await;
+}
+
+#[tokio::test]
 async fn an_import_id_and_a_machine_type_take_over_a_server_with_its_boot_disk_and_network() {
     let world = World::start().await;
     let running = Running::in_cloud(&world);

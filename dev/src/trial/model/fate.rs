@@ -32,8 +32,9 @@ impl Model {
         let wishes = self.of(thing.machine());
         let is_given_up = self.removals.iter().any(|it| {
             let is_this = it.kind == "Server" && it.name == thing.name;
-            let lasts = it.at <= time.end && it.gone.is_none_or(|gone| time.start <= gone);
-            is_this && lasts && matches!(thing.kind, Kind::Server(_))
+            let lasts = it.at <= time.end && it.settled.is_none_or(|end| time.start <= end);
+            let was_there = it.gone.is_none_or(|gone| thing.born <= gone);
+            is_this && lasts && was_there && matches!(thing.kind, Kind::Server(_))
         });
         wishes.iter().enumerate().any(|(index, wish)| {
             let next = wishes.get(index + 1);
@@ -52,7 +53,7 @@ impl Model {
             // Deleting an unfinished take-over deletes nothing.
             return Stay::Yes;
         }
-        let was_ready_before = |it: &Wish| !it.in_use.is_empty() && it.made.end < thing.born;
+        let was_ready_before = |it: &Wish| it.ready.is_some_and(|at| at < thing.born);
         let start = used.or(all.iter().rposition(was_ready_before)).unwrap_or(0);
         let Some(start) = (start..all.len()).find(|&at| fate(all, at, thing) == Fate::Use) else {
             return Stay::No;

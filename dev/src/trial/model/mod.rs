@@ -70,6 +70,8 @@ struct Wish {
     was_seen: bool,
     /// The names of the resources that made up the machine when it was Ready, by ID.
     in_use: BTreeMap<String, String>,
+    /// When it was first seen Ready.
+    ready: Option<Instant>,
 }
 
 /// A user's deletion of a child object.
@@ -79,6 +81,8 @@ pub(super) struct Removal {
     pub uid: String,
     pub at: Instant,
     pub gone: Option<Instant>,
+    /// When the machine was next Ready, and so had done what the deletion asks.
+    pub settled: Option<Instant>,
 }
 
 pub(super) struct Model {
@@ -117,6 +121,7 @@ impl Model {
             is_broken: false,
             was_seen: false,
             in_use: BTreeMap::new(),
+            ready: None,
         };
         self.push(machine.name(), wish);
     }
@@ -152,10 +157,30 @@ impl Model {
     }
 
     /// The machine was Ready on these resources.
-    pub fn ready(&mut self, machine: &Value, revision: usize, in_use: BTreeMap<String, String>) {
+    pub fn ready(
+        &mut self,
+        machine: &Value,
+        revision: usize,
+        in_use: BTreeMap<String, String>,
+        at: Instant,
+    ) {
         if let Some(wish) = self.wish_behind(machine, revision) {
             wish.in_use.extend(in_use);
+            wish.ready.get_or_insert(at);
         }
+        for removal in &mut self.removals {
+            if removal.name == machine.name() && removal.gone.is_some_and(|gone| gone < at) {
+                removal.settled.get_or_insert(at);
+            }
+        }
+    }
+
+    /// The machine that has asked to take this server over.
+    pub fn importer(&self, id: &str) -> Option<&str> {
+        let imports = |wish: &Wish| imported_server(&wish.own) == Some(id);
+        let mut machines = self.wishes.iter();
+        let (name, _) = machines.find(|(_, wishes)| wishes.iter().any(imports))?;
+        Some(name)
     }
 
     /// Every size that was ever asked for one of the machine's disks.
@@ -185,6 +210,7 @@ impl Model {
             starts_afresh: false,
             was_seen: false,
             in_use: BTreeMap::new(),
+            ready: None,
             ..self.of(machine).last()?.clone()
         })
     }

@@ -61,6 +61,7 @@ impl Story {
             uid: String::new(),
             at,
             gone: None,
+            settled: None,
         });
         self
     }
@@ -68,7 +69,7 @@ impl Story {
     fn ready(&mut self, thing: &Thing) -> &mut Self {
         let in_use = [(thing.id.clone(), thing.name.clone())].into();
         self.model.observed(&self.stored);
-        self.model.ready(&self.stored, 0, in_use);
+        self.model.ready(&self.stored, 0, in_use, self.now);
         self
     }
 

@@ -92,6 +92,7 @@ impl Boot {
         match spec["bootVolume"]["importId"].as_str() {
             Some(id) => id == self.id,
             None if spec["image"].is_null() => self.by_hand,
+            None if self.by_hand && imported_server(spec).is_some() => true,
             None => self.image == spec["image"]["name"].as_str(),
         }
     }

@@ -3,7 +3,8 @@ use super::*;
 fn effective(fields: &str, template: Json) -> Result<Json, Error> {
     let machine = machine(yaml(&format!("{{{fields}}}")));
     Ok(Blueprint::new(&machine, Some(compile(template)?))?
-        .effective_spec()
+        .machine
+        .spec
         .clone())
 }
 

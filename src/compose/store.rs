@@ -1,0 +1,95 @@
+//! Where each kind of child is in the API, and its cache.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use kube::api::{ApiResource, GroupVersionKind, Patch, PatchParams};
+use kube::discovery::{self, Scope};
+use kube::{Api, Client, ResourceExt};
+use parking_lot::Mutex;
+use serde_json::{Value as Json, json};
+
+use super::kind::ChildKind;
+use crate::api::{Reason, keys};
+use crate::reconcile::{Blocked, Cache, Context, Selection, Step, Stored};
+
+pub struct Store {
+    pub resource: ApiResource,
+    pub cache: Arc<Cache>,
+}
+
+/// The store of every kind met so far.
+pub struct Stores(Mutex<HashMap<ChildKind, Arc<Store>>>);
+
+impl Stores {
+    pub fn new(context: &Context) -> Self {
+        let own = context.own_caches().into_iter();
+        let own = own.map(|(resource, cache)| {
+            (
+                ChildKind::leaf(&resource.kind),
+                Store { resource, cache }.into(),
+            )
+        });
+        Self(Mutex::new(own.collect()))
+    }
+
+    pub(super) fn get(&self, kind: &ChildKind) -> Option<Arc<Store>> {
+        self.0.lock().get(kind).cloned()
+    }
+
+    /// Starts the kind's watch at the first call. `None` if the cluster has no such kind.
+    pub async fn open(&self, context: &Context, kind: &ChildKind) -> Step<Option<Arc<Store>>> {
+        if let Some(store) = self.get(kind) {
+            return Ok(Some(store));
+        }
+        let Some(resource) = discover(&context.client, kind).await? else {
+            return Ok(None);
+        };
+        let cache = context.cache_of(&resource, Selection::Children).await?;
+        let store = Arc::new(Store { resource, cache });
+        self.0.lock().insert(kind.clone(), store.clone());
+        Ok(Some(store))
+    }
+}
+
+impl Store {
+    pub fn api(&self, context: &Context, namespace: &str) -> Api<Stored> {
+        context.api(&self.resource, Some(namespace))
+    }
+
+    /// Merge-patches an object, unless its name has since passed to another.
+    pub async fn merge(&self, context: &Context, object: &Stored, mut patch: Json) -> Step<Stored> {
+        patch["metadata"]["uid"] = json!(object.uid());
+        let params = PatchParams {
+            field_manager: Some(keys::FIELD_MANAGER.into()),
+            ..Default::default()
+        };
+        let (key, patch) = (object.key(), Patch::Merge(patch));
+        match self
+            .api(context, &key.namespace)
+            .patch(&key.name, &params, &patch)
+            .await
+        {
+            Err(kube::Error::Api(status)) if status.is_not_found() => Err(Blocked::outdated()),
+            reply => Ok(reply?),
+        }
+    }
+}
+
+/// `None` if the cluster has no such kind.
+pub async fn discover(client: &Client, kind: &ChildKind) -> Step<Option<ApiResource>> {
+    let gvk = GroupVersionKind::gvk(&kind.group, &kind.version, &kind.kind);
+    if let Some(plural) = kind.standard_plural() {
+        return Ok(Some(ApiResource::from_gvk_with_plural(&gvk, plural)));
+    }
+    match discovery::pinned_kind(client, &gvk).await {
+        Ok((resource, abilities)) if abilities.scope == Scope::Namespaced => Ok(Some(resource)),
+        Ok(_) => Err(Blocked::stalled(
+            Reason::RenderFailed,
+            format!("{kind} is cluster-scoped, but a child must be in its owner's namespace"),
+        )),
+        Err(kube::Error::Discovery(_)) => Ok(None),
+        Err(kube::Error::Api(status)) if status.code == 404 => Ok(None),
+        Err(error) => Err(error.into()),
+    }
+}

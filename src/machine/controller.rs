@@ -1,0 +1,162 @@
+//! One pass over a machine.
+
+use std::sync::Arc;
+
+use super::connection::Connection;
+use super::execute::{self, Applied, Intent};
+use super::plan::{self, Rendering, Stage};
+use super::render::{self, Blueprint, Template};
+use super::template::Templates;
+use super::{Composer, Pass, status};
+use crate::api::{Kind, Reason, StackitMachine};
+use crate::compose::{ChildKind, Memory, Stores};
+use crate::reconcile::{Blocked, Ready, Reconciler, Step, Stored};
+
+pub struct Machines {
+    pub stores: Stores,
+    pub allowed_kinds: Arc<[ChildKind]>,
+    pub templates: Arc<Templates>,
+}
+
+impl Reconciler for Machines {
+    type Object = StackitMachine;
+    type Memory = Memory;
+
+    const ANNOUNCES_READY: bool = true;
+
+    async fn apply(&self, pass: &mut Pass) -> Step<Ready> {
+        let composer = &mut Composer::begin(pass, &self.stores);
+        composer.add_finalizer().await?;
+        let remembered = composer.include_remembered().await;
+        let intent = self.intent(composer, true).await?;
+        let applied = match remembered {
+            Ok(()) => execute::converge(composer, &intent, &self.templates.rollouts).await,
+            Err(blocked) => Err(blocked),
+        };
+        let propagated = execute::propagate(composer, &intent).await;
+        let applied = applied.and_then(|applied| propagated.map(|()| applied));
+
+        let is_queued = matches!(applied, Ok(Applied::Queued));
+        let outcome = status::progress(composer, &intent.rendering, applied);
+        if let Some(note) = &mut pass.object.status_mut().template {
+            note.updating &= outcome.is_err();
+        }
+        if !is_queued {
+            self.templates.rollouts.leave_queue(&pass.object);
+        }
+        outcome
+    }
+
+    async fn clean_up(&self, pass: &mut Pass) -> Step {
+        let composer = &mut Composer::begin(pass, &self.stores);
+        let intent = self.intent(composer, false).await?;
+        match execute::tear_down(composer, &intent).await? {
+            true => Ok(()),
+            false => status::teardown(composer),
+        }
+    }
+
+    /// Edits are followed even now, so that none counts as missed.
+    async fn while_paused(&self, pass: &mut Pass) -> Step {
+        self.templates.rollouts.leave_queue(&pass.object);
+        let composer = &mut Composer::begin(pass, &self.stores);
+        let intent = self.intent(composer, false).await?;
+        execute::propagate(composer, &intent).await
+    }
+
+    /// A slow template holds up only its own machines.
+    fn lane(&self, machine: &Stored) -> String {
+        let machine = machine.decode_body::<StackitMachine>().ok();
+        machine
+            .and_then(|it| Some(it.spec.template?.name))
+            .unwrap_or_default()
+    }
+}
+
+impl Machines {
+    /// Renders the machine, and records what that says of each child. A render that isn't
+    /// `to_apply` has placeholders for generated values.
+    async fn intent(&self, composer: &mut Composer<'_>, to_apply: bool) -> Step<Intent> {
+        let (outline, template) = self.templates.library.for_machine(composer.pass).await;
+        let mut connection = None;
+        let rendering = match template {
+            Ok(template) => {
+                self.render(composer, template, to_apply.then_some(&mut connection))
+                    .await
+            }
+            Err(blocked) => Err(blocked),
+        };
+        // A failure to look says nothing about the spec.
+        if let Some(blocked) = rendering.as_ref().err().filter(|it| it.backs_off()) {
+            return Err(blocked.clone());
+        }
+        let intent = Intent {
+            earlier: composer
+                .pass
+                .object
+                .status_mut()
+                .disposal
+                .clone()
+                .unwrap_or_default(),
+            template: outline,
+            rendering,
+            connection,
+        };
+        intent.record(composer, &Stage::Held);
+        Ok(intent)
+    }
+
+    async fn render(
+        &self,
+        composer: &mut Composer<'_>,
+        template: Option<Arc<Template>>,
+        connection: Option<&mut Option<Connection>>,
+    ) -> Step<Rendering> {
+        let Composer {
+            pass, inventory, ..
+        } = composer;
+        let is_users = template.is_some() || !pass.object.spec.overrides.is_empty();
+        let machine = pass.object.clone();
+        let mut blueprint = compute(is_users, move || Blueprint::new(&machine, template)).await?;
+        let resolve = |kind: &str, name: &str| pass.cloud_id_of(kind, name);
+        let unresolved = plan::keep_names(&pass.object, &mut blueprint, inventory, &resolve);
+        pass.object
+            .status_mut()
+            .kept_names
+            .clone_from(&blueprint.kept.names);
+
+        let generated = match connection {
+            Some(slot) if blueprint.generated_keys().next().is_some() => slot
+                .insert(Connection::watch(pass).await?)
+                .values(&blueprint),
+            _ => Some(blueprint.placeholders()),
+        };
+        let (observed, allowed) = (
+            plan::observe(pass.name(), inventory),
+            self.allowed_kinds.clone(),
+        );
+        let (blueprint, children) = compute(is_users, move || {
+            let children = blueprint.children(generated.as_ref(), &observed, &allowed)?;
+            Ok((blueprint, children))
+        })
+        .await?;
+        Ok(Rendering::new(
+            &pass.object,
+            blueprint,
+            children,
+            unresolved,
+        ))
+    }
+}
+
+/// What users wrote can take a while to be refused, so it stays off the threads that serve I/O.
+async fn compute<T: Send + 'static>(
+    is_users: bool,
+    work: impl FnOnce() -> Result<T, render::Error> + Send + 'static,
+) -> Step<T> {
+    if !is_users {
+        return Ok(work()?);
+    }
+    let done = tokio::task::spawn_blocking(work).await;
+    Ok(done.map_err(|_| Blocked::failed(Reason::RenderFailed, "the render was interrupted"))??)
+}

@@ -1,0 +1,146 @@
+//! The writes of one pass over a live machine.
+
+use super::intent::Intent;
+use super::{propagate, reclaim};
+use crate::api::{AppliedTemplate, Kind};
+use crate::compose::{Child, Inventory};
+use crate::machine::connection;
+use crate::machine::plan::{self, Changes, Plan, Rendering, Stage};
+use crate::machine::render::{EXTERNAL_IP, INTERNAL_IP};
+use crate::machine::template::Rollouts;
+use crate::machine::{Composer, Pass};
+use crate::reconcile::{Blocked, Step};
+
+/// How far the writes got, if none failed.
+pub enum Applied {
+    All,
+    /// Only these leaves, whose answer the rest waits for.
+    Probes(Vec<Child>),
+    /// The machine waits for its turn in a rollout.
+    Queued,
+    /// There was no render.
+    Nothing,
+}
+
+pub async fn converge(
+    composer: &mut Composer<'_>,
+    intent: &Intent,
+    rollouts: &Rollouts,
+) -> Step<Applied> {
+    let uses_connection = intent.uses_connection();
+    let mut connection = intent.connection.clone();
+    let Ok(rendering) = &intent.rendering else {
+        return Ok(Applied::Nothing);
+    };
+    let Rendering {
+        blueprint,
+        children,
+        ..
+    } = rendering;
+    adopt(composer, rendering).await?;
+    let Composer {
+        pass, inventory, ..
+    } = composer;
+    let resolve = |kind: &str, name: &str| pass.cloud_id_of(kind, name);
+    let Plan { probes, changes } = plan::plan(&pass.object, rendering, inventory, &resolve);
+    let notes = propagate::annotations(&pass.object, uses_connection);
+    if let Some(probes) = probes? {
+        if rendering.unresolved.is_none() {
+            intent.record(composer, &Stage::Applying);
+        }
+        composer.apply(&probes, &notes).await?;
+        return Ok(Applied::Probes(probes));
+    }
+
+    if let Some(connection) = &mut connection {
+        connection.check_not_lost(pass, blueprint, inventory)?;
+        // Without its values the Server is deferred, which hides what the edit does to it.
+        if !uses_connection && connection::predates_values(inventory) {
+            let situation = intent.situation(&composer.pass.object, &composer.inventory);
+            connection.generate(composer, blueprint, &situation).await?;
+            return Err(Blocked::outdated());
+        }
+    }
+    let Changes {
+        disruptions,
+        disowned,
+        orphans,
+        ..
+    } = changes?;
+    if !disruptions.is_empty()
+        && !rollouts
+            .take_turn(composer.pass, blueprint.template())
+            .await?
+    {
+        return Ok(Applied::Queued);
+    }
+
+    intent.record(composer, &Stage::Applying);
+    composer.apply(children, &notes).await?;
+    propagate::to_leaves(composer, intent).await?;
+    for id in &disowned {
+        composer.disown(id).await?;
+    }
+    if let Some(connection) = &mut connection {
+        let situation = intent.situation(&composer.pass.object, &composer.inventory);
+        if !uses_connection {
+            connection.generate(composer, blueprint, &situation).await?;
+        }
+        let observed = plan::observe(composer.pass.name(), &composer.inventory);
+        let host = observed
+            .address(EXTERNAL_IP)
+            .or(observed.address(INTERNAL_IP));
+        connection.update(composer.pass, &situation, host).await?;
+    }
+
+    intent.record(composer, &Stage::Applied(orphans.clone()));
+    if !orphans.is_empty() {
+        // Each finds its order waiting.
+        composer.pass.save_status().await?;
+    }
+    composer.prune(&orphans).await?;
+    reclaim::reclaim(composer, children).await?;
+    if !children
+        .iter()
+        .any(|it| it.id.kind.is("Server") && it.deferred.is_some())
+    {
+        note_revision(composer.pass, rendering);
+    }
+    Ok(Applied::All)
+}
+
+/// Takes in the machine's former children, those that are no longer rendered too, to prune them.
+async fn adopt(composer: &mut Composer<'_>, rendering: &Rendering) -> Step {
+    let leaves = |it: &Inventory| it.children.keys().filter(|id| id.kind.is_leaf()).count();
+    let before = leaves(&composer.inventory);
+    composer.include_kinds_of(&rendering.children).await?;
+    composer.claim_names(&rendering.children).await?;
+    for (id, former) in composer.former_children().children {
+        let is_apart =
+            rendering.blueprint.refers_to(&id) || id == connection::id(composer.pass.name());
+        if !is_apart && !former.is_deleted() && !composer.inventory.children.contains_key(&id) {
+            composer.adopt(&id, &former.stored).await?;
+        }
+    }
+    // The render didn't know of a leaf that has just been adopted.
+    (leaves(&composer.inventory) == before)
+        .then_some(())
+        .ok_or_else(Blocked::outdated)
+}
+
+fn note_revision(pass: &mut Pass, rendering: &Rendering) {
+    let machine = &mut pass.object;
+    let name = machine.spec.template.as_ref().map(|it| it.name.clone());
+    let machine_generation = machine.metadata.generation;
+    let note = &mut machine.status_mut().template;
+    *note = name
+        .zip(rendering.blueprint.template())
+        .map(|(name, template)| AppliedTemplate {
+            updating: note
+                .as_ref()
+                .is_some_and(|it| it.updating && it.name == name),
+            revision: Some(template.revision.clone()),
+            machine_generation,
+            name,
+        });
+}

@@ -1,0 +1,47 @@
+//! What a machine asks for in this pass, as far as it can be worked out.
+
+use crate::api::{Disposal, Kind, StackitMachine};
+use crate::compose::Inventory;
+use crate::machine::Composer;
+use crate::machine::connection::Connection;
+use crate::machine::plan::{Rendering, Situation, Stage, TemplateOutline};
+use crate::reconcile::Step;
+
+pub struct Intent {
+    /// What the status held when the pass began.
+    pub earlier: Disposal,
+    pub template: Option<TemplateOutline>,
+    pub rendering: Step<Rendering>,
+    /// Only for a render that is to be applied, and needs generated values.
+    pub connection: Option<Connection>,
+}
+
+impl Intent {
+    pub fn situation<'a>(
+        &'a self,
+        machine: &'a StackitMachine,
+        inventory: &'a Inventory,
+    ) -> Situation<'a> {
+        Situation {
+            machine,
+            earlier: &self.earlier,
+            template: self.template.as_ref(),
+            rendered: self.rendering.as_ref().ok().map(|it| &it.children[..]),
+            inventory,
+        }
+    }
+
+    /// Puts into the status what becomes of each child, with the orders that are due at `stage`.
+    pub fn record(&self, composer: &mut Composer, stage: &Stage) {
+        let disposal = self
+            .situation(&composer.pass.object, &composer.inventory)
+            .disposal(stage);
+        composer.pass.object.status_mut().disposal = Some(disposal);
+    }
+
+    /// Whether the render has the real generated values.
+    pub fn uses_connection(&self) -> bool {
+        let both = self.connection.as_ref().zip(self.rendering.as_ref().ok());
+        both.is_some_and(|(connection, it)| connection.values(&it.blueprint).is_some())
+    }
+}

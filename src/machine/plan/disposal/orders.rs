@@ -1,0 +1,113 @@
+//! Telling the children that go what to do with their resources.
+
+use kube::ResourceExt;
+
+use super::{Situation, is_precious};
+use crate::api::{ChildDisposal, Order, OrderAction, Record, Released, ServerSpec};
+use crate::compose::{Child, ChildId, Live};
+use crate::machine::leaves::{self, LeafObject, is_claiming};
+
+/// How far a pass has got. No order is given that the pass could not follow up.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Stage {
+    /// The render is not put into effect, so every child waits.
+    Held,
+    /// The render may be applied, so a child that is deleted by hand can be made again.
+    Applying,
+    /// It is applied, and these children are no longer needed.
+    Applied(Vec<ChildId>),
+    /// The machine is deleted.
+    TearingDown,
+}
+
+impl Situation<'_> {
+    pub(super) fn add_orders(&self, id: &ChildId, stage: &Stage, entry: &mut ChildDisposal) {
+        let (live, earlier) = (self.inventory.children.get(id), self.earlier(id));
+        let is_awaited = self.child(id).is_some() && !self.is_deleted();
+        entry.released = earlier
+            .and_then(|it| it.released.clone())
+            .filter(|released| match live {
+                Some(live) => {
+                    !is_claiming(id, live) || live.stored.uid().as_ref() == Some(&released.by)
+                }
+                None => is_awaited || *stage == Stage::Held || self.reason_to_retain(id).is_none(),
+            });
+        entry.replace = earlier.and_then(|it| it.replace.clone()).filter(|old| {
+            let now = live.and_then(|live| live.cloud_id(&id.kind));
+            is_awaited && now.is_none_or(|now| now == old) && self.reason_to_retain(id).is_none()
+        });
+        let Some(live) = live else { return };
+
+        let child = self.child(id).filter(|child| child.deferred.is_none());
+        let (action, because) = match (stage, child) {
+            (Stage::TearingDown, _) => self.last_order(id),
+            (Stage::Applied(orphans), None) if orphans.contains(id) => self.last_order(id),
+            (Stage::Applying | Stage::Applied(_), Some(child)) if live.is_deleted() => {
+                (self.hand_over(child, live, entry), None)
+            }
+            (Stage::Applied(_), Some(_)) if id.kind.is("Server") => {
+                entry.applied_generation = live.stored.metadata.generation;
+                return;
+            }
+            _ => return,
+        };
+        entry.order = Some(Order {
+            uid: live.stored.uid().unwrap_or_default(),
+            action,
+            because,
+        });
+    }
+
+    /// For a child that has no successor.
+    fn last_order(&self, id: &ChildId) -> (OrderAction, Option<String>) {
+        let because = self.reason_to_retain(id);
+        let action = match because {
+            None => OrderAction::Delete,
+            // A Server takes off its own disks and groups, but an address points at it.
+            Some(_) if id.kind.is("PublicIp") && !self.is_deleted() => OrderAction::Detach,
+            Some(_) => OrderAction::Retain,
+        };
+        (action, because)
+    }
+
+    /// For a child that was deleted by hand, and is made again.
+    fn hand_over(&self, child: &Child, live: &Live, entry: &mut ChildDisposal) -> OrderAction {
+        let (id, spec) = (&child.id, &child.body["spec"]);
+        let may_go = self.reason_to_retain(id).is_none();
+        // Deleting it is the one way to put into effect what it can't change, such as a new key.
+        let differs = leaves::built(live).is_some_and(|built| {
+            !built
+                .differences(id.kind.create_only(), spec, &|_, _| None)
+                .is_empty()
+        });
+        if may_go && !is_precious(id) && differs {
+            return OrderAction::Delete;
+        }
+
+        // Deleting the object of a disk that has vanished is how a person asks for an empty one.
+        let is_lost = id.kind.is("Volume") && live.status::<Record>().state.is_none();
+        let cloud_id = live
+            .cloud_id(&id.kind)
+            .filter(|_| !live.only_observes() && !is_lost);
+        if is_claiming(id, live) {
+            let place = live.common();
+            entry.released = cloud_id.map(|cloud_id| Released {
+                by: live.stored.uid().unwrap_or_default(),
+                id: cloud_id.into(),
+                project_id: place.project_id,
+                region: place.region,
+                credentials_ref: place.credentials_ref,
+                built: leaves::built(live),
+                imported: leaves::attempt(live).and_then(|it| it.imported),
+            });
+        }
+        if may_go
+            && child
+                .typed_spec::<ServerSpec>()
+                .is_some_and(|it| it.boot_volume_ref.is_some())
+        {
+            entry.replace = cloud_id.map(Into::into).or(entry.replace.take());
+        }
+        OrderAction::HandOver
+    }
+}

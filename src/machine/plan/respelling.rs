@@ -1,0 +1,220 @@
+//! Recognising the children that a spec only spells in another way.
+//!
+//! A child's name holds a digest of the spec's text. So a key with a new comment, or an image named
+//! by the ID that it resolved to, would ask for another child. The one that is there stays instead.
+
+use serde_json::json;
+
+use crate::api::{Resolve, StackitMachine, StackitMachineSpec, VolumeSpec, VolumeStatus, keys};
+use crate::compose::readiness::{self, State};
+use crate::compose::{ChildId, Inventory, Live};
+use crate::machine::leaves::{self, LeafObject};
+use crate::machine::render::{Blueprint, Kept};
+
+/// Whether the spec's image is the one that the boot disk was made from can't be told yet.
+#[derive(Debug, PartialEq)]
+pub enum Unresolved {
+    /// Until this child has looked its name up.
+    Lookup(ChildId),
+    /// Until this object has an ID, or a record of what it was built from.
+    Unknown(ChildId),
+}
+
+/// Tells the blueprint what to keep.
+pub fn keep_names(
+    machine: &StackitMachine,
+    blueprint: &mut Blueprint,
+    inventory: &Inventory,
+    resolve: Resolve,
+) -> Option<Unresolved> {
+    let (spec, names) = (blueprint.spec(), blueprint.written_names());
+    let mut search = Search {
+        machine,
+        inventory,
+        kept: Kept::default(),
+    };
+    let (image, network) = (
+        spec.image.clone().unwrap_or_default(),
+        spec.network.clone().unwrap_or_default(),
+    );
+    let key = spec.ssh.as_ref().and_then(|ssh| ssh.public_key.as_ref());
+    let file = image.url.as_ref().map(|url| {
+        json!({"diskFormat": image.disk_format, "source": {"url": url, "sha256": image.sha256}})
+    });
+    let is_own = network.id.is_none() && network.r#ref.is_none();
+    for (kind, written, wanted) in [
+        ("Network", &names.network, is_own.then(|| json!(network))),
+        (
+            "KeyPair",
+            &names.key_pair,
+            key.map(|key| json!({ "publicKey": key })),
+        ),
+        ("Image", &names.image, file),
+    ] {
+        let Some(wanted) = wanted else { continue };
+        search.keep(kind, written, |id, live| {
+            let built = leaves::built_or_spec(id, live);
+            built
+                .differences(id.kind.create_only(), &wanted, resolve)
+                .is_empty()
+        });
+    }
+
+    let image_object = image.r#ref.as_ref().map(|it| it.name.clone());
+    let image_name = image_object.unwrap_or(search.kept.name("Image", &names.image));
+    let image_id = image.id.or_else(|| resolve("Image", &image_name));
+    let disk = search.keep("Volume", &names.boot_volume, |id, disk| {
+        let built = leaves::built_or_spec(id, disk);
+        is_named_for_import(spec, disk)
+            || built.has("imageRef", &image_name)
+            || image_id
+                .as_ref()
+                .is_some_and(|id| built.has("source.id", id))
+    });
+
+    let is_open =
+        image_id.is_none() && server_import(spec).is_none() && boot_import(spec).is_none();
+    let image_child = ChildId::leaf("Image", &image_name);
+    let unresolved = if disk.is_some() {
+        None
+    } else if let Some((id, _)) = inventory
+        .of("Volume")
+        .find(|(id, it)| awaits_record(id, it))
+    {
+        Some(Unresolved::Unknown(id.clone()))
+    } else if is_open && image.r#ref.is_some() {
+        search
+            .boot_disks()
+            .next()
+            .map(|_| Unresolved::Unknown(image_child))
+    } else {
+        // A disk from one of the machine's own Images has another name's image, or a URL's.
+        let may_be_same = search.boot_disks().any(|disk| !search.has_own_image(disk));
+        (is_open && image.name.is_some() && may_be_same).then_some(Unresolved::Lookup(image_child))
+    };
+    blueprint.kept = search.finish(&names.boot_volume);
+    unresolved
+}
+
+/// The server that the machine takes over, which an override may name too.
+fn server_import(spec: &StackitMachineSpec) -> Option<String> {
+    let overrides = spec.overrides.iter().filter(|it| it.kind == "Server");
+    let mut operations = overrides.flat_map(|it| &it.patch).rev();
+    let overridden = operations.find(|operation| operation.path() == "/spec/importId");
+    match overridden {
+        Some(operation) => json!(operation)["value"].as_str().map(Into::into),
+        None => spec.import_id.clone(),
+    }
+}
+
+fn boot_import(spec: &StackitMachineSpec) -> Option<&String> {
+    spec.boot_volume.as_ref()?.import_id.as_ref()
+}
+
+/// Whether a boot Volume is still finding out about its disk, as after an upgrade or a restore.
+fn awaits_record(id: &ChildId, live: &Live) -> bool {
+    let was_found = leaves::attempt(live).is_some_and(|it| it.found);
+    live.is_boot_disk()
+        && leaves::built(live).is_none()
+        && (was_found || live.cloud_id(&id.kind).is_some())
+        && !live.is_deleted()
+        && readiness::health(id, live).state != State::Stalled
+}
+
+fn is_named_for_import(spec: &StackitMachineSpec, disk: &Live) -> bool {
+    let VolumeStatus {
+        volume_id,
+        server_id,
+        ..
+    } = disk.status();
+    match boot_import(spec) {
+        Some(id) => volume_id.as_ref() == Some(id),
+        None => server_import(spec)
+            .is_some_and(|id| [server_id, disk.imports_from_server()].contains(&Some(id))),
+    }
+}
+
+struct Search<'a> {
+    machine: &'a StackitMachine,
+    inventory: &'a Inventory,
+    kept: Kept,
+}
+
+impl Search<'_> {
+    /// The name of the child that stands for the one `written`, if there is one.
+    fn keep(
+        &mut self,
+        kind: &str,
+        written: &str,
+        is_same: impl Fn(&ChildId, &Live) -> bool,
+    ) -> Option<String> {
+        let id = ChildId::leaf(kind, written);
+        if self.inventory.children.contains_key(&id) {
+            return Some(id.name);
+        }
+        let status = self.machine.status.as_ref();
+        let earlier = status.and_then(|status| status.kept_names.get(&id.to_string()));
+        let mut candidates = self
+            .inventory
+            .of(kind)
+            .filter(|(id, live)| self.has_digest_name(id, live));
+        let found = candidates.find(|(id, live)| {
+            live.annotation(keys::ALIAS) == Some(written)
+                || live.cloud_id(&id.kind).is_some() && is_same(id, live)
+        });
+        let name = earlier.or(found.map(|(id, _)| &id.name))?.clone();
+        self.kept.names.insert(id.to_string(), name.clone());
+        Some(name)
+    }
+
+    /// A template's children of the same kinds are no candidates.
+    fn has_digest_name(&self, id: &ChildId, live: &Live) -> bool {
+        let machine = self.machine.metadata.name.as_deref().unwrap_or_default();
+        let is_digest =
+            |text: &str| text.len() == 10 && text.bytes().all(|c| c.is_ascii_hexdigit());
+        match id.name.strip_prefix(machine) {
+            _ if id.kind.is("Volume") => live.is_boot_disk(),
+            Some("") => id.kind.is("Network"),
+            rest => rest
+                .and_then(|it| it.strip_prefix('.'))
+                .is_some_and(is_digest),
+        }
+    }
+
+    fn boot_disks(&self) -> impl Iterator<Item = &Live> {
+        let disks = self.inventory.of("Volume").map(|(_, live)| live);
+        disks
+            .filter(|live| live.is_boot_disk() && live.status::<VolumeStatus>().volume_id.is_some())
+    }
+
+    fn has_own_image(&self, disk: &Live) -> bool {
+        let image = disk.spec::<VolumeSpec>().and_then(|spec| spec.image_ref);
+        image.is_some_and(|image| self.inventory.get("Image", &image.name).is_some())
+    }
+
+    fn finish(self, written_disk: &str) -> Kept {
+        let name = self.kept.name("Volume", written_disk);
+        let disk = self.inventory.get("Volume", &name);
+        let built = disk
+            .filter(|_| name != written_disk)
+            .and_then(leaves::built);
+        let source = built.filter(|built| built.has("source.type", "image"));
+        let attempt = disk.and_then(leaves::attempt);
+
+        let machine = self.machine.metadata.name.as_deref().unwrap_or_default();
+        let server = self.inventory.get("Server", machine);
+        let status = self.machine.status.as_ref();
+        let import_is_done = status.is_some_and(|status| status.server_id.is_some())
+            && server.is_none_or(|server| !server.is_import());
+        let network = status.and_then(|status| status.built.as_ref()?.value("network.id"));
+        Kept {
+            image_id: source.and_then(|built| Some(built.value("source.id")?.into())),
+            boot_disk_is_imported: attempt.is_some_and(|it| it.imported.is_some()),
+            boot_disk_outlives_server: disk
+                .is_some_and(|it| it.status::<VolumeStatus>().outlives_server),
+            network_id: network.filter(|_| import_is_done).map(Into::into),
+            import_is_done,
+            ..self.kept
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! A machine's status, from its children's.
+
+mod built;
+
+use super::Composer;
+use super::execute::Applied;
+use super::leaves::LeafObject;
+use super::plan::{self, Rendering};
+use super::render::EXTERNAL_IP;
+use crate::api::{AddressType, Built, Kind, MachineAddress, Reason, VolumeStatus};
+use crate::compose::{ChildId, Report};
+use crate::reconcile::{Blockage, Blocked, Ready, Step};
+
+const ALL_READY: (Reason, &str) = (Reason::Available, "every child is ready");
+
+/// Writes the status of a live machine, and gives the outcome of the pass.
+pub fn progress(
+    composer: &mut Composer,
+    rendering: &Step<Rendering>,
+    applied: Step<Applied>,
+) -> Step<Ready> {
+    let failure = rendering.as_ref().err().or(applied.as_ref().err()).cloned();
+    let is_blind =
+        |it: &Blocked| matches!(it.blockage, Blockage::Outdated | Blockage::Inconclusive);
+    if let Some(blocked) = failure.clone().filter(is_blind) {
+        return Err(blocked);
+    }
+    let before = composer.pass.object.status_mut().clone();
+    let rendering = rendering.as_ref();
+    let (in_effect, queue) = match &applied {
+        Ok(Applied::Queued) => {
+            let message = "the template's edit takes the server down, and waits for its turn";
+            (
+                None,
+                Some(Blocked::waiting(Reason::WaitingForRollout, message)),
+            )
+        }
+        // A take-over's Server is applied although it is deferred.
+        Ok(Applied::Probes(probes)) if rendering.is_ok_and(|it| it.unresolved.is_none()) => {
+            (Some(&probes[..]), None)
+        }
+        _ => (rendering.ok().map(|it| &it.children[..]), None),
+    };
+    let report = Report::new(&composer.inventory, in_effect);
+    describe(composer, &report);
+
+    let server = report.health(&ChildId::leaf("Server", composer.pass.name()));
+    let ready = report.check_ready().map(|()| match server {
+        Some(server) => Ready::new(
+            server.reason.parse().unwrap_or(Reason::Available),
+            &server.message,
+        ),
+        None => Ready::new(ALL_READY.0, ALL_READY.1),
+    });
+    let unapplied = failure.as_ref().or(queue.as_ref());
+    composer.set_step(
+        "Rendered",
+        rendering.err(),
+        (Reason::Rendered, "the children are rendered"),
+    );
+    composer.set_step(
+        "Applied",
+        unapplied,
+        (Reason::Applied, "the children are applied"),
+    );
+    composer.set_step("ResourcesReady", ready.as_ref().err(), ALL_READY);
+
+    // A machine in the queue runs on as it is, so it is Ready unless its own spec waits too.
+    let machine = &mut composer.pass.object;
+    let applied_generation = before
+        .template
+        .as_ref()
+        .and_then(|it| it.machine_generation);
+    let queue = queue.filter(|_| applied_generation != machine.metadata.generation);
+    // Admission judges edits by the server's ID, so that can't wait.
+    let is_urgent = machine.status_mut().server_id != before.server_id;
+    composer.debounce(before, is_urgent, failure.or(queue).map_or(ready, Err))
+}
+
+/// Writes the status of a deleted machine that still has children.
+pub fn teardown(composer: &mut Composer) -> Step {
+    let before = composer.pass.object.status_mut().clone();
+    let report = Report::new(&composer.inventory, None);
+    describe(composer, &report);
+    let blocked = report.deleting();
+    composer.set_step("ResourcesReady", Some(&blocked), ALL_READY);
+    composer.debounce(before, false, Err(blocked))
+}
+
+fn describe(composer: &mut Composer, report: &Report) {
+    composer.publish(report);
+    let Composer {
+        pass, inventory, ..
+    } = composer;
+    let (observed, built) = (
+        plan::observe(pass.name(), inventory),
+        built::gather(pass.name(), inventory),
+    );
+    let status = pass.object.status_mut();
+    for entry in &mut status.resource_statuses {
+        let disk = inventory.children.get(&ChildId::from(&entry.resource));
+        let disk = disk.filter(|live| live.disk_role().is_some());
+        entry.size = disk.and_then(|live| live.status::<VolumeStatus>().size);
+    }
+
+    // Edits are judged by these, so they stay while a Server object is being made again.
+    let mut children = status.disposal.iter().flat_map(|it| it.children.keys());
+    let has_server = children.any(|key| key.starts_with("Server/"));
+    let covers_server = |built: &Option<Built>| {
+        built
+            .as_ref()
+            .is_some_and(|it| it.value("importId").is_some())
+    };
+    if covers_server(&built) || !covers_server(&status.built) || !has_server {
+        status.built = built;
+    }
+    status.server_id = observed
+        .server_id
+        .or(status.server_id.take().filter(|_| has_server));
+
+    let address = |(type_, address)| MachineAddress {
+        r#type: if type_ == EXTERNAL_IP {
+            AddressType::ExternalIp
+        } else {
+            AddressType::InternalIp
+        },
+        address,
+    };
+    status.addresses = observed.addresses.into_iter().map(address).collect();
+}

@@ -1,0 +1,319 @@
+//! Who may take its server down for a template's edit.
+//!
+//! A machine asks for a turn, notes in its status that it has one, and gives it back once it is
+//! Ready again. A restarted operator reads the turns back from those notes. Every step but
+//! the report touches one machine, so a rollout costs time in proportion to its fleet.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::library;
+use crate::api::{AppliedTemplate, Kind, StackitMachine};
+use crate::machine::Pass;
+use crate::machine::render::Template;
+use crate::reconcile::{Context, ObjectKey, Step, Waker};
+
+#[derive(Default)]
+pub struct Rollouts(Mutex<Ledger>);
+
+#[derive(Default)]
+struct Ledger {
+    fleets: HashMap<String, Fleet>,
+    template_of: HashMap<ObjectKey, String>,
+}
+
+/// The machines of one template.
+#[derive(Default)]
+struct Fleet {
+    members: HashMap<ObjectKey, Member>,
+    turns: BTreeSet<ObjectKey>,
+    queue: BTreeMap<ObjectKey, Waker>,
+    max_unavailable: usize,
+    watcher: Option<Waker>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+struct Member {
+    revision: Option<String>,
+    /// The message of its Stalled condition.
+    stall: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RolloutState {
+    pub total: usize,
+    pub updated: usize,
+    pub updating: Vec<ObjectKey>,
+    /// The machine that failed in its turn, and why.
+    pub halted_by: Option<(ObjectKey, String)>,
+    /// A machine that stalled short of the revision, and why. It holds up no other.
+    pub stuck: Option<(ObjectKey, String)>,
+}
+
+impl Rollouts {
+    pub fn start(context: &Context) -> Arc<Self> {
+        let (rollouts, cache) = (Arc::new(Self::default()), context.cache::<StackitMachine>());
+        let (follower, machines) = (rollouts.clone(), cache.clone());
+        library::follow(context, &cache, move |key| {
+            let machine = machines.get(key).and_then(|stored| stored.decode().ok());
+            follower.observe(key, machine.as_ref());
+        });
+        rollouts
+    }
+
+    /// Whether the machine may take its server down now. Only a template's edit has to queue.
+    pub async fn take_turn(&self, pass: &mut Pass, template: Option<&Template>) -> Step<bool> {
+        let Some((template, named)) = template.zip(pass.object.spec.template.clone()) else {
+            return Ok(true);
+        };
+        let first = || AppliedTemplate {
+            name: named.name.clone(),
+            ..Default::default()
+        };
+        let mut note = pass
+            .object
+            .status_mut()
+            .template
+            .clone()
+            .unwrap_or_else(first);
+        if note.name != named.name || note.revision.as_ref() == Some(&template.revision) {
+            return Ok(true);
+        }
+        let key = ObjectKey::of(&pass.object.metadata);
+        if !self.ask(&note.name, template.max_unavailable, &key, &pass.waker) {
+            return Ok(false);
+        }
+        note.updating = true;
+        pass.object.status_mut().template = Some(note);
+        pass.save_status().await.map(|()| true)
+    }
+
+    /// Gives up a place in a rollout, unless the machine is in the middle of its turn.
+    pub fn leave_queue(&self, machine: &StackitMachine) {
+        let note = machine.status().and_then(|it| it.template.as_ref());
+        if !note.is_some_and(|note| note.updating) {
+            self.withdraw(&ObjectKey::of(&machine.metadata));
+        }
+    }
+
+    /// Whether it is this machine's turn. If not, it is woken when it is.
+    fn ask(
+        &self,
+        template: &str,
+        max_unavailable: usize,
+        machine: &ObjectKey,
+        waker: &Waker,
+    ) -> bool {
+        let mut ledger = self.0.lock();
+        let fleet = ledger.join(machine, template);
+        fleet.max_unavailable = max_unavailable;
+        if !fleet.turns.contains(machine) {
+            fleet.queue.insert(machine.clone(), waker.clone());
+        }
+        fleet.advance();
+        fleet.turns.contains(machine)
+    }
+
+    /// The machine neither has a turn nor wants one any more.
+    fn withdraw(&self, machine: &ObjectKey) {
+        let Ledger {
+            fleets,
+            template_of,
+        } = &mut *self.0.lock();
+        if let Some(fleet) = template_of
+            .get(machine)
+            .and_then(|name| fleets.get_mut(name))
+        {
+            fleet.withdraw(machine);
+        }
+    }
+
+    /// How far a revision has got. `waker` is woken when that may have changed.
+    pub fn progress(&self, template: &str, revision: &str, waker: &Waker) -> RolloutState {
+        let mut ledger = self.0.lock();
+        let fleet = ledger.fleets.entry(template.into()).or_default();
+        fleet.watcher = Some(waker.clone());
+        let members = fleet.members.iter();
+        let behind = members.filter(|(_, member)| member.revision.as_deref() != Some(revision));
+        let updated = fleet.members.len() - behind.clone().count();
+        let stuck = behind.filter_map(|(key, member)| Some((key, member.stall.as_ref()?)));
+        let owned = |(machine, why): (&ObjectKey, &String)| (machine.clone(), why.clone());
+        RolloutState {
+            total: fleet.members.len(),
+            updated,
+            updating: fleet.turns.iter().cloned().collect(),
+            halted_by: fleet.failure().map(owned),
+            stuck: stuck.min().map(owned),
+        }
+    }
+
+    fn observe(&self, key: &ObjectKey, machine: Option<&StackitMachine>) {
+        let mut ledger = self.0.lock();
+        let machine = machine.filter(|machine| machine.metadata.deletion_timestamp.is_none());
+        let Some((machine, template)) = machine.and_then(|m| Some((m, m.spec.template.as_ref()?)))
+        else {
+            return ledger.leave(key);
+        };
+        let note = machine
+            .status
+            .as_ref()
+            .and_then(|status| status.template.as_ref());
+        let note = note.filter(|note| note.name == template.name);
+        let updating = note.is_some_and(|note| note.updating);
+        let stalled = machine
+            .progress()
+            .and_then(|progress| progress.condition("Stalled"));
+        let member = Member {
+            revision: note
+                .filter(|_| !updating)
+                .and_then(|note| note.revision.clone()),
+            stall: stalled.map(|stalled| stalled.message.clone()),
+        };
+        let fleet = ledger.join(key, &template.name);
+        // From then on `ask` and `withdraw` keep the turns, since the cache lags behind them.
+        if updating && !fleet.members.contains_key(key) {
+            fleet.turns.insert(key.clone());
+        }
+        fleet.replace(key, Some(member));
+    }
+}
+
+impl Ledger {
+    fn join(&mut self, machine: &ObjectKey, template: &str) -> &mut Fleet {
+        if self
+            .template_of
+            .get(machine)
+            .is_none_or(|current| current != template)
+        {
+            self.leave(machine);
+            self.template_of.insert(machine.clone(), template.into());
+        }
+        self.fleets.entry(template.into()).or_default()
+    }
+
+    fn leave(&mut self, machine: &ObjectKey) {
+        let Some(template) = self.template_of.remove(machine) else {
+            return;
+        };
+        if let Some(fleet) = self.fleets.get_mut(&template) {
+            fleet.withdraw(machine);
+            fleet.replace(machine, None);
+            // Whoever watched it has just been woken, and will subscribe again.
+            if fleet.members.is_empty() && fleet.turns.is_empty() && fleet.queue.is_empty() {
+                self.fleets.remove(&template);
+            }
+        }
+    }
+}
+
+impl Fleet {
+    fn replace(&mut self, machine: &ObjectKey, new: Option<Member>) {
+        if self.members.get(machine) == new.as_ref() {
+            return;
+        }
+        self.members.remove(machine);
+        self.members.extend(new.map(|new| (machine.clone(), new)));
+        self.notify();
+        self.advance();
+    }
+
+    fn withdraw(&mut self, machine: &ObjectKey) {
+        if self.turns.remove(machine) | self.queue.remove(machine).is_some() {
+            self.notify();
+            self.advance();
+        }
+    }
+
+    fn advance(&mut self) {
+        while self.turns.len() < self.max_unavailable
+            && !self.queue.is_empty()
+            && self.failure().is_none()
+            && let Some((machine, waker)) = self.queue.pop_first()
+        {
+            self.turns.insert(machine);
+            waker.wake();
+            self.notify();
+        }
+    }
+
+    fn failure(&self) -> Option<(&ObjectKey, &String)> {
+        self.turns
+            .iter()
+            .find_map(|key| Some((key, self.members.get(key)?.stall.as_ref()?)))
+    }
+
+    fn notify(&mut self) {
+        self.watcher.take().inspect(|watcher| watcher.wake());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn key(name: &str) -> ObjectKey {
+        ObjectKey::new("n", name)
+    }
+
+    fn observe(rollouts: &Rollouts, name: &str, status: Value) {
+        let spec = json!({"projectId": "p", "template": {"name": "t"}});
+        let machine = json!({"metadata": {}, "spec": spec, "status": status});
+        rollouts.observe(&key(name), Some(&serde_json::from_value(machine).unwrap()));
+    }
+
+    fn ask(rollouts: &Rollouts, max: usize, name: &str) -> bool {
+        rollouts.ask("t", max, &key(name), &Waker::new(|| ()))
+    }
+
+    #[test]
+    fn a_turn_passes_on_when_it_is_given_back_or_its_machine_goes() {
+        let rollouts = Rollouts::default();
+        let turns = ["a", "b", "c", "d"].map(|name| ask(&rollouts, 2, name));
+        assert_eq!(turns, [true, true, false, false]);
+        rollouts.withdraw(&key("a"));
+        assert_eq!(
+            (ask(&rollouts, 2, "d"), ask(&rollouts, 2, "c")),
+            (false, true)
+        );
+        rollouts.observe(&key("b"), None);
+        assert!(ask(&rollouts, 2, "d"));
+    }
+
+    #[test]
+    fn a_turn_noted_before_a_restart_still_counts() {
+        let rollouts = Rollouts::default();
+        observe(
+            &rollouts,
+            "b",
+            json!({"template": {"name": "t", "updating": true}}),
+        );
+        assert_eq!(
+            (ask(&rollouts, 1, "a"), ask(&rollouts, 1, "b")),
+            (false, true)
+        );
+    }
+
+    #[test]
+    fn one_failure_halts_the_rollout_though_turns_are_free() {
+        let rollouts = Rollouts::default();
+        assert!(ask(&rollouts, 5, "a"));
+        let stalled = json!({"type": "Stalled", "status": "True", "reason": "Error",
+                             "message": "no", "lastTransitionTime": "2025-01-01T00:00:00Z"});
+        observe(&rollouts, "a", json!({"conditions": [stalled]}));
+        assert!(!ask(&rollouts, 5, "b"));
+        let progress = rollouts.progress("t", "r", &Waker::new(|| ()));
+        assert_eq!(progress.halted_by, Some((key("a"), "no".into())));
+
+        observe(
+            &rollouts,
+            "a",
+            json!({"template": {"name": "t", "revision": "r"}}),
+        );
+        assert!(ask(&rollouts, 5, "b"));
+        assert_eq!(rollouts.progress("t", "r", &Waker::new(|| ())).updated, 1);
+    }
+}
