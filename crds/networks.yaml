@@ -307,6 +307,11 @@ spec:
                 items:
                   type: string
                 type: array
+              lacksDependency:
+                description: >-
+                  There is no resource, and none is made until something that it needs is there.
+                  Meanwhile the object holds back the deletion of nothing that it refers to.
+                type: boolean
               lastRetry:
                 description: >-
                   The last value of the `compute.sostackit.dev/retry` annotation that was acted
@@ -334,9 +339,27 @@ spec:
                   The resource is as the spec says, and is taken over once the rest of its
                   machine is too.
                 type: boolean
-              refusedRequest:
-                description: Digest of a request that STACKIT called invalid. It is not sent again unchanged.
-                type: string
+              refusal:
+                description: A request that STACKIT called invalid. It is not sent again unchanged.
+                properties:
+                  digest:
+                    description: Digest of the request.
+                    type: string
+                  message:
+                    description: STACKIT's answer, and the remedy.
+                    type: string
+                  purpose:
+                    description: "What it was for: `Create`, `Update` or `Delete`."
+                    enum:
+                    - Create
+                    - Update
+                    - Delete
+                    type: string
+                required:
+                - digest
+                - message
+                - purpose
+                type: object
               state:
                 description: The resource's state, in STACKIT's words.
                 type: string

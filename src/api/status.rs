@@ -75,6 +75,28 @@ pub struct Record {
     /// The resource is as the spec says, and is taken over once the rest of its machine is too.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub ready_to_import: bool,
-    /// Digest of a request that STACKIT called invalid. It is not sent again unchanged.
-    pub refused_request: Option<String>,
+    /// There is no resource, and none is made until something that it needs is there. Meanwhile
+    /// the object holds back the deletion of nothing that it refers to.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_dependency: bool,
+    /// A request that STACKIT called invalid. It is not sent again unchanged.
+    pub refusal: Option<Refusal>,
+}
+
+/// A request that STACKIT called invalid.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Refusal {
+    /// Digest of the request.
+    pub digest: String,
+    /// What it was for: `Create`, `Update` or `Delete`.
+    pub purpose: Purpose,
+    /// STACKIT's answer, and the remedy.
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Purpose {
+    Create,
+    Update,
+    Delete,
 }

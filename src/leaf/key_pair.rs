@@ -1,9 +1,12 @@
 //! KeyPair. It belongs to the account and not to a project, and its name is its ID.
 
 use super::{
+    blocked::describe,
+    change::{Action, Change},
     identity::shorten,
-    kind::{Action, Change, Leaf, User, describe},
-    lifecycle::Job,
+    kind::{Leaf, User},
+    reader::Reader,
+    subject::Subject,
 };
 use crate::{
     api::{self, KeyPair, Reason, Reported},
@@ -12,33 +15,42 @@ use crate::{
 };
 
 impl Leaf for KeyPair {
-    type Cloud = wire::KeyPair;
     type Memory = ();
+    type Observed = ();
+    const RECREATES: bool = true;
 
-    async fn creation(job: &mut Job<'_, Self>) -> Step<Request> {
-        let spec = &job.object().spec;
-        let name = spec.name.clone().unwrap_or_else(|| unique_name(job));
-        if spec.name.is_some() && job.get::<wire::KeyPair>(&name).await?.is_some() {
+    fn is_disposable(_: &wire::KeyPair) -> bool {
+        true
+    }
+
+    async fn creation(reader: &Reader<'_, Self>, _: &mut Self::Status) -> Step<Request> {
+        let spec = &reader.object.spec;
+        let name = spec.name.clone().unwrap_or_else(|| unique_name(reader));
+        if spec.name.is_some() && reader.get::<wire::KeyPair>(&name).await?.is_some() {
             let message = format!(
                 "spec.name: the account already has a key pair {name}; choose another name, \
                  or take it over with importId"
             );
-            return Err(Blocked::stalled(Reason::Conflict, message));
+            return Err(Blocked::conflict(message));
         }
         Ok(Request::create::<wire::KeyPair>(&wire::NewKeyPair {
             name,
-            labels: job.new_labels(&[]),
+            labels: reader.new_labels(&[]),
             public_key: spec.public_key.as_deref().unwrap_or_default().trim().into(),
         }))
     }
 
-    fn mirror(&mut self, cloud: &wire::KeyPair) {
-        let status = self.status.get_or_insert_default();
+    fn mirror(cloud: &wire::KeyPair, status: &mut Self::Status) {
         status.fingerprint.clone_from(&cloud.fingerprint);
     }
 
-    async fn next(job: &mut Job<'_, Self>, cloud: &wire::KeyPair) -> Step<Option<Action>> {
-        let labels = job.label_patch(cloud, &[]);
+    fn plan(
+        subject: &Subject<Self>,
+        cloud: &wire::KeyPair,
+        _: Self::Observed,
+        status: &mut Self::Status,
+    ) -> Step<Option<Action>> {
+        let labels = subject.label_patch(cloud, &[], &mut status.record);
         Ok(Change::patch(cloud, &wire::KeyPairPatch { labels }).map(Action::Change))
     }
 
@@ -46,7 +58,7 @@ impl Leaf for KeyPair {
         Ok(Ready::new(Reason::Available, describe(cloud)))
     }
 
-    async fn reported(_: &Job<'_, Self>, cloud: &wire::KeyPair) -> Step<Reported> {
+    async fn reported(_: &Reader<'_, Self>, cloud: &wire::KeyPair) -> Step<Reported> {
         Ok(vec![
             ("name", Some(cloud.name.clone())),
             ("publicKey", Some(cloud.public_key.clone())),
@@ -59,8 +71,25 @@ impl Leaf for KeyPair {
 }
 
 /// One account may serve many namespaces and clusters.
-fn unique_name(job: &Job<KeyPair>) -> String {
-    let (namespace, name) = (job.pass.namespace(), job.pass.name());
-    let digest = api::digest(&[&job.shared.settings.cluster.id, namespace, name]);
+fn unique_name(reader: &Reader<KeyPair>) -> String {
+    let (namespace, name) = (reader.pass.namespace(), reader.pass.name());
+    let digest = api::digest(&[&reader.cluster.id, namespace, name]);
     format!("{}_{digest}", shorten(&format!("{namespace}_{name}"), 100))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::leaf::testing::plan;
+
+    #[test]
+    #[rustfmt::skip]
+    fn only_labels_are_patched() {
+        for (spec, cloud, expected) in [
+            ("", "labels: {foreign: a}", "nothing"),
+            ("labels: {team: a}", "", "update labels"),
+        ] {
+            assert_eq!(plan::<KeyPair>(spec, cloud, ()), expected, "{spec} on {cloud}");
+        }
+    }
 }

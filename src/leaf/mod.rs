@@ -3,7 +3,9 @@
 //! All of them run one [`lifecycle`]. A kind only says how its resource is made, read and changed,
 //! by implementing [`kind::Leaf`].
 
+mod blocked;
 pub mod catalogue;
+mod change;
 pub mod credentials;
 pub mod identity;
 mod image;
@@ -13,14 +15,20 @@ mod lifecycle;
 mod managed;
 mod network;
 mod observer;
+mod owner;
 mod public_ip;
+mod reader;
 mod security_group;
 mod server;
+mod subject;
+#[cfg(test)]
+mod testing;
 pub mod transfer;
 mod volume;
 
 use std::{sync::Arc, time::Duration};
 
+pub use self::{blocked::mismatch, server::take_over};
 use self::{
     catalogue::{Catalogues, Claims},
     credentials::Credentials,
@@ -29,7 +37,6 @@ use self::{
     observer::Observers,
     transfer::Transfers,
 };
-pub use self::{lifecycle::mismatch, server::take_over};
 use crate::{
     api,
     reconcile::{self, Context},

@@ -5,8 +5,11 @@ use std::{collections::BTreeSet, net::IpAddr};
 use ipnet::IpNet;
 
 use super::{
-    kind::{Action, Change, LONGEST_NAME, Leaf, changed, describe, in_error, in_transition},
-    lifecycle::Job,
+    blocked::{describe, in_error, in_transition},
+    change::{Action, Change, changed},
+    kind::{LONGEST_NAME, Leaf},
+    reader::Reader,
+    subject::Subject,
 };
 use crate::{
     api::{Network, Reason, Reported, Subnet},
@@ -15,14 +18,19 @@ use crate::{
 };
 
 impl Leaf for Network {
-    type Cloud = wire::Network;
     type Memory = ();
+    type Observed = ();
+    const RECREATES: bool = true;
 
-    async fn creation(job: &mut Job<'_, Self>) -> Step<Request> {
-        let spec = &job.object().spec;
+    fn is_disposable(_: &wire::Network) -> bool {
+        true
+    }
+
+    async fn creation(reader: &Reader<'_, Self>, _: &mut Self::Status) -> Step<Request> {
+        let spec = &reader.object.spec;
         Ok(Request::create::<wire::Network>(&wire::NewNetwork {
-            name: job.cloud_name(&spec.name, LONGEST_NAME),
-            labels: job.new_labels(&[]),
+            name: reader.cloud_name(&spec.name, LONGEST_NAME),
+            labels: reader.new_labels(&[]),
             dhcp: spec.dhcp,
             routed: spec.routed,
             routing_table_id: spec.routing_table_id.clone(),
@@ -32,19 +40,23 @@ impl Leaf for Network {
         }))
     }
 
-    fn mirror(&mut self, cloud: &wire::Network) {
-        let status = self.status.get_or_insert_default();
+    fn mirror(cloud: &wire::Network, status: &mut Self::Status) {
         let ipv4 = cloud.ipv4.clone().unwrap_or_default();
         status.ipv4_prefixes = ipv4.prefixes;
         status.ipv4_gateway = ipv4.gateway;
     }
 
-    async fn next(job: &mut Job<'_, Self>, cloud: &wire::Network) -> Step<Option<Action>> {
+    fn plan(
+        subject: &Subject<Self>,
+        cloud: &wire::Network,
+        _: Self::Observed,
+        status: &mut Self::Status,
+    ) -> Step<Option<Action>> {
         Self::health(cloud)?;
-        let labels = job.label_patch(cloud, &[]);
-        let spec = &job.object().spec;
+        let labels = subject.label_patch(cloud, &[], &mut status.record);
+        let spec = &subject.object.spec;
         let patch = wire::NetworkPatch {
-            name: job.new_name(&spec.name, LONGEST_NAME, &cloud.name),
+            name: subject.new_name(&spec.name, LONGEST_NAME, &cloud.name),
             labels,
             dhcp: changed(&spec.dhcp, Some(&cloud.dhcp.unwrap_or(true))),
             routed: None,
@@ -64,8 +76,8 @@ impl Leaf for Network {
         }
     }
 
-    async fn reported(job: &Job<'_, Self>, cloud: &wire::Network) -> Step<Reported> {
-        let spec = &job.object().spec;
+    async fn reported(reader: &Reader<'_, Self>, cloud: &wire::Network) -> Step<Reported> {
+        let spec = &reader.object.spec;
         let [prefix4, length4] = prefix(&spec.ipv4, &cloud.ipv4);
         let [prefix6, length6] = prefix(&spec.ipv6, &cloud.ipv6);
         let range = |it: &Option<wire::NetworkFamily>| it.as_ref()?.vpc_network_range_id.clone();
@@ -130,6 +142,7 @@ fn prefix(subnet: &Option<Subnet>, actual: &Option<wire::NetworkFamily>) -> [Opt
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::leaf::testing::plan;
 
     #[test]
     fn nameservers_in_another_order_or_spelling_are_no_change() {
@@ -145,5 +158,19 @@ mod tests {
         };
         assert!(family_patch(&subnet, &actual(["2001:db8::2", "2001:db8::1"])).is_none());
         assert!(family_patch(&subnet, &actual(["2001:db8::2", "2001:db8::3"])).is_some());
+    }
+
+    #[test]
+    #[rustfmt::skip]
+    fn only_what_the_spec_sets_is_patched_and_only_when_steady() {
+        for (spec, cloud, expected) in [
+            ("", "status: CREATED, dhcp: false", "nothing"),
+            ("dhcp: true", "status: CREATED", "nothing"),
+            ("dhcp: false, name: lan", "status: UPDATED", "update dhcp, name"),
+            ("dhcp: false", "status: UPDATING", "Transitioning"),
+            ("dhcp: false", "status: FAILED", "Error"),
+        ] {
+            assert_eq!(plan::<Network>(spec, cloud, ()), expected, "{spec} on {cloud}");
+        }
     }
 }

@@ -3,10 +3,13 @@
 use tokio::time::Instant;
 
 use super::{
-    kind::{Action, Change, Leaf},
-    lifecycle::{Job, safety},
+    change::{Action, Change},
+    kind::Leaf,
     managed::Item,
     observer::Interest,
+    owner::Link,
+    reader::Reader,
+    subject::Subject,
 };
 use crate::{
     api::{Kind, ObjectRef, PublicIp, Reason, Reported, Server},
@@ -15,41 +18,60 @@ use crate::{
 };
 
 impl Leaf for PublicIp {
-    type Cloud = wire::PublicIp;
     type Memory = ();
+    /// The NIC of the server that the spec names, if it names one.
+    type Observed = Option<Step<String>>;
+    const RECREATES: bool = true;
 
-    async fn creation(job: &mut Job<'_, Self>) -> Step<Request> {
-        let machine = safety::machine_name(job.pass).map(Item::Machine);
+    fn is_disposable(_: &wire::PublicIp) -> bool {
+        true
+    }
+
+    async fn creation(reader: &Reader<'_, Self>, _: &mut Self::Status) -> Step<Request> {
+        let machine = machine(reader);
         Ok(Request::create::<wire::PublicIp>(&wire::NewPublicIp {
-            labels: job.new_labels(machine.as_slice()),
+            labels: reader.new_labels(machine.as_slice()),
             network_interface: None,
         }))
     }
 
-    fn mirror(&mut self, cloud: &wire::PublicIp) {
-        self.status.get_or_insert_default().ip.clone_from(&cloud.ip);
+    fn mirror(cloud: &wire::PublicIp, status: &mut Self::Status) {
+        status.ip.clone_from(&cloud.ip);
     }
 
-    async fn next(job: &mut Job<'_, Self>, cloud: &wire::PublicIp) -> Step<Option<Action>> {
-        let wanted = match &job.object().spec.server_ref {
-            Some(server) => nic_of(job, server, cloud).await.map(Some),
-            None => Ok(None),
-        };
+    async fn observe(
+        reader: &Reader<'_, Self>,
+        cloud: &wire::PublicIp,
+        _: &mut (),
+    ) -> Step<Self::Observed> {
+        Ok(match &reader.object.spec.server_ref {
+            Some(server) => Some(nic_of(reader, server, cloud).await),
+            None => None,
+        })
+    }
+
+    fn plan(
+        subject: &Subject<Self>,
+        cloud: &wire::PublicIp,
+        observed: Self::Observed,
+        status: &mut Self::Status,
+    ) -> Step<Option<Action>> {
+        let wanted = observed.transpose();
         // Without a serverRef, only an association that we made is undone.
-        let noted = job.pass.object.status_mut().nic_id.take();
+        let noted = status.nic_id.take();
         let is_ours =
-            |nic: &String| Some(nic) == noted.as_ref() || job.is_managed(cloud, Item::Nic(nic));
+            |nic: &String| Some(nic) == noted.as_ref() || subject.is_managed(cloud, Item::Nic(nic));
         let ours = cloud.network_interface.clone().filter(is_ours);
         let next = wanted.clone().unwrap_or(ours.clone());
         let moves = next != cloud.network_interface && next.as_ref().or(ours.as_ref()).is_some();
-        job.pass.object.status_mut().nic_id = next.clone().or(ours);
+        status.nic_id = next.clone().or(ours);
 
-        let machine = safety::machine_name(job.pass).map(String::from);
-        let items = [
-            machine.as_deref().map(Item::Machine),
-            next.as_deref().map(Item::Nic),
-        ];
-        let labels = job.label_patch(cloud, &Vec::from_iter(items.into_iter().flatten()));
+        let items = [machine(subject), next.as_deref().map(Item::Nic)];
+        let labels = subject.label_patch(
+            cloud,
+            &Vec::from_iter(items.into_iter().flatten()),
+            &mut status.record,
+        );
         if moves {
             return Ok(Some(Action::Change(associate(cloud, next, labels))));
         }
@@ -63,22 +85,19 @@ impl Leaf for PublicIp {
         }
     }
 
-    async fn reported(_: &Job<'_, Self>, _: &wire::PublicIp) -> Step<Reported> {
+    async fn reported(_: &Reader<'_, Self>, _: &wire::PublicIp) -> Step<Reported> {
         Ok(Reported::new())
     }
 
-    async fn implied_import(job: &Job<'_, Self>) -> Step<Option<String>> {
-        let server = job
-            .server_to_import_from(&job.object().spec.import_from_server)
+    async fn search(reader: &Reader<'_, Self>) -> Step<Option<String>> {
+        let server = reader
+            .server_to_import_from(&reader.object.spec.import_from_server)
             .await?;
         let nic = server.as_ref().and_then(|server| server.nics.first());
         let Some(nic) = nic.filter(|nic| nic.public_ip.is_some()) else {
             return Ok(None);
         };
-        let listed = job
-            .observer_of::<wire::PublicIp>()
-            .all(job.look_since())
-            .await?;
+        let listed = reader.list::<wire::PublicIp>().await?;
         let found = listed.iter().find(|ip| ip.ip == nic.public_ip);
         let unlisted =
             || Blocked::inconclusive(Reason::NotFound, "the server's address is not listed yet");
@@ -94,20 +113,24 @@ impl Leaf for PublicIp {
     }
 
     async fn before_delete(
-        job: &mut Job<'_, Self>,
+        reader: &Reader<'_, Self>,
         cloud: &wire::PublicIp,
     ) -> Step<Option<Change>> {
         match cloud.network_interface {
             Some(_) => Ok(Some(associate(cloud, None, LabelPatch::new()))),
-            None => check_not_shown(job, cloud).map(|()| None),
+            None => check_not_shown(reader, cloud).map(|()| None),
         }
     }
 }
 
+fn machine<'a>(subject: &Subject<'a, PublicIp>) -> Option<Item<'a>> {
+    Link::of(subject.object).map(|owner| Item::Machine(owner.name))
+}
+
 /// A released address can go to a stranger, so a Ready server must first stop showing it.
-fn check_not_shown(job: &mut Job<PublicIp>, ip: &wire::PublicIp) -> Step {
-    let target = job.object().spec.server_ref.as_ref();
-    let Some(server) = target.and_then(|target| job.referent::<Server>(target).ok()) else {
+fn check_not_shown(reader: &Reader<PublicIp>, ip: &wire::PublicIp) -> Step {
+    let target = reader.object.spec.server_ref.as_ref();
+    let Some(server) = target.and_then(|target| reader.referent::<Server>(target).ok()) else {
         return Ok(());
     };
     let generation = server.metadata.generation.unwrap_or_default();
@@ -116,22 +139,26 @@ fn check_not_shown(job: &mut Job<PublicIp>, ip: &wire::PublicIp) -> Step {
     let shows_it = ip.ip.is_some() && status.nics.iter().any(|nic| nic.public_ip == ip.ip);
     match status.server_id {
         Some(id) if shows_it && will_look && status.progress.is_ready(generation) => {
-            job.expect_change::<wire::Server>(&id);
+            reader.expect_change::<wire::Server>(&id);
             let message = format!("waiting until server {id} no longer shows the address");
-            Err(Blocked::waiting(Reason::Transitioning, message))
+            Err(Blocked::transitioning(message))
         }
         _ => Ok(()),
     }
 }
 
 /// A NIC appears well before its server is Ready, and an address can be given to it right away.
-async fn nic_of(job: &Job<'_, PublicIp>, target: &ObjectRef, ip: &wire::PublicIp) -> Step<String> {
-    let server = job.referent::<Server>(target)?;
+async fn nic_of(
+    reader: &Reader<'_, PublicIp>,
+    target: &ObjectRef,
+    ip: &wire::PublicIp,
+) -> Step<String> {
+    let server = reader.referent::<Server>(target)?;
     let status = server.status.unwrap_or_default();
     let nic = status.nics.into_iter().next().unwrap_or_default();
     let no_nic = || {
         let message = format!("waiting for Server {} to have a NIC", target.name);
-        Blocked::waiting(Reason::WaitingForReference, message)
+        Blocked::waiting_for_reference(message)
     };
     let is_going = |state: Option<&str>| state == Some("DELETING");
     let ids = status.server_id.zip(nic.nic_id);
@@ -140,15 +167,15 @@ async fn nic_of(job: &Job<'_, PublicIp>, target: &ObjectRef, ip: &wire::PublicIp
 
     if ip.network_interface.as_ref() != Some(&nic_id) {
         // A replacement frees the address before the Server's status says that the NIC is gone.
-        let cloud = job.get_fresh::<wire::Server>(&server_id).await?;
+        let cloud = reader.get_fresh::<wire::Server>(&server_id).await?;
         let cloud = cloud.filter(|cloud| !is_going(cloud.state()));
         let cloud = cloud.ok_or_else(no_nic)?;
         if server.spec.common.existing_id.is_some() {
-            job.check_namespace(&*cloud)?;
+            reader.check_namespace(&*cloud)?;
         }
     } else if nic.public_ip != ip.ip {
         // The Server's status would otherwise show its new address a drift interval late.
-        let servers = job.observer_of::<wire::Server>();
+        let servers = reader.observer_of::<wire::Server>();
         servers.expect_change(Interest::Id(server_id.into()), Instant::now());
     }
     Ok(nic_id)
@@ -167,4 +194,22 @@ pub(super) fn associate(cloud: &wire::PublicIp, nic: Option<String>, labels: Lab
         Request::update::<wire::PublicIp>(&cloud.id, &patch),
         summary,
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::leaf::testing::plan;
+
+    #[test]
+    #[rustfmt::skip]
+    fn an_address_follows_its_server_and_keeps_what_others_associated() {
+        for (spec, cloud, seen, expected) in [
+            ("", "networkInterface: theirs", None, "nothing"),
+            ("", "networkInterface: old", Some(Ok("new".into())), "associate with NIC new"),
+            ("", "networkInterface: old", Some(Err(Blocked::waiting_for_reference(""))), "WaitingForReference"),
+        ] {
+            assert_eq!(plan::<PublicIp>(spec, cloud, seen), expected, "{spec} on {cloud}");
+        }
+    }
 }

@@ -3,53 +3,59 @@
 use kube::ResourceExt;
 
 use super::{
+    blocked::{describe, in_error, in_transition, lost},
+    change::{Action, Change, changed},
     identity::NAMESPACE,
-    kind::{Action, Change, LONGEST_NAME, Leaf, User, changed, describe, in_error, in_transition},
-    lifecycle::{Job, lost},
+    kind::{LONGEST_NAME, Leaf, User},
     managed::Item,
+    reader::Reader,
+    subject::Subject,
 };
 use crate::{
     api::{
-        Difference, Image, Kind, Reason, Reported, Server, Volume, VolumeSource, VolumeSourceType,
-        keys,
+        Difference, Image, Reason, Reported, Server, Volume, VolumeSource, VolumeSourceType, keys,
     },
-    reconcile::{Blocked, Ready, Step, Topic},
+    reconcile::{Blockage, Blocked, Ready, Step, Topic},
     stackit::{Request, Resource, wire},
 };
 
 impl Leaf for Volume {
-    type Cloud = wire::Volume;
     type Memory = ();
-    const REPLACEABLE: bool = false;
+    /// The server that the disk is imported from would have left it behind.
+    type Observed = bool;
+    const RECREATES: bool = false;
 
-    async fn creation(job: &mut Job<'_, Self>) -> Step<Request> {
-        let spec = &job.object().spec;
+    fn is_disposable(_: &wire::Volume) -> bool {
+        false
+    }
+
+    async fn creation(reader: &Reader<'_, Self>, _: &mut Self::Status) -> Step<Request> {
+        let spec = &reader.object.spec;
         if let Some(server) = &spec.import_from_server {
-            return Err(job.not_found(
+            return Err(reader.not_found(
                 "importFromServer",
                 &format!("that server {server} boots from"),
             ));
         }
-        check_never_existed(job).await?;
-        let source = match (&spec.image_ref, &spec.source) {
-            (Some(image), _) => Some(VolumeSource {
-                id: job.ready_id::<Image>(image).await?,
+        check_never_existed(reader).await?;
+        let mut source = spec.source.clone();
+        if let Some(image) = &spec.image_ref {
+            let id = reader.ready_id::<Image>(image).await?;
+            source = Some(VolumeSource {
+                id,
                 r#type: VolumeSourceType::Image,
-            }),
-            (None, Some(source)) if source.r#type == VolumeSourceType::Volume => {
-                job.check_attachable::<wire::Volume>(&source.id).await?;
-                Some(source.clone())
+            });
+        } else if let Some(VolumeSource { id, r#type }) = &source {
+            match r#type {
+                VolumeSourceType::Volume => reader.check_attachable::<wire::Volume>(id).await?,
+                VolumeSourceType::Image => reader.check_attachable::<wire::Image>(id).await?,
+                _ => {}
             }
-            (None, Some(source)) if source.r#type == VolumeSourceType::Image => {
-                job.check_attachable::<wire::Image>(&source.id).await?;
-                Some(source.clone())
-            }
-            (None, source) => source.clone(),
-        };
+        }
         let inherits_class = source.as_ref().is_some_and(inherits_class);
         Ok(Request::create::<wire::Volume>(&wire::NewVolume {
-            name: Some(job.cloud_name(&spec.name, LONGEST_NAME)),
-            labels: job.new_labels(&[]),
+            name: Some(reader.cloud_name(&spec.name, LONGEST_NAME)),
+            labels: reader.new_labels(&[]),
             availability_zone: (spec.availability_zone.clone())
                 .unwrap_or_else(|| format!("{}-1", spec.common.region)),
             size: spec.size,
@@ -60,21 +66,44 @@ impl Leaf for Volume {
         }))
     }
 
-    fn mirror(&mut self, cloud: &wire::Volume) {
-        let status = self.status.get_or_insert_default();
+    fn mirror(cloud: &wire::Volume, status: &mut Self::Status) {
         status.size = cloud.size;
         status.server_id.clone_from(&cloud.server_id);
     }
 
-    async fn next(job: &mut Job<'_, Self>, cloud: &wire::Volume) -> Step<Option<Action>> {
-        let outlives = outlives_server(job, cloud).await?;
-        job.pass.object.status_mut().outlives_server = outlives;
+    /// The server is read only at the take-over, since a replacement changes the setting there.
+    async fn observe(reader: &Reader<'_, Self>, cloud: &wire::Volume, _: &mut ()) -> Step<bool> {
+        if reader.is_labelled(cloud) {
+            return Ok(false);
+        }
+        let server = reader
+            .server_to_import_from(&reader.object.spec.import_from_server)
+            .await?;
+        let boot = server.as_ref().and_then(|it| it.boot_volume.as_ref());
+        Ok(boot.is_some_and(|boot| boot.delete_on_termination != Some(true)))
+    }
+
+    fn plan(
+        subject: &Subject<Self>,
+        cloud: &wire::Volume,
+        observed: Self::Observed,
+        status: &mut Self::Status,
+    ) -> Step<Option<Action>> {
+        let outlives = match subject.is_labelled(cloud) {
+            true => subject.is_managed(cloud, Item::OutlivesServer),
+            false => observed || status.outlives_server,
+        };
+        status.outlives_server = outlives;
         Self::health(cloud)?;
-        let labels = job.label_patch(cloud, outlives.then_some(Item::OutlivesServer).as_slice());
-        let spec = &job.object().spec;
+        let labels = subject.label_patch(
+            cloud,
+            outlives.then_some(Item::OutlivesServer).as_slice(),
+            &mut status.record,
+        );
+        let spec = &subject.object.spec;
         let description = cloud.description.clone().unwrap_or_default();
         let patch = wire::VolumePatch {
-            name: job.new_name(&spec.name, LONGEST_NAME, &cloud.name),
+            name: subject.new_name(&spec.name, LONGEST_NAME, &cloud.name),
             labels,
             bootable: changed(&spec.bootable, Some(&cloud.bootable.unwrap_or(false))),
             description: changed(&spec.description, Some(&description)),
@@ -100,9 +129,9 @@ impl Leaf for Volume {
         }
     }
 
-    async fn reported(job: &Job<'_, Self>, cloud: &wire::Volume) -> Step<Reported> {
+    async fn reported(reader: &Reader<'_, Self>, cloud: &wire::Volume) -> Step<Reported> {
         // A volume that we made from a snapshot may have inherited another class than was written.
-        let spec = &job.object().spec;
+        let spec = &reader.object.spec;
         let is_overruled =
             spec.performance_class.is_some() && spec.source.as_ref().is_some_and(inherits_class);
         let source = cloud.source.clone();
@@ -117,8 +146,8 @@ impl Leaf for Volume {
         ])
     }
 
-    async fn mismatches(job: &Job<'_, Self>, cloud: &wire::Volume) -> Step<Vec<Difference>> {
-        let spec = &job.object().spec;
+    async fn mismatches(reader: &Reader<'_, Self>, cloud: &wire::Volume) -> Step<Vec<Difference>> {
+        let spec = &reader.object.spec;
         let smaller = spec
             .size
             .zip(cloud.size)
@@ -129,15 +158,11 @@ impl Leaf for Volume {
         Ok(size.into_iter().chain(source).collect())
     }
 
-    async fn implied_import(job: &Job<'_, Self>) -> Step<Option<String>> {
-        let server = job
-            .server_to_import_from(&job.object().spec.import_from_server)
+    async fn search(reader: &Reader<'_, Self>) -> Step<Option<String>> {
+        let server = reader
+            .server_to_import_from(&reader.object.spec.import_from_server)
             .await?;
-        Ok(server.and_then(|server| server.boot_volume.as_ref()?.id.clone()))
-    }
-
-    fn holds_no_data(_: &wire::Volume) -> bool {
-        false
+        Ok(server.and_then(|server| server.boot_volume_id().map(Into::into)))
     }
 
     fn is_needed_by(cloud: &wire::Volume, user: &User) -> bool {
@@ -145,13 +170,13 @@ impl Leaf for Volume {
         is_attached || (user.is_being_created && Self::health(cloud).is_ok())
     }
 
-    async fn before_delete(_: &mut Job<'_, Self>, cloud: &wire::Volume) -> Step<Option<Change>> {
+    async fn before_delete(_: &Reader<'_, Self>, cloud: &wire::Volume) -> Step<Option<Change>> {
         if let Some(server) = &cloud.server_id {
             let message = format!("waiting until it is detached from server {server}");
-            return Err(Blocked::waiting(Reason::InUse, message));
+            return Err(Blocked::in_use(message));
         }
         match Self::health(cloud) {
-            Err(blocked) if blocked.reason != Reason::Error => Err(blocked),
+            Err(blocked) if blocked.blockage == Blockage::Waiting => Err(blocked),
             _ => Ok(None),
         }
     }
@@ -164,20 +189,6 @@ fn to_wire(source: &VolumeSource) -> wire::VolumeSource {
     }
 }
 
-/// It is read from the server only at the take-over, since a replacement changes it there.
-async fn outlives_server(job: &Job<'_, Volume>, cloud: &wire::Volume) -> Step<bool> {
-    let Volume { spec, status, .. } = job.object();
-    if job.is_labelled(cloud) {
-        return Ok(job.is_managed(cloud, Item::OutlivesServer));
-    }
-    let server = job.server_to_import_from(&spec.import_from_server).await?;
-    let boot = server
-        .as_ref()
-        .and_then(|server| server.boot_volume.as_ref());
-    let is_left = boot.is_some_and(|boot| boot.delete_on_termination != Some(true));
-    Ok(is_left || status.as_ref().is_some_and(|status| status.outlives_server))
-}
-
 fn inherits_class(source: &VolumeSource) -> bool {
     matches!(
         source.r#type,
@@ -186,8 +197,8 @@ fn inherits_class(source: &VolumeSource) -> bool {
 }
 
 /// A rebuilt cluster has no memory of a data disk, but the server that had it does.
-async fn check_never_existed(job: &Job<'_, Volume>) -> Step {
-    let (volume, name) = (job.object(), job.pass.name());
+async fn check_never_existed(reader: &Reader<'_, Volume>) -> Step {
+    let (volume, name) = (reader.object, reader.pass.name());
     if volume
         .annotations()
         .get(keys::DISK)
@@ -199,17 +210,14 @@ async fn check_never_existed(job: &Job<'_, Volume>) -> Step {
         server
             .labels
             .get(NAMESPACE)
-            .is_some_and(|it| it == job.pass.namespace())
-            && job.is_from_this_cluster(server)
+            .is_some_and(|it| it == reader.pass.namespace())
+            && reader.is_from_this_cluster(server)
             && Item::VolumeName(name).is_in(&server.labels)
     };
-    let listed = job
-        .observer_of::<wire::Server>()
-        .all(job.look_since())
-        .await?;
+    let listed = reader.list::<wire::Server>().await?;
     for server in listed.iter().filter(|server| had_it(server)) {
-        let objects = job.pass.context.cache::<Server>();
-        let holder = job
+        let objects = reader.pass.context.cache::<Server>();
+        let holder = reader
             .pass
             .find(&objects, Topic::Holding(server.id.as_str().into()))
             .pop();
@@ -218,7 +226,7 @@ async fn check_never_existed(job: &Job<'_, Volume>) -> Step {
         // Deleting the object that had the disk is how a person asks for an empty one.
         let was_asked_for = earlier.is_some_and(|uid| !uid.is_empty() && Some(uid) != volume.uid());
         if !was_asked_for
-            && job
+            && reader
                 .get_fresh(&server.id)
                 .await?
                 .is_some_and(|it| had_it(&it))
@@ -227,4 +235,24 @@ async fn check_never_existed(job: &Job<'_, Volume>) -> Step {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::leaf::testing::plan;
+
+    #[test]
+    #[rustfmt::skip]
+    fn a_steady_disk_is_patched_then_grown_and_never_shrunk() {
+        for (spec, cloud, seen, expected) in [
+            ("size: 20", "status: ATTACHED, size: 10", false, "grow to 20 GB"),
+            ("size: 20, name: db", "status: AVAILABLE, size: 10", false, "update name"),
+            ("size: 5", "status: AVAILABLE, size: 10", true, "nothing"),
+            ("size: 20", "status: RESIZING, size: 10", false, "Transitioning"),
+            ("size: 20", "status: ERROR_RESIZING, size: 10", false, "Error"),
+        ] {
+            assert_eq!(plan::<Volume>(spec, cloud, seen), expected, "{spec} on {cloud}");
+        }
+    }
 }

@@ -17,13 +17,13 @@ const PAUSED: &str = "Paused";
 /// Events take no more, and nobody reads more.
 const LONGEST_MESSAGE: usize = 1024;
 
-pub(super) enum Verdict {
+pub(super) enum Outcome {
     Ready(Ready),
     Blocked(Blocked),
     Paused { deleted: bool },
 }
 
-impl Verdict {
+impl Outcome {
     pub fn into_step(self) -> Step {
         match self {
             Self::Blocked(blocked) => Err(blocked),
@@ -32,23 +32,23 @@ impl Verdict {
     }
 }
 
-/// Writes a verdict into the conditions, and tells whether Ready now says something else.
-pub(super) fn record(progress: &mut Progress, generation: i64, verdict: &Verdict) -> bool {
-    let (ready, raised, reason, message): (_, &[&str], _, &str) = match verdict {
-        Verdict::Ready(ready) => (Some(true), &[], ready.reason, &ready.message),
-        Verdict::Paused { deleted: false } => (
+/// Writes an outcome into the conditions, and tells whether Ready now says something else.
+pub(super) fn record(progress: &mut Progress, generation: i64, outcome: &Outcome) -> bool {
+    let (ready, raised, reason, message): (_, &[&str], _, &str) = match outcome {
+        Outcome::Ready(ready) => (Some(true), &[], ready.reason, &ready.message),
+        Outcome::Paused { deleted: false } => (
             None,
             &[PAUSED],
             Reason::Paused,
             "paused: nothing is checked or changed until spec.paused is false",
         ),
-        Verdict::Paused { deleted: true } => (
+        Outcome::Paused { deleted: true } => (
             Some(false),
             &[PAUSED, STALLED],
             Reason::Paused,
             "the pause blocks deletion: set spec.paused to false to finish it",
         ),
-        Verdict::Blocked(blocked) => {
+        Outcome::Blocked(blocked) => {
             let raised: &[&str] = match blocked.blockage {
                 Blockage::Inconclusive if progress.is_ready(generation) => return false,
                 Blockage::Stalled => &[STALLED],
@@ -124,10 +124,10 @@ fn now() -> Time {
 mod tests {
     use super::*;
 
-    fn after(verdicts: impl IntoIterator<Item = (i64, Verdict)>) -> Vec<String> {
+    fn after(outcomes: impl IntoIterator<Item = (i64, Outcome)>) -> Vec<String> {
         let mut progress = Progress::default();
-        for (generation, verdict) in verdicts {
-            record(&mut progress, generation, &verdict);
+        for (generation, outcome) in outcomes {
+            record(&mut progress, generation, &outcome);
         }
         let conditions = progress.conditions.iter();
         let mut shown: Vec<_> = conditions
@@ -137,12 +137,12 @@ mod tests {
         shown
     }
 
-    fn ready() -> Verdict {
-        Verdict::Ready(Ready::new(Reason::Active, ""))
+    fn ready() -> Outcome {
+        Outcome::Ready(Ready::new(Reason::Active, ""))
     }
 
-    fn blocked(how: fn(Reason, &'static str) -> Blocked) -> Verdict {
-        Verdict::Blocked(how(Reason::Error, ""))
+    fn blocked(how: fn(Reason, &'static str) -> Blocked) -> Outcome {
+        Outcome::Blocked(how(Reason::Error, ""))
     }
 
     #[test]
@@ -165,7 +165,7 @@ mod tests {
 
     #[test]
     fn a_pause_makes_readiness_unknown() {
-        let shown = after([(1, ready()), (2, Verdict::Paused { deleted: false })]);
+        let shown = after([(1, ready()), (2, Outcome::Paused { deleted: false })]);
         assert_eq!(shown, ["Paused=True", "Ready=Unknown"]);
     }
 }

@@ -95,8 +95,13 @@ impl Context {
     /// Whether a kind's CRD is being deleted, or gone. That deletes every object of the kind, which
     /// nobody means as an order to the cloud. Read uncached.
     pub async fn crd_is_going<K: Kind>(&self) -> Step<bool> {
+        self.crd_of_is_going(&K::plural(&())).await
+    }
+
+    /// The same, for a kind of ours that is known only by its plural.
+    pub async fn crd_of_is_going(&self, plural: &str) -> Step<bool> {
         let crds = Api::<CustomResourceDefinition>::all(self.client.clone());
-        let name = format!("{}.{}", K::plural(&()), keys::GROUP);
+        let name = format!("{plural}.{}", keys::GROUP);
         let crd = crds.get_metadata_opt(&name).await?;
         Ok(crd.is_none_or(|crd| crd.metadata.deletion_timestamp.is_some()))
     }

@@ -13,7 +13,7 @@ use tokio_util::time::{DelayQueue, delay_queue};
 use super::{
     Cache, Context, ObjectKey, Reconciler, Waker,
     queue::{Place, Queue},
-    turn::{Carried, Turn},
+    task::{Carried, Task},
 };
 
 const AFTER_PANIC: Duration = Duration::from_secs(60);
@@ -33,7 +33,7 @@ pub async fn run<R: Reconciler>(context: Arc<Context>, reconciler: Arc<R>) {
         signals,
         objects: HashMap::new(),
         timers: DelayQueue::new(),
-        turns: JoinSet::new(),
+        tasks: JoinSet::new(),
         running: HashMap::new(),
     };
     loop {
@@ -41,15 +41,15 @@ pub async fn run<R: Reconciler>(context: Arc<Context>, reconciler: Arc<R>) {
             biased;
             () = context.shutdown.cancelled() => break,
             Some(signal) = inbox.recv() => controller.receive(signal),
-            Some(ended) = controller.turns.join_next_with_id() => controller.end_turn(ended),
+            Some(ended) = controller.tasks.join_next_with_id() => controller.end_task(ended),
             Some(due) = controller.timers.next() => controller.timer_fired(due.into_inner()),
         }
         // A burst of signals about one object becomes one pass.
         if inbox.is_empty() {
-            controller.start_turns();
+            controller.start_tasks();
         }
     }
-    while controller.turns.join_next().await.is_some() {}
+    while controller.tasks.join_next().await.is_some() {}
 }
 
 type Ended<M> = Result<(task::Id, Box<Carried<M>>), JoinError>;
@@ -69,7 +69,7 @@ struct Controller<R: Reconciler> {
     objects: HashMap<ObjectKey, Tracked<R::Memory>>,
     queue: Queue<ObjectKey>,
     timers: DelayQueue<ObjectKey>,
-    turns: JoinSet<Box<Carried<R::Memory>>>,
+    tasks: JoinSet<Box<Carried<R::Memory>>>,
     running: HashMap<task::Id, ObjectKey>,
 }
 
@@ -96,7 +96,7 @@ impl<R: Reconciler> Controller<R> {
         let object = self.cache.get(&key);
         if let Some(tracked) = self.objects.get(&key) {
             if tracked.carried.is_none() {
-                return; // `end_turn` looks again.
+                return; // `end_task` looks again.
             }
             if object.as_ref().map(|object| &object.metadata.uid) != Some(&tracked.uid) {
                 self.set_timer(&key, None);
@@ -155,19 +155,19 @@ impl<R: Reconciler> Controller<R> {
         tracked.timer = delay.map(|delay| self.timers.insert(key.clone(), delay));
     }
 
-    fn start_turns(&mut self) {
+    fn start_tasks(&mut self) {
         while let Some(key) = self.queue.pop() {
-            match self.turn(&key) {
-                Some(turn) => _ = self.running.insert(self.turns.spawn(turn.run()).id(), key),
+            match self.task(&key) {
+                Some(task) => _ = self.running.insert(self.tasks.spawn(task.run()).id(), key),
                 None => self.queue.finish(key),
             }
         }
     }
 
-    fn turn(&mut self, key: &ObjectKey) -> Option<Turn<R>> {
+    fn task(&mut self, key: &ObjectKey) -> Option<Task<R>> {
         let tracked = self.objects.get_mut(key)?;
         let stored = self.cache.get(key);
-        Some(Turn {
+        Some(Task {
             stored: stored.filter(|object| object.metadata.uid == tracked.uid)?,
             context: self.context.clone(),
             reconciler: self.reconciler.clone(),
@@ -178,7 +178,7 @@ impl<R: Reconciler> Controller<R> {
         })
     }
 
-    fn end_turn(&mut self, ended: Ended<R::Memory>) {
+    fn end_task(&mut self, ended: Ended<R::Memory>) {
         let (id, carried) = ended.unwrap_or_else(|panic| {
             tracing::error!("a pass panicked, and will run again");
             let mut carried = Box::<Carried<_>>::default();

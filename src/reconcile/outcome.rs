@@ -28,6 +28,8 @@ impl Ready {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Blocked {
     pub blockage: Blockage,
+    pub awaited: Option<Awaited>,
+    /// Only for showing. Code decides on `blockage` and `awaited`.
     pub reason: Reason,
     pub message: String,
     /// When to look again if nothing wakes the object. After a failure, the least backoff.
@@ -48,10 +50,26 @@ pub enum Blockage {
     Outdated,
 }
 
+/// What must happen before a step can go on, where its callers need to know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Awaited {
+    /// The cloud finishes making a resource.
+    Creation,
+    /// The cloud finishes changing one.
+    Transition,
+    /// The cloud finishes deleting one.
+    Deletion,
+    /// Something else stops using one.
+    Release,
+    /// Something that the object needs appears, or is mended.
+    Dependency,
+}
+
 impl Blocked {
     fn new(blockage: Blockage, reason: Reason, message: impl Into<String>) -> Self {
         Self {
             blockage,
+            awaited: None,
             reason,
             message: message.into(),
             recheck: None,
@@ -76,6 +94,15 @@ impl Blocked {
 
     pub fn outdated() -> Self {
         Self::new(Blockage::Outdated, Reason::Error, "the object has changed")
+    }
+
+    pub fn awaiting(mut self, awaited: Awaited) -> Self {
+        self.awaited = Some(awaited);
+        self
+    }
+
+    pub fn awaits(&self, awaited: Awaited) -> bool {
+        self.awaited == Some(awaited)
     }
 
     pub fn recheck_after(mut self, delay: Duration) -> Self {

@@ -12,13 +12,14 @@ use kube::{
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{Blocked, Cache, Context, ObjectKey, Step, Stored, Topic, Waker, events::Notice};
+use super::{
+    Awaited, Blocked, Cache, Context, ObjectKey, Step, Stored, Topic, Waker, events::Notice,
+};
 use crate::api::{Kind, Reason, keys};
 
-pub struct Pass<K: Kind, M> {
+pub struct Pass<K: Kind, M: ?Sized> {
     /// Change its status freely: the loop saves it on every exit path, if it differs.
     pub object: K,
-    pub memory: M,
     pub context: Arc<Context>,
     pub waker: Waker,
     /// The spec was edited, and the edit has not settled yet.
@@ -27,14 +28,18 @@ pub struct Pass<K: Kind, M> {
     pub arrived: Instant,
     pub(super) saved_status: K::Status,
     /// A status write failed, and may have taken effect all the same.
-    pub(super) status_in_doubt: bool,
+    pub(super) status_write_failed: bool,
     /// The latest resource version that holds nothing new for this pass.
     pub(super) handled_version: u128,
     pub(super) notices: Vec<Notice>,
     pub(super) protected: Arc<AtomicBool>,
+    pub memory: M,
 }
 
-impl<K: Kind, M> Pass<K, M> {
+/// A pass with its memory hidden, for code that only reads. Any `&Pass` coerces to it.
+pub type PassView<K> = Pass<K, dyn Send + Sync>;
+
+impl<K: Kind, M: ?Sized> Pass<K, M> {
     pub fn name(&self) -> &str {
         self.object.meta().name.as_deref().unwrap_or_default()
     }
@@ -72,7 +77,7 @@ impl<K: Kind, M> Pass<K, M> {
         let decoded = found.map(|stored| stored.decode()).transpose();
         decoded.map_err(|error| {
             let message = format!("{} {name} is malformed: {error}", T::kind(&()));
-            Blocked::stalled(Reason::InvalidReference, message)
+            Blocked::stalled(Reason::InvalidReference, message).awaiting(Awaited::Dependency)
         })
     }
 
@@ -158,7 +163,7 @@ impl<K: Kind, M> Pass<K, M> {
         let patch = Patch::<()>::Json(serde_json::from_value(json!([guard, write]))?);
         let (api, params) = (self.api(), params());
         let reply = api.patch_status(self.name(), &params, &patch).await;
-        self.status_in_doubt = reply.is_err();
+        self.status_write_failed = reply.is_err();
         self.take_reply(reply.map_err(outdated_if_gone)?);
         self.saved_status = status;
         Ok(())

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use reqwest::header::CONTENT_LENGTH;
 use reqwest::{Method, Response, Url};
+use secrecy::ExposeSecret;
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
@@ -164,9 +165,10 @@ impl Client {
             self.admit(lane).await?;
             let session = self.session();
             let token = session.token().await?;
-            match self.attempt(&url, request, token.as_deref()).await {
+            let token = token.as_deref().map(ExposeSecret::expose_secret);
+            match self.attempt(&url, request, token).await {
                 Err(error) if error.kind == ErrorKind::Unauthorized && session.can_log_in() => {
-                    session.discard(token.as_deref());
+                    session.discard(token);
                     if is_retry {
                         session.give_up(&error);
                         return Err(error);

@@ -2,9 +2,11 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use reqwest::Url;
+use secrecy::{ExposeSecret, SecretBox, zeroize::Zeroize};
 use serde_json::{Value, json};
 
 use super::Endpoints;
@@ -27,7 +29,7 @@ pub struct Credential {
 #[derive(Clone, PartialEq)]
 pub(super) enum Flow {
     Anonymous,
-    Token(String),
+    Token(Secret<str>),
     Key(Key),
     /// The file is read at each login, because the kubelet replaces it.
     WorkloadIdentity {
@@ -43,7 +45,22 @@ pub(super) struct Key {
     iss: String,
     sub: String,
     aud: String,
-    private_der: Vec<u8>,
+    private_der: Secret<[u8]>,
+}
+
+/// Shared and comparable, which `SecretBox` is not. It is wiped when the last copy is dropped.
+pub(super) struct Secret<T: Zeroize + ?Sized>(pub Arc<SecretBox<T>>);
+
+impl<T: Zeroize + ?Sized> Clone for Secret<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T: Zeroize + PartialEq + ?Sized> PartialEq for Secret<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.expose_secret() == other.0.expose_secret()
+    }
 }
 
 impl Credential {
@@ -71,7 +88,7 @@ impl Credential {
             account: claim("email")
                 .or_else(|| claim("sub"))
                 .unwrap_or_else(|| "token".into()),
-            flow: Flow::Token(token.to_owned()),
+            flow: Flow::Token(Secret(Arc::new(token.into()))),
         }
     }
 
@@ -151,7 +168,7 @@ impl Key {
             iss,
             sub,
             aud,
-            private_der: private.as_bytes().to_vec(),
+            private_der: Secret(Arc::new(private.as_bytes().to_vec().into())),
         };
         // A public or truncated key is only noticed in use.
         key.assertion()?;
@@ -174,7 +191,7 @@ impl Key {
         jsonwebtoken::encode(
             &header,
             &claims,
-            &EncodingKey::from_rsa_der(&self.private_der),
+            &EncodingKey::from_rsa_der(self.private_der.0.expose_secret()),
         )
         .map_err(|_| unfit_private_key())
     }

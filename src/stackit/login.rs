@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::Url;
+use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::time::Instant;
@@ -43,7 +44,7 @@ struct State {
 
 #[derive(Clone)]
 struct Token {
-    value: Arc<str>,
+    value: Arc<SecretString>,
     renew_at: Instant,
     /// A little before it expires, so that it can't do so on the way.
     usable_until: Instant,
@@ -79,10 +80,10 @@ impl Session {
 
     /// The bearer token to send, if the credential uses one. It waits for a login only when there
     /// is no usable token: an ageing one is renewed in the background.
-    pub async fn token(self: &Arc<Self>) -> Result<Option<Arc<str>>> {
+    pub async fn token(self: &Arc<Self>) -> Result<Option<Arc<SecretString>>> {
         let endpoint = match &self.credential.flow {
             Flow::Anonymous => return Ok(None),
-            Flow::Token(token) => return Ok(Some(token.as_str().into())),
+            Flow::Token(token) => return Ok(Some(token.0.clone())),
             Flow::Key(key) => &key.endpoint,
             Flow::WorkloadIdentity { endpoint, .. } => endpoint,
         };
@@ -117,7 +118,7 @@ impl Session {
         self.state
             .lock()
             .token
-            .take_if(|token| Some(&*token.value) == refused);
+            .take_if(|token| Some(token.value.expose_secret()) == refused);
     }
 
     /// Holds off logins for a while, as even a new token was refused.
@@ -126,7 +127,7 @@ impl Session {
     }
 
     /// The caller holds `flight`.
-    async fn renew(&self, endpoint: &Url) -> Result<Arc<str>> {
+    async fn renew(&self, endpoint: &Url) -> Result<Arc<SecretString>> {
         {
             let state = self.state.lock();
             if let Some(token) = state
@@ -151,7 +152,7 @@ impl Session {
     async fn log_in(&self, endpoint: &Url) -> Result<Token> {
         #[derive(Deserialize)]
         struct Granted {
-            access_token: String,
+            access_token: SecretString,
             #[serde(default)]
             expires_in: Value,
         }
@@ -167,10 +168,13 @@ impl Session {
         let reply = exchange(request, LOG_IN, &self.connector.metrics, assertion).await?;
         let granted = serde_json::from_slice::<Granted>(&read_body(reply, MAX_ITEM_BYTES).await?)
             .ok()
-            .filter(|granted| !granted.access_token.is_empty())
+            .filter(|granted| !granted.access_token.expose_secret().is_empty())
             .ok_or_else(decode::unreadable)?;
 
-        let lifetime = lifetime(&granted.access_token, granted.expires_in.as_u64());
+        let lifetime = lifetime(
+            granted.access_token.expose_secret(),
+            granted.expires_in.as_u64(),
+        );
         let now = Instant::now();
         Ok(Token {
             value: granted.access_token.into(),

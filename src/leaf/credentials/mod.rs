@@ -14,7 +14,7 @@ use kube::ResourceExt;
 use kube::api::ApiResource;
 use parking_lot::Mutex;
 
-use crate::api::{LeafKind, Reason};
+use crate::api::LeafKind;
 use crate::reconcile::{Blocked, Cache, Context, ObjectKey, Pass, Selection, Step, Stored, Topic};
 use crate::stackit::{Client, ConfigError, Connector, Credential};
 use own::OwnKey;
@@ -122,13 +122,10 @@ impl Credentials {
             (false, false) => Ok(secret::set_held(&self.context, &secrets, &stored, true).await?),
             // Kubernetes allows no new finalizer now. What exists may still use the time left.
             (false, true) if pass.has_finalizer() => Ok(()),
-            (false, true) => Err(Blocked::waiting(
-                Reason::WaitingForReference,
-                format!(
-                    "Secret {} is being deleted; create it again, or change credentialsRef",
-                    key.name
-                ),
-            )),
+            (false, true) => Err(Blocked::waiting_for_reference(format!(
+                "Secret {} is being deleted; create it again, or change credentialsRef",
+                key.name
+            ))),
         }
     }
 
@@ -177,5 +174,5 @@ fn is_deleted(object: &Stored) -> bool {
 fn missing(secret: &ObjectKey) -> Blocked {
     let name = &secret.name;
     let message = format!("Secret {name} does not exist; create it, or correct credentialsRef");
-    Blocked::waiting(Reason::WaitingForReference, message)
+    Blocked::waiting_for_reference(message)
 }

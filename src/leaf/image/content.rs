@@ -3,13 +3,17 @@
 //! STACKIT gives the upload URL once, in the reply to the create. Without it, the only way forward
 //! is to delete the empty image and register another.
 
+use std::time::Duration;
+
 use tokio::time::Instant;
 
 use crate::{
-    api::{self, ChecksumAlgorithm, Image, ImageSpec, Reason, Redacted, UploadStatus},
+    api::{self, ChecksumAlgorithm, Image, ImageSpec, ImageStatus, Reason, Redacted, UploadStatus},
     leaf::{
-        kind::{Action, in_transition},
-        lifecycle::Job,
+        blocked::in_transition,
+        change::Action,
+        reader::Reader,
+        subject::Subject,
         transfer::{self, Expected, State, Transfer},
     },
     reconcile::{Blocked, Step},
@@ -19,7 +23,7 @@ use crate::{
 /// The upload that this process knows of.
 #[derive(Default)]
 pub struct Upload {
-    image_id: String,
+    pub image_id: String,
     /// For an upload by hand, in case the status write fails.
     url: Option<Redacted>,
     transfer: Option<Transfer>,
@@ -28,81 +32,120 @@ pub struct Upload {
     failed_at: Option<Instant>,
 }
 
+/// How the upload stands.
+#[derive(Default)]
+pub struct Observed {
+    pub url: Option<Redacted>,
+    /// Of the transfer that the spec asks for, if this process has one.
+    pub transfer: Option<State>,
+    /// How long until a failed transfer is tried again.
+    pub retry_in: Option<Duration>,
+    pub is_retry: bool,
+}
+
 /// The image is registered, and STACKIT has nothing to import yet.
 pub(super) fn is_awaited(cloud: &wire::Image) -> bool {
     cloud.state() == Some("CREATING") && cloud.import_progress.unwrap_or(0) == 0
 }
 
-pub(super) fn check_source(job: &Job<Image>) -> Step {
-    let Some(source) = &job.object().spec.source else {
+pub(super) fn check_source(reader: &Reader<Image>) -> Step {
+    let Some(source) = &reader.object.spec.source else {
         return Ok(());
     };
-    let checked = job.shared.transfers.check(&source.url);
+    let checked = reader.shared.transfers.check(&source.url);
     checked.map_err(|error| Blocked::stalled(Reason::ImportFailed, error.to_string()))
 }
 
-pub(super) fn begin(job: &mut Job<Image>, created: &wire::CreatedImage) {
-    let spec = &job.object().spec;
+pub(super) fn begin(
+    reader: &Reader<Image>,
+    created: &wire::CreatedImage,
+    status: &mut ImageStatus,
+) -> Upload {
+    let spec = &reader.object.spec;
     let transfer = spec.source.as_ref().map(|source| {
         let order = transfer::Job {
             source_url: source.url.clone(),
             upload_url: created.upload_url.clone(),
             digests: expected_digests(spec),
         };
-        let waker = job.pass.waker.clone();
-        job.shared.transfers.start(order, move || waker.wake())
+        let waker = reader.pass.waker.clone();
+        reader.shared.transfers.start(order, move || waker.wake())
     });
     let url = transfer
         .is_none()
         .then(|| Redacted::from(&created.upload_url));
-    job.pass.memory.kind = Upload {
+    (status.upload_url, status.upload) = (url.clone(), None);
+    Upload {
         image_id: created.id.clone(),
-        url: url.clone(),
+        url,
         transfer,
         order: order_of(spec),
         failed_at: None,
-    };
-    let status = job.pass.object.status.get_or_insert_default();
-    (status.upload_url, status.upload) = (url, None);
+    }
+}
+
+pub(super) fn observe(
+    reader: &Reader<Image>,
+    cloud: &wire::Image,
+    upload: &mut Upload,
+) -> Observed {
+    let (spec, is_retry) = (&reader.object.spec, reader.pass.is_retry());
+    let current = upload
+        .transfer
+        .as_ref()
+        .filter(|_| upload.order == order_of(spec));
+    let (transfer, mut retry_in) = (current.map(Transfer::state), None);
+    if is_awaited(cloud) && spec.source.is_some() {
+        match transfer {
+            Some(State::Failed(_)) if !is_retry => {
+                let waited = upload.failed_at.get_or_insert_with(Instant::now).elapsed();
+                retry_in = reader.slow_retry().checked_sub(waited);
+            }
+            // This also stops a transfer that the spec no longer asks for.
+            Some(State::Failed(_)) | None => *upload = Upload::default(),
+            Some(_) => {}
+        }
+    }
+    let url = upload.url.clone();
+    Observed {
+        url,
+        transfer,
+        retry_in,
+        is_retry,
+    }
 }
 
 /// Blocked until the image has the content that the spec asks for.
-pub(super) fn follow(job: &mut Job<Image>, cloud: &wire::Image) -> Step<Option<Action>> {
-    if job.pass.memory.kind.image_id != cloud.id {
-        job.pass.memory.kind = Upload::default();
-    }
+pub(super) fn plan(
+    subject: &Subject<Image>,
+    cloud: &wire::Image,
+    observed: Observed,
+    status: &mut ImageStatus,
+) -> Step<Option<Action>> {
+    let spec = &subject.object.spec;
     if !is_awaited(cloud) {
-        job.pass.memory.kind = Upload::default();
-        return check_checksum(&job.object().spec, cloud).map(|()| None);
+        return check_checksum(spec, cloud).map(|()| None);
     }
-    if job.object().spec.source.is_some() {
-        return follow_transfer(job, cloud).map(Some);
+    if spec.source.is_some() {
+        return plan_transfer(cloud, observed, &mut status.upload).map(Some);
     }
-
-    let is_import = job.is_import();
-    let url = &mut job.pass.object.status.get_or_insert_default().upload_url;
-    *url = job.pass.memory.kind.url.clone().or(url.take());
-    match url {
+    status.upload_url = observed.url.or(status.upload_url.take());
+    match status.upload_url {
         Some(_) => Err(Blocked::waiting(
             Reason::AwaitingUpload,
             "upload the image with an HTTP PUT to status.uploadUrl",
         )),
-        None if is_import => Err(in_transition(cloud)),
+        None if subject.is_import() => Err(in_transition(cloud)),
         None => Ok(Some(Action::Remake("its upload URL was lost".into()))),
     }
 }
 
-fn follow_transfer(job: &mut Job<Image>, cloud: &wire::Image) -> Step<Action> {
-    let is_retry = job.pass.is_retry();
-    let upload = &mut job.pass.memory.kind;
-    let is_current = upload.order == order_of(&job.pass.object.spec);
-    let state = upload
-        .transfer
-        .as_ref()
-        .filter(|_| is_current)
-        .map(Transfer::state);
-    let report = &mut job.pass.object.status.get_or_insert_default().upload;
-    match state {
+fn plan_transfer(
+    cloud: &wire::Image,
+    observed: Observed,
+    report: &mut Option<UploadStatus>,
+) -> Step<Action> {
+    match observed.transfer {
         Some(State::Running { sent, total }) => {
             *report = Some(progress(sent, total, false));
             let message = format!(
@@ -115,24 +158,17 @@ fn follow_transfer(job: &mut Job<Image>, cloud: &wire::Image) -> Step<Action> {
             *report = Some(progress(size, size, true));
             Err(in_transition(cloud))
         }
-        Some(State::Failed(error)) if !is_retry => {
-            if error.is_permanent() {
-                return Err(Blocked::stalled(Reason::ImportFailed, error.to_string()));
+        Some(State::Failed(error)) if !observed.is_retry => match observed.retry_in {
+            _ if error.is_permanent() => {
+                Err(Blocked::stalled(Reason::ImportFailed, error.to_string()))
             }
-            let waited = upload.failed_at.get_or_insert_with(Instant::now).elapsed();
-            match job.shared.settings.slow_retry().checked_sub(waited) {
-                Some(left) => {
-                    Err(Blocked::failed(Reason::ImportFailed, error.to_string())
-                        .recheck_after(left))
-                }
-                None => Ok(Action::Remake("its upload failed".into())),
+            Some(left) => {
+                Err(Blocked::failed(Reason::ImportFailed, error.to_string()).recheck_after(left))
             }
-        }
+            None => Ok(Action::Remake("its upload failed".into())),
+        },
         None if report.as_ref().is_some_and(|report| report.verified) => Err(in_transition(cloud)),
-        _ => {
-            *upload = Upload::default();
-            Ok(Action::Remake("its upload did not finish".into()))
-        }
+        _ => Ok(Action::Remake("its upload did not finish".into())),
     }
 }
 

@@ -4,76 +4,46 @@
 //! Nothing that runs depends on the image any more, so it stays Ready if STACKIT withdraws it.
 
 use kube::ResourceExt;
-use tokio::time::Instant;
 
 use crate::{
-    api::{Built, Image, ImageLookup, Kind, LeafKind, Reason, keys},
-    leaf::{catalogue::nearest, identity::Identity, lifecycle::Job},
-    reconcile::{Blocked, Ready, Step},
+    api::{Image, ImageLookup, Reason, keys},
+    leaf::{catalogue::nearest, identity::Identity, reader::Reader},
+    reconcile::{Blocked, Step},
     stackit::{Resource, wire},
 };
 
 const DEFAULT_ARCHITECTURE: &str = "x86";
 
-pub(super) async fn pin(job: &mut Job<'_, Image>, wanted: &ImageLookup) -> Step<Ready> {
-    let is_here = |built: &Built| {
-        built.has("projectId", &job.scope.project) && built.has("region", &job.scope.region)
-    };
-    if !job.built().is_none_or(is_here) {
-        job.pass.object.set_cloud_id(None);
-        job.pass.object.record_mut().built = None;
-    }
-    let id = match job.object().cloud_id().map(str::to_owned) {
-        // A retry gets past a pin that was withdrawn before a disk could be made from it.
-        Some(id) if !job.pass.is_retry() || job.get_fresh::<wire::Image>(&id).await?.is_some() => {
-            id
-        }
-        _ => {
-            let (recovered, found) = tokio::join!(source_of_disk(job), search(job, wanted));
-            recovered?.map_or(found, Ok)?
-        }
-    };
-    if job.built().is_none() {
-        job.record_built();
-    }
-    job.check_as_built(&wire::Image {
-        id: id.clone(),
-        ..Default::default()
-    })?;
-    let message = format!("pinned to image {id}");
-    job.pass.object.set_cloud_id(Some(id));
-    job.pass.object.record_mut().state = Some("AVAILABLE".into());
-    Ok(Ready::new(Reason::Available, message))
+pub(super) async fn find(reader: &Reader<'_, Image>, wanted: &ImageLookup) -> Step<String> {
+    let (recovered, found) = tokio::join!(source_of_disk(reader), search(reader, wanted));
+    recovered?.map_or(found, Ok)
 }
 
 /// A restore can lose the pin, but the machine's boot disk remembers what it was made from.
-async fn source_of_disk(job: &Job<'_, Image>) -> Step<Option<String>> {
-    let Some(disk) = job.object().annotations().get(keys::PINNED_BY) else {
+async fn source_of_disk(reader: &Reader<'_, Image>) -> Step<Option<String>> {
+    let Some(disk) = reader.object.annotations().get(keys::PINNED_BY) else {
         return Ok(None);
     };
-    let disk = Identity::new(job.pass.namespace(), disk);
-    let volumes = job.observer_of::<wire::Volume>();
+    let disk = Identity::new(reader.pass.namespace(), disk);
+    let volumes = reader.observer_of::<wire::Volume>();
     let found = volumes
-        .find(&disk, job.look_since(), &job.pass.waker)
+        .find(&disk, reader.look_since, &reader.pass.waker)
         .await?;
     let ours = found
         .iter()
-        .filter(|disk| job.is_from_this_cluster(&***disk));
+        .filter(|disk| reader.is_from_this_cluster(&***disk));
     let mut sources = ours.filter_map(|disk| disk.source.clone());
     Ok(sources
         .find(|source| source.kind == "image")
         .map(|source| source.id))
 }
 
-async fn search(job: &Job<'_, Image>, wanted: &ImageLookup) -> Step<String> {
-    let retry = job.shared.settings.slow_retry();
-    let recent = Instant::now().checked_sub(retry / 2);
-    let since = job.look_since().max(recent.unwrap_or(job.look_since()));
-    let listed = job.observer_of::<wire::Image>().all(since).await?;
-    let usable = listed
-        .iter()
-        .map(|seen| &**seen)
-        .filter(|image| image.state() == Some("AVAILABLE") && job.check_namespace(*image).is_ok());
+async fn search(reader: &Reader<'_, Image>, wanted: &ImageLookup) -> Step<String> {
+    let retry = reader.slow_retry();
+    let listed = reader.list_recent::<wire::Image>().await?;
+    let usable = listed.iter().map(|seen| &**seen).filter(|image| {
+        image.state() == Some("AVAILABLE") && reader.check_namespace(*image).is_ok()
+    });
     let chosen = choose(wanted, &usable.collect::<Vec<_>>());
     chosen.map_err(|message| Blocked::stalled(Reason::NotFound, message).recheck_after(retry))
 }

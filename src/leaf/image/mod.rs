@@ -6,8 +6,11 @@ mod lookup;
 use serde_json::Value;
 
 use super::{
-    kind::{Action, Change, LONGEST_NAME, Leaf, User, changed, describe, in_error, in_transition},
-    lifecycle::Job,
+    blocked::{describe, in_error, in_transition},
+    change::{Action, Change, changed},
+    kind::{LONGEST_NAME, Leaf, User},
+    reader::Reader,
+    subject::Subject,
 };
 use crate::{
     api::{Difference, Image, ImageConfig, Reason, Reported},
@@ -16,24 +19,31 @@ use crate::{
 };
 
 impl Leaf for Image {
-    type Cloud = wire::Image;
     type Memory = content::Upload;
+    type Observed = content::Observed;
+    const RECREATES: bool = true;
+
+    fn is_disposable(cloud: &wire::Image) -> bool {
+        content::is_awaited(cloud)
+    }
 
     fn is_lookup(&self) -> bool {
         self.spec.lookup.is_some()
     }
 
-    async fn stand_in(job: &mut Job<'_, Self>) -> Option<Step<Ready>> {
-        let wanted = job.object().spec.lookup.clone()?;
-        Some(lookup::pin(job, &wanted).await)
+    async fn search(reader: &Reader<'_, Self>) -> Step<Option<String>> {
+        match &reader.object.spec.lookup {
+            Some(wanted) => lookup::find(reader, wanted).await.map(Some),
+            None => Ok(None),
+        }
     }
 
-    async fn creation(job: &mut Job<'_, Self>) -> Step<Request> {
-        content::check_source(job)?;
-        let spec = &job.object().spec;
+    async fn creation(reader: &Reader<'_, Self>, _: &mut Self::Status) -> Step<Request> {
+        content::check_source(reader)?;
+        let spec = &reader.object.spec;
         Ok(Request::create::<wire::Image>(&wire::NewImage {
-            name: job.cloud_name(&spec.name, LONGEST_NAME),
-            labels: job.new_labels(&[]),
+            name: reader.cloud_name(&spec.name, LONGEST_NAME),
+            labels: reader.new_labels(&[]),
             disk_format: spec.disk_format.map_or("", |format| format.as_str()).into(),
             min_disk_size: spec.min_disk_size,
             min_ram: spec.min_ram,
@@ -42,17 +52,21 @@ impl Leaf for Image {
         }))
     }
 
-    fn created(job: &mut Job<Self>, reply: &Reply) -> stackit::Result<wire::Image> {
-        let created: wire::CreatedImage = reply.json()?;
-        content::begin(job, &created);
+    fn after_create(
+        reader: &Reader<Self>,
+        reply: stackit::Result<Reply>,
+        status: &mut Self::Status,
+        upload: &mut content::Upload,
+    ) -> stackit::Result<wire::Image> {
+        let created: wire::CreatedImage = reply?.json()?;
+        *upload = content::begin(reader, &created, status);
         Ok(wire::Image {
             id: created.id,
             ..wire::Image::default()
         })
     }
 
-    fn mirror(&mut self, cloud: &wire::Image) {
-        let status = self.status.get_or_insert_default();
+    fn mirror(cloud: &wire::Image, status: &mut Self::Status) {
         status.import_progress = cloud.import_progress;
         status.size = cloud.size;
         if !content::is_awaited(cloud) {
@@ -63,11 +77,28 @@ impl Leaf for Image {
         }
     }
 
-    async fn next(job: &mut Job<'_, Self>, cloud: &wire::Image) -> Step<Option<Action>> {
-        let labels = job.label_patch(cloud, &[]);
-        let spec = &job.object().spec;
+    async fn observe(
+        reader: &Reader<'_, Self>,
+        cloud: &wire::Image,
+        upload: &mut content::Upload,
+    ) -> Step<content::Observed> {
+        let is_over = !content::is_awaited(cloud) && Self::health(cloud).is_ok();
+        if is_over || upload.image_id != cloud.id {
+            *upload = Default::default();
+        }
+        Ok(content::observe(reader, cloud, upload))
+    }
+
+    fn plan(
+        subject: &Subject<Self>,
+        cloud: &wire::Image,
+        observed: Self::Observed,
+        status: &mut Self::Status,
+    ) -> Step<Option<Action>> {
+        let labels = subject.label_patch(cloud, &[], &mut status.record);
+        let spec = &subject.object.spec;
         let patch = wire::ImagePatch {
-            name: job.new_name(&spec.name, LONGEST_NAME, &cloud.name),
+            name: subject.new_name(&spec.name, LONGEST_NAME, &cloud.name),
             labels,
             disk_format: None,
             min_disk_size: changed(&spec.min_disk_size, Some(&cloud.min_disk_size.unwrap_or(0))),
@@ -78,7 +109,10 @@ impl Leaf for Image {
         if !content::is_awaited(cloud) {
             Self::health(cloud)?;
         }
-        match (content::follow(job, cloud), Change::patch(cloud, &patch)) {
+        match (
+            content::plan(subject, cloud, observed, status),
+            Change::patch(cloud, &patch),
+        ) {
             // An image on its way out gets no update, which would put its protection back.
             (content @ Ok(Some(_)), _) | (content, None) => content,
             (_, Some(change)) => Ok(Some(Action::Change(change))),
@@ -97,35 +131,31 @@ impl Leaf for Image {
         }
     }
 
-    async fn reported(job: &Job<'_, Self>, cloud: &wire::Image) -> Step<Reported> {
+    async fn reported(reader: &Reader<'_, Self>, cloud: &wire::Image) -> Step<Reported> {
         // STACKIT may convert what is uploaded, so an image of our own can have another format.
-        let format = (!job.is_labelled(cloud)).then(|| cloud.disk_format.clone());
+        let format = (!reader.is_labelled(cloud)).then(|| cloud.disk_format.clone());
         Ok(vec![("diskFormat", format)])
     }
 
-    async fn mismatches(job: &Job<'_, Self>, cloud: &wire::Image) -> Step<Vec<Difference>> {
-        let project = &job.scope.project;
+    async fn mismatches(reader: &Reader<'_, Self>, cloud: &wire::Image) -> Step<Vec<Difference>> {
+        let project = &reader.scope.project;
         let other = cloud.owner.iter().filter(|owner| *owner != project);
         Ok(other
             .map(|owner| Difference::new("projectId", project, owner))
             .collect())
     }
 
-    fn holds_no_data(cloud: &wire::Image) -> bool {
-        content::is_awaited(cloud)
-    }
-
     fn is_needed_by(_: &wire::Image, user: &User) -> bool {
         user.is_being_created
     }
 
-    async fn before_delete(job: &mut Job<'_, Self>, cloud: &wire::Image) -> Step<Option<Change>> {
+    async fn before_delete(reader: &Reader<'_, Self>, cloud: &wire::Image) -> Step<Option<Change>> {
         if cloud.protected != Some(true) {
             return Ok(None);
         }
         // Starting an upload again removes an image that has no content to protect.
-        let is_fresh_start = !job.pass.is_deleted() && content::is_awaited(cloud);
-        if job.object().spec.protected != Some(false) && !is_fresh_start {
+        let is_fresh_start = !reader.pass.is_deleted() && content::is_awaited(cloud);
+        if reader.object.spec.protected != Some(false) && !is_fresh_start {
             return Err(Blocked::stalled(
                 Reason::DeleteFailed,
                 "the image is protected: set spec.protected to false to delete it, \
@@ -157,4 +187,25 @@ fn config_changes(
     Ok(any_differs
         .then(|| serde_json::from_value(wanted))
         .transpose()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::leaf::testing::plan;
+
+    #[test]
+    #[rustfmt::skip]
+    fn an_image_without_content_waits_for_it_or_is_registered_again() {
+        for (spec, cloud, seen, expected) in [
+            ("minRam: 512", "status: AVAILABLE", None, "update minRam"),
+            ("", "status: DEACTIVATED", None, "Deactivated"),
+            ("", "status: CREATING", Some("url"), "AwaitingUpload"),
+            ("protected: true", "status: CREATING", None, "remake: its upload URL was lost"),
+            ("source: {url: u}", "status: CREATING", None, "remake: its upload did not finish"),
+        ] {
+            let seen = content::Observed { url: seen.map(Into::into), ..Default::default() };
+            assert_eq!(plan::<Image>(spec, cloud, seen), expected, "{spec} on {cloud}");
+        }
+    }
 }

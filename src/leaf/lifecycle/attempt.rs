@@ -4,7 +4,7 @@ use tokio::time::Instant;
 
 use super::{Job, job::scope_of};
 use crate::{
-    api::{CreateAttempt, Reason, keys},
+    api::{CreateAttempt, keys},
     leaf::{kind::Leaf, observer::Interest},
     reconcile::{Blocked, Step},
     stackit::{Resource, Scope},
@@ -12,30 +12,26 @@ use crate::{
 
 /// Whether a resource may exist that reads don't show yet.
 #[derive(Clone, Copy, Default)]
-pub(super) enum Doubt {
+pub(super) enum PendingCreate {
     /// This process has sent no create, so only the object can tell.
     #[default]
-    Inherited,
+    Unknown,
     Until(Instant),
-    Cleared,
+    None,
 }
 
 impl<L: Leaf> Job<'_, L> {
-    pub fn attempt(&self) -> Option<CreateAttempt> {
-        CreateAttempt::of(self.object().meta())
-    }
-
     /// Takes responsibility for a resource that is about to be made.
     pub(super) async fn record_attempt(&mut self) -> Step {
         let mut attempt = self.new_attempt();
         attempt.after = self.object().cloud_id().map(str::to_owned);
-        attempt.imported = self.attempt().and_then(|earlier| earlier.imported);
+        attempt.imported = self.reader().attempt().and_then(|earlier| earlier.imported);
         self.write_attempt(attempt).await
     }
 
     /// Takes responsibility for a resource that exists, and records whether it came from elsewhere.
-    pub(super) async fn claim(&mut self, imported: Option<String>) -> Step {
-        let mut attempt = self.attempt().unwrap_or_else(|| {
+    pub(super) async fn record_found(&mut self, imported: Option<String>) -> Step {
+        let mut attempt = self.reader().attempt().unwrap_or_else(|| {
             let mut attempt = self.new_attempt();
             attempt.found = true;
             attempt
@@ -81,22 +77,22 @@ impl<L: Leaf> Job<'_, L> {
         if self.object().cloud_id().is_some() || !found.is_empty() {
             let noun = L::Cloud::NOUN;
             let message = format!("the {noun} was made before that edit, and can't move: {undo}");
-            return Err(Blocked::stalled(Reason::Conflict, message));
+            return Err(Blocked::conflict(message));
         }
-        self.wait_out_doubt(horizon, Reason::Creating)?;
+        self.wait_for_pending_create(horizon, Blocked::creating)?;
         self.withdraw_attempt().await?;
         Err(Blocked::outdated())
     }
 
     /// Until when lists may still be missing a resource of this object's.
-    pub(super) fn in_doubt_until(&self) -> Option<Instant> {
-        match self.pass.memory.doubt {
-            Doubt::Until(deadline) => Some(deadline),
-            Doubt::Cleared => None,
+    pub(super) fn create_pending_until(&self) -> Option<Instant> {
+        match self.pass.memory.pending_create {
+            PendingCreate::Until(deadline) => Some(deadline),
+            PendingCreate::None => None,
             // The process before us may have sent it just as it died. Counting from our own first
             // look needs no agreement between clocks.
-            Doubt::Inherited => {
-                let attempt = self.attempt()?;
+            PendingCreate::Unknown => {
+                let attempt = self.reader().attempt()?;
                 let state = self.object().record().and_then(|r| r.state.as_deref());
                 let is_open = attempt.after.as_deref() == self.object().cloud_id()
                     || state == Some("CREATING");
@@ -105,22 +101,29 @@ impl<L: Leaf> Job<'_, L> {
         }
     }
 
-    /// Blocks while finding nothing proves nothing. `looked_since` is when that lookup began.
-    pub(super) fn wait_out_doubt(&mut self, looked_since: Instant, reason: Reason) -> Step {
-        let Some(deadline) = self.in_doubt_until().filter(|until| looked_since < *until) else {
+    /// Blocks if a lookup that began at `looked_since` may have missed what a create has made.
+    pub(super) fn wait_for_pending_create(
+        &mut self,
+        looked_since: Instant,
+        waiting: fn(String) -> Blocked,
+    ) -> Step {
+        let Some(deadline) = self
+            .create_pending_until()
+            .filter(|until| looked_since < *until)
+        else {
             return Ok(());
         };
         let (labelled, since) = (Interest::Labelled(self.identity.clone()), self.busy_since());
         self.observer.expect_change(labelled, since);
         let noun = L::Cloud::NOUN;
         let message = format!("waiting to see whether an earlier request has made the {noun}");
-        Err(Blocked::waiting(reason, message).recheck_after(deadline - Instant::now()))
+        Err(waiting(message).recheck_after(deadline - Instant::now()))
     }
 
     /// When a list must have begun for a lookup to rely on it.
     pub(super) fn lookup_horizon(&self) -> Instant {
         let lapsed = self
-            .in_doubt_until()
+            .create_pending_until()
             .filter(|until| *until <= Instant::now());
         self.look_since().max(lapsed.unwrap_or(self.pass.arrived))
     }

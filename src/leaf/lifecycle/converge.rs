@@ -1,12 +1,9 @@
 //! Bringing an existing resource in line with the spec, one write at a time.
 
-use super::{Job, attempt::Doubt};
+use super::{Job, attempt::PendingCreate};
 use crate::{
-    api::Reason,
-    leaf::{
-        kind::{Action, Leaf},
-        observer::Seen,
-    },
+    api::{Purpose, Reason},
+    leaf::{change::Action, kind::Leaf, observer::Seen},
     reconcile::{Blocked, Ready, Step, set_condition},
     stackit::{ErrorKind, Request, Resource},
 };
@@ -17,37 +14,47 @@ impl<L: Leaf> Job<'_, L> {
     pub(super) async fn converge(&mut self, mut cloud: Seen<L::Cloud>) -> Step<Ready> {
         // An earlier release, or stackit-compute-operator, left no record of where it came from.
         let is_from_elsewhere = self.object().common().import_id.is_some()
-            || self.attempt().is_none() && !self.is_labelled(&cloud);
-        let is_import = self.built().is_none() && is_from_elsewhere;
-        self.claim(self.import_mark(&cloud, is_import)).await?;
+            || self.reader().attempt().is_none() && !self.reader().is_labelled(&cloud);
+        let is_import = self.reader().built().is_none() && is_from_elsewhere;
+        self.record_found(self.import_mark(&cloud, is_import))
+            .await?;
         loop {
-            let holder = L::holder(self, &cloud).await?;
+            let holder = self.holder(&cloud).await?;
             self.check_not_taken_over(Some(&cloud), holder.as_ref())?;
-            self.take_note(&cloud, holder);
+            self.record_sighting(&cloud, holder);
             self.update_built(&cloud).await?;
 
-            let next = L::next(self, &cloud).await;
-            let (change, failure) = match self.follow(&cloud, next)? {
+            let next = self.plan(&cloud).await;
+            let (change, purpose) = match self.track_accepted_write(&cloud, next)? {
                 None => break,
-                Some(Action::Change(change)) => (change, Reason::UpdateFailed),
-                Some(Action::Remake(why)) => {
-                    (self.remake(&cloud, &why).await?, Reason::DeleteFailed)
-                }
+                Some(Action::Change(change)) => (change, Purpose::Update),
+                Some(Action::Remake(why)) => (self.remake(&cloud, &why).await?, Purpose::Delete),
             };
-            let after = self.perform(&cloud, &change, failure).await?;
+            let after = self.perform(&cloud, &change, purpose).await?;
             cloud = after.ok_or_else(Blocked::outdated)?;
         }
-        self.pass.object.record_mut().refused_request = None;
-        self.check_as_built(&cloud)?;
+        self.pass.object.record_mut().refusal = None;
+        self.check_as_built(cloud.id())?;
         self.handle_duplicates(&cloud).await?;
         L::health(&cloud)
     }
 
+    async fn plan(&mut self, cloud: &L::Cloud) -> Step<Option<Action>> {
+        let mut memory = std::mem::take(&mut self.pass.memory.kind);
+        let observed = L::observe(&self.reader(), cloud, &mut memory).await;
+        self.pass.memory.kind = memory;
+
+        let mut status = self.pass.object.status_mut().clone();
+        let plan = L::plan(&self.reader(), cloud, observed?, &mut status);
+        *self.pass.object.status_mut() = status;
+        plan
+    }
+
     /// Records what a sighting of our own resource tells us.
-    fn take_note(&mut self, cloud: &L::Cloud, holder: Option<String>) {
+    fn record_sighting(&mut self, cloud: &L::Cloud, holder: Option<String>) {
         self.mirror(cloud);
         if cloud.state().is_some_and(|state| state != "CREATING") {
-            self.pass.memory.doubt = Doubt::Cleared;
+            self.pass.memory.pending_create = PendingCreate::None;
         }
         let record = self.pass.object.record_mut();
         record.account = Some(self.account.client.account().into());
@@ -66,11 +73,11 @@ impl<L: Leaf> Job<'_, L> {
             if id == recorded.id() || !self.is_held_here(&listed) {
                 continue;
             }
-            let other = self.get::<L::Cloud>(id).await?;
+            let other = self.reader().get::<L::Cloud>(id).await?;
             let Some(other) = other.filter(|other| other.state() != Some("DELETING")) else {
                 continue;
             };
-            let is_disposable = L::holds_no_data(&other) && !self.is_predecessors(&other);
+            let is_disposable = L::is_disposable(&other) && !self.is_left_by_earlier_object(&other);
             if !(is_disposable && self.delete_duplicate(id).await?) {
                 kept.push(id.to_owned());
             }

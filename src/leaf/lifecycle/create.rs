@@ -2,14 +2,15 @@
 
 use tokio::time::Instant;
 
-use super::{BUILD_KEY, Job, attempt::Doubt};
+use super::{Job, attempt::PendingCreate};
 use crate::{
-    api::Reason,
+    api::Purpose,
     leaf::{
         catalogue::Unfit,
         identity::{BUILD, Identity},
         kind::Leaf,
         observer::Seen,
+        subject::BUILD_KEY,
     },
     reconcile::{Blocked, Step},
     stackit::{ErrorKind, Request, Resource},
@@ -18,13 +19,15 @@ use crate::{
 impl<L: Leaf> Job<'_, L> {
     /// Call only when [`Job::locate`] has found nothing.
     pub(super) async fn create(&mut self) -> Step<Seen<L::Cloud>> {
-        let request = L::creation(self).await?;
-        self.check_not_refused(&request)?;
+        let mut status = self.pass.object.status_mut().clone();
+        let request = L::creation(&self.reader(), &mut status).await?;
+        *self.pass.object.status_mut() = status;
+        self.refusals().check(&request)?;
 
         // What the request sets must be on record, or a crash and an edit would leave it behind.
         let managed_labels = self.object().common().labels.keys().cloned().collect();
         self.pass.object.record_mut().managed_labels = managed_labels;
-        self.pass.memory.doubt = Doubt::Cleared;
+        self.pass.memory.pending_create = PendingCreate::None;
         self.record_attempt().await?;
         self.pass.save_status().await?;
 
@@ -47,20 +50,22 @@ impl<L: Leaf> Job<'_, L> {
         if Identity::from_labels(cloud.labels()).is_some() {
             self.observer.created(cloud);
         }
-        self.get_fresh(&id).await?.ok_or_else(|| {
+        self.reader().get_fresh(&id).await?.ok_or_else(|| {
             let message = format!("{} {id} can't be read yet", L::Cloud::NOUN);
-            Blocked::waiting(Reason::Creating, message)
+            Blocked::creating(message)
         })
     }
 
     async fn send_create(&mut self, request: &Request) -> Step<L::Cloud> {
         self.pass.protect_from_shutdown();
         let reply = self.send(request).await;
-        L::invalidate_used(self);
-        let made = reply.and_then(|reply| L::created(self, &reply));
+        let mut status = self.pass.object.status_mut().clone();
+        let mut memory = std::mem::take(&mut self.pass.memory.kind);
+        let made = L::after_create(&self.reader(), reply, &mut status, &mut memory);
+        (*self.pass.object.status_mut(), self.pass.memory.kind) = (status, memory);
         if made.as_ref().err().is_none_or(|e| e.may_have_happened()) {
             let deadline = Instant::now() + self.shared.settings.create_grace;
-            self.pass.memory.doubt = Doubt::Until(deadline);
+            self.pass.memory.pending_create = PendingCreate::Until(deadline);
         }
         let error = match made {
             Ok(cloud) => return Ok(cloud),
@@ -71,14 +76,15 @@ impl<L: Leaf> Job<'_, L> {
         let mut remedy = None;
         if error.kind() == ErrorKind::Invalid
             && let Err(Unfit::Name(nearest)) = self
+                .reader()
                 .catalogue()
                 .check_names(&self.object().spec_json())
                 .await
         {
             remedy = Some(nearest);
         }
-        let blocked = self.refused(request, &error, Reason::CreateFailed, remedy);
-        let for_good = self.pass.object.record_mut().refused_request.is_some();
+        let blocked = self.refused(request, &error, Purpose::Create, remedy);
+        let for_good = self.pass.object.record_mut().refusal.is_some();
         if for_good && self.object().cloud_id().is_none() {
             self.withdraw_attempt().await?;
         }

@@ -1,27 +1,22 @@
-//! Taking over a resource that was made elsewhere.
+//! Resources that were made elsewhere: taking one over, or only noting its ID.
 
 use kube::ResourceExt;
 
 use super::Job;
 use crate::{
-    api::{Reason, keys},
+    api::{Built, Reason, keys},
     leaf::{identity, kind::Leaf, observer::Seen},
-    reconcile::{Blocked, Step},
-    stackit::{Resource, wire},
+    reconcile::{Blocked, Ready, Step},
+    stackit::{Resource, Scope},
 };
 
 impl<L: Leaf> Job<'_, L> {
-    /// Whether the resource, or the one that it replaced, was made elsewhere.
-    pub fn is_import(&self) -> bool {
-        self.attempt().is_some_and(|it| it.imported.is_some())
-    }
-
     /// The mark that the resource bears for this object, or else a new one if it `is_import`.
     pub(super) fn import_mark(&self, cloud: &L::Cloud, is_import: bool) -> Option<String> {
         let label = cloud
             .labels()
             .get(identity::IMPORTED)
-            .filter(|_| self.is_labelled(cloud));
+            .filter(|_| self.reader().is_labelled(cloud));
         label
             .cloned()
             .or_else(|| is_import.then(|| identity::imported(cloud.id())))
@@ -31,25 +26,42 @@ impl<L: Leaf> Job<'_, L> {
     pub(super) async fn to_import(&self) -> Step<Option<Seen<L::Cloud>>> {
         let id = match &self.object().common().import_id {
             Some(id) => Some(id.clone()),
-            None => L::implied_import(self).await?,
+            None => L::search(&self.reader()).await?,
         };
         match id {
-            Some(id) => self.get(&id).await,
+            Some(id) => self.reader().get(&id).await,
             None => Ok(None),
         }
     }
 
-    /// The server that an `importFromServer` names, unless it is gone.
-    pub async fn server_to_import_from(
-        &self,
-        id: &Option<String>,
-    ) -> Step<Option<Seen<wire::Server>>> {
-        let Some(id) = id else { return Ok(None) };
-        let server = self.get::<wire::Server>(id).await?;
-        server
-            .iter()
-            .try_for_each(|it| self.check_namespace(&**it))?;
-        Ok(server)
+    /// Resolves a lookup once, and keeps the ID. The resource is neither managed nor observed, so
+    /// the object stays Ready if STACKIT withdraws it.
+    pub(super) async fn pin(&mut self) -> Step<Ready> {
+        let Scope { project, region } = &self.scope;
+        let is_here =
+            |built: &Built| built.has("projectId", project) && built.has("region", region);
+        if !self.reader().built().is_none_or(is_here) {
+            self.pass.object.set_cloud_id(None);
+            self.pass.object.record_mut().built = None;
+        }
+        let reader = self.reader();
+        let id = match reader.object.cloud_id() {
+            // A retry gets past a pin that was withdrawn before anything could be made from it.
+            Some(id)
+                if !self.pass.is_retry() || reader.get_fresh::<L::Cloud>(id).await?.is_some() =>
+            {
+                id.to_owned()
+            }
+            _ => L::search(&reader).await?.ok_or_else(Blocked::outdated)?,
+        };
+        if reader.built().is_none() {
+            self.record_built();
+        }
+        self.check_as_built(&id)?;
+        let message = format!("pinned to {} {id}", L::Cloud::NOUN);
+        self.pass.object.set_cloud_id(Some(id));
+        self.pass.object.record_mut().state = Some("AVAILABLE".into());
+        Ok(Ready::new(Reason::Available, message))
     }
 
     pub(super) async fn import(&mut self, cloud: &L::Cloud) -> Step {
@@ -60,17 +72,17 @@ impl<L: Leaf> Job<'_, L> {
     }
 
     fn check_importable(&self, cloud: &L::Cloud) -> Step {
-        self.check_namespace(cloud)?;
-        let Some(rival) = self.rival(cloud) else {
+        self.reader().check_namespace(cloud)?;
+        let Some(other_manager) = self.other_manager(cloud) else {
             return Ok(());
         };
         let message = format!(
-            "spec.importId: {} {} is held by {rival}; delete that with deletionPolicy Retain \
+            "spec.importId: {} {} is held by {other_manager}; delete that with deletionPolicy Retain \
              first, or use existingId to observe it",
             L::Cloud::NOUN,
             cloud.id(),
         );
-        Err(Blocked::stalled(Reason::Conflict, message))
+        Err(Blocked::conflict(message))
     }
 
     /// Blocks while the object's machine is taking over a server, and says whether this part of it
@@ -87,7 +99,7 @@ impl<L: Leaf> Job<'_, L> {
         } else if let Some(id) = &object.common().import_id
             && self.labelled(self.look_since()).await?.is_empty()
         {
-            return Err(self.not_found("importId", id));
+            return Err(self.reader().not_found("importId", id));
         }
         self.pass.object.record_mut().ready_to_import = true;
         let message = "waiting until the server and all that is named with it match the spec";

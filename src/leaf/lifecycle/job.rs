@@ -4,19 +4,20 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::time::Instant;
 
-use super::{LeafPass, attempt::Doubt, write::Writes};
+use super::{LeafPass, attempt::PendingCreate, write::Writes};
 use crate::{
-    api::{CommonSpec, CreateAttempt, Reason},
+    api::{CommonSpec, CreateAttempt},
     leaf::{
         Shared,
-        catalogue::Catalogue,
         credentials::Account,
-        identity::{self, Identity},
+        identity::Identity,
         kind::Leaf,
-        observer::{Interest, Observer, Seen},
+        observer::{Interest, Observer},
+        reader::Reader,
+        subject::Subject,
     },
-    reconcile::{Blockage, Blocked, Step},
-    stackit::{self, ErrorKind, Resource, Scope},
+    reconcile::{Awaited, Step},
+    stackit::{Resource, Scope},
 };
 
 /// The poll that woke a pass is as good as a read that the pass makes itself.
@@ -24,7 +25,7 @@ const STILL_FRESH: Duration = Duration::from_secs(1);
 
 pub struct Memory<L: Leaf> {
     pub kind: L::Memory,
-    pub(super) doubt: Doubt,
+    pub(super) pending_create: PendingCreate,
     pub(super) writes: Writes<L::Cloud>,
     pub(super) busy_since: Option<Instant>,
     /// When a retry or the deletion asked for a lookup newer than the first.
@@ -36,7 +37,7 @@ impl<L: Leaf> Default for Memory<L> {
     fn default() -> Self {
         Self {
             kind: L::Memory::default(),
-            doubt: Doubt::default(),
+            pending_create: PendingCreate::default(),
             writes: Writes::default(),
             busy_since: None,
             look_since: None,
@@ -61,7 +62,7 @@ impl<'a, L: Leaf> Job<'a, L> {
         let now = Instant::now();
         let is_retry = pass.is_retry();
         if is_retry {
-            pass.object.record_mut().refused_request = None;
+            pass.object.record_mut().refusal = None;
             pass.memory.writes = Writes::default();
             pass.memory.look_since = Some(now);
         }
@@ -90,52 +91,33 @@ impl<'a, L: Leaf> Job<'a, L> {
         &self.pass.object
     }
 
-    /// The name in STACKIT: the one in the spec, or the object's, cut to what STACKIT allows.
-    pub fn cloud_name(&self, chosen: &Option<String>, longest: usize) -> String {
-        let default = || identity::shorten(self.pass.name(), longest);
-        chosen.clone().unwrap_or_else(default)
-    }
-
-    /// The name to change to, if any. An imported resource keeps its own unless the spec sets one.
-    pub fn new_name(&self, chosen: &Option<String>, longest: usize, now: &str) -> Option<String> {
-        let keeps = chosen.is_none() && self.is_import();
-        Some(self.cloud_name(chosen, longest)).filter(|name| name != now && !keeps)
-    }
-
-    /// What the object's project can order.
-    pub fn catalogue(&self) -> Arc<Catalogue> {
-        let max_age = self.shared.settings.drift_interval;
-        self.shared
-            .catalogues
-            .of(&self.account, &self.scope, max_age)
-    }
-
     /// A lookup must see everything that existed by this time.
     pub fn look_since(&self) -> Instant {
         self.pass.memory.look_since.unwrap_or(self.pass.arrived)
     }
 
-    /// The observer of any kind in this object's project, with this object's credentials.
-    pub fn observer_of<R: Resource>(&self) -> Arc<Observer<R>> {
-        self.shared.observers.of(&self.account, &self.scope)
+    pub fn reader(&self) -> Reader<'_, L> {
+        Reader {
+            subject: Subject {
+                object: &self.pass.object,
+                cluster: &self.shared.settings.cluster,
+                scope: &self.scope,
+                identity: &self.identity,
+            },
+            pass: &*self.pass,
+            shared: self.shared,
+            account: &self.account,
+            refusals: self.refusals(),
+            fresh: self.fresh,
+            look_since: self.look_since(),
+            busy_since: self.pass.memory.busy_since.unwrap_or_else(Instant::now),
+        }
     }
 
-    /// A resource as last seen. This object wakes when it changes.
-    pub async fn get<R: Resource>(&self, id: &str) -> Step<Option<Seen<R>>> {
-        Ok(self.observer_of().get(id, &self.pass.waker).await?)
-    }
-
-    /// Like [`Job::get`], but fresh enough to act on.
-    pub async fn get_fresh<R: Resource>(&self, id: &str) -> Step<Option<Seen<R>>> {
-        let (observer, waker) = (self.observer_of(), &self.pass.waker);
-        Ok(observer.get_since(id, self.fresh, waker).await?)
-    }
-
-    /// Has a resource read sooner than the drift interval, until it changes.
-    pub fn expect_change<R: Resource>(&mut self, id: &str) {
+    /// Has a resource of the object's kind read sooner than the drift interval, until it changes.
+    pub fn expect_change(&mut self, id: &str) {
         let since = self.busy_since();
-        let interest = Interest::Id(id.into());
-        self.observer_of::<R>().expect_change(interest, since);
+        self.observer.expect_change(Interest::Id(id.into()), since);
     }
 
     pub(super) fn busy_since(&mut self) -> Instant {
@@ -144,14 +126,12 @@ impl<'a, L: Leaf> Job<'a, L> {
 
     /// Keeps the object's own resource polled for as long as the outcome waits on it.
     pub(super) fn poll_while_busy<T>(&mut self, outcome: Step<T>) -> Step<T> {
-        use Reason::{Creating, Deleting, InUse, Transitioning};
-        match &outcome {
-            Err(blocked)
-                if blocked.blockage == Blockage::Waiting
-                    && matches!(blocked.reason, Creating | Transitioning | Deleting | InUse) =>
-            {
-                if let Some(id) = self.object().cloud_id().map(str::to_owned) {
-                    self.expect_change::<L::Cloud>(&id);
+        use Awaited::{Creation, Deletion, Release, Transition};
+        match outcome.as_ref().err().and_then(|blocked| blocked.awaited) {
+            Some(Creation | Transition | Deletion | Release) => {
+                let since = self.busy_since();
+                if let Some(id) = self.object().cloud_id() {
+                    self.observer.expect_change(Interest::Id(id.into()), since);
                 }
             }
             _ => self.pass.memory.busy_since = None,
@@ -161,16 +141,7 @@ impl<'a, L: Leaf> Job<'a, L> {
 
     pub(super) fn mirror(&mut self, cloud: &L::Cloud) {
         self.pass.object.record_mut().state = cloud.state().map(Into::into);
-        self.pass.object.mirror(cloud);
-    }
-
-    pub fn not_found(&self, field: &str, id: &str) -> Blocked {
-        let (noun, Scope { project, region }) = (L::Cloud::NOUN, &self.scope);
-        let message = format!(
-            "spec.{field}: there is no {noun} {id} in project {project}, region {region}; \
-             check all three"
-        );
-        Blocked::stalled(Reason::NotFound, message)
+        L::mirror(cloud, self.pass.object.status_mut());
     }
 }
 
@@ -178,25 +149,5 @@ pub(super) fn scope_of(spec: &CommonSpec) -> Scope {
     Scope {
         project: spec.project_id.clone(),
         region: spec.region.clone(),
-    }
-}
-
-/// A read that failed. The observer goes on trying, and wakes its objects when it gets through.
-impl From<stackit::Error> for Blocked {
-    fn from(error: stackit::Error) -> Self {
-        let look_again = Duration::from_secs(30);
-        match error.kind() {
-            ErrorKind::Unauthorized | ErrorKind::Forbidden => {
-                let remedy = "check the key, spec.projectId and the account's role in the project";
-                Self::stalled(Reason::AccessDenied, format!("{error}; {remedy}"))
-                    .recheck_after(look_again)
-            }
-            ErrorKind::Invalid | ErrorKind::NotFound => {
-                let remedy = "check spec.projectId and spec.region";
-                Self::stalled(Reason::Error, format!("{error}; {remedy}")).recheck_after(look_again)
-            }
-            _ => Self::inconclusive(Reason::CloudUnavailable, error.to_string())
-                .recheck_after(error.retry_after().unwrap_or_default()),
-        }
     }
 }

@@ -2,24 +2,27 @@
 
 use tokio::time::Instant;
 
-use super::{Job, safety};
+use super::Job;
 use crate::{
     api::{Reason, keys},
     leaf::{
+        blocked::{describe, lost},
         identity::{CLUSTER, HOLDER, IMPORTED, PROJECT},
-        kind::{Leaf, describe},
-        observer::{Interest, Seen},
+        kind::Leaf,
+        observer::Seen,
+        owner,
+        subject::InCloud,
     },
     reconcile::{Blocked, Step},
     stackit::Resource,
 };
 
-type Found<L> = Option<Seen<<L as Leaf>::Cloud>>;
+type Found<L> = Option<Seen<<L as InCloud>::Cloud>>;
 
 impl<L: Leaf> Job<'_, L> {
     /// `None` means that there is none, and that it is safe to make one.
     pub(super) async fn locate(&mut self) -> Step<Found<L>> {
-        self.take_hand_over().await?;
+        self.resume_released().await?;
         if let Some(cloud) = self.recorded().await? {
             return Ok(Some(cloud));
         }
@@ -33,35 +36,35 @@ impl<L: Leaf> Job<'_, L> {
         }
 
         let horizon = self.lookup_horizon();
-        let may_adopt = L::REPLACEABLE || recorded_id.is_none();
+        let may_adopt = L::RECREATES || recorded_id.is_none();
         if may_adopt && let Some(cloud) = self.adopt_labelled(horizon).await? {
             return Ok(Some(cloud));
         }
-        self.wait_out_doubt(horizon, Reason::Creating)?;
+        self.wait_for_pending_create(horizon, Blocked::creating)?;
         self.mirror(&L::Cloud::default());
 
-        let existed = self.attempt().is_some_and(|attempt| attempt.found);
+        let existed = self.reader().attempt().is_some_and(|attempt| attempt.found);
         match (recorded_id, import_id) {
-            (None, Some(id)) => Err(self.not_found("importId", &id)),
-            (id, _) if !L::REPLACEABLE && (id.is_some() || existed) => Err(lost::<L>(id)),
+            (None, Some(id)) => Err(self.reader().not_found("importId", &id)),
+            (id, _) if !L::RECREATES && (id.is_some() || existed) => Err(lost::<L>(id)),
             _ => Ok(None),
         }
     }
 
     /// Continues where a child that was deleted by hand left off. A lookup could miss a resource
     /// that is new, or take one that has just vanished for one that never was.
-    async fn take_hand_over(&mut self) -> Step {
+    async fn resume_released(&mut self) -> Step {
         let is_new = self.object().cloud_id().is_none();
-        let word = is_new.then(|| safety::last_word(self.pass)).flatten();
-        let Some(released) = word.and_then(|word| word.released) else {
+        let entry = is_new.then(|| owner::cached_entry(&*self.pass)).flatten();
+        let Some(released) = entry.and_then(|entry| entry.released) else {
             return Ok(());
         };
         let id = released.id;
-        let cloud = self.get::<L::Cloud>(&id).await?;
-        if cloud.map_or(L::REPLACEABLE, |cloud| self.other_object(&cloud).is_some()) {
+        let cloud = self.reader().get::<L::Cloud>(&id).await?;
+        if cloud.map_or(L::RECREATES, |cloud| self.other_object(&cloud).is_some()) {
             return Ok(());
         }
-        self.claim(released.imported).await?;
+        self.record_found(released.imported).await?;
         self.pass.object.record_mut().built = released.built;
         self.pass.object.set_cloud_id(Some(id));
         self.pass.save_status().await
@@ -72,7 +75,7 @@ impl<L: Leaf> Job<'_, L> {
         let Some(id) = self.object().cloud_id() else {
             return Ok(None);
         };
-        let found = self.get(id).await?;
+        let found = self.reader().get(id).await?;
         let account = self.account.client.account();
         let seen_by = self.object().record().and_then(|r| r.account.as_deref());
         match seen_by.filter(|seen_by| found.is_none() && *seen_by != account) {
@@ -98,20 +101,16 @@ impl<L: Leaf> Job<'_, L> {
         let waker = &self.pass.waker;
         let mut confirmed = Vec::new();
         for listed in self.observer.find(&self.identity, horizon, waker).await? {
-            if self.is_from_this_cluster(&*listed) {
-                confirmed.extend(self.get_fresh(listed.id()).await?);
+            if self.reader().is_from_this_cluster(&*listed) {
+                confirmed.extend(self.reader().get_fresh(listed.id()).await?);
             }
         }
         Ok(confirmed)
     }
 
-    pub fn is_from_this_cluster(&self, cloud: &impl Resource) -> bool {
-        self.shared.settings.cluster.recognises(cloud.labels())
-    }
-
     async fn adopt_labelled(&mut self, horizon: Instant) -> Step<Found<L>> {
         let mut matches = self.labelled(horizon).await?;
-        // An import is the later word, where an earlier object of this name retained another.
+        // An import is newer than whatever an earlier object of this name retained.
         let is_imported = |cloud: &Seen<L::Cloud>| cloud.labels().contains_key(IMPORTED);
         if matches.iter().any(is_imported) {
             matches.retain(is_imported);
@@ -122,14 +121,13 @@ impl<L: Leaf> Job<'_, L> {
         self.check_not_taken_over(Some(cloud), cloud.labels().get(HOLDER))?;
         let (noun, id) = (L::Cloud::NOUN, cloud.id());
         if cloud.state() == Some("DELETING") {
-            let since = self.busy_since();
-            self.observer.expect_change(Interest::Id(id.into()), since);
+            self.expect_change(id);
             let message = format!("an earlier {}", describe(&**cloud));
-            return Err(Blocked::waiting(Reason::Creating, message));
+            return Err(Blocked::creating(message));
         }
-        if matches.len() > 1 && !matches.iter().all(|cloud| L::holds_no_data(cloud)) {
+        if matches.len() > 1 && !matches.iter().all(|cloud| L::is_disposable(cloud)) {
             let ids: Vec<_> = matches.iter().map(|cloud| cloud.id()).collect();
-            return Err(conflict(format!(
+            return Err(Blocked::conflict(format!(
                 "more than one {noun} bears this object's labels ({}): delete the wrong ones in \
                  STACKIT, or remove their {} labels",
                 ids.join(", "),
@@ -150,11 +148,11 @@ impl<L: Leaf> Job<'_, L> {
         let mut in_project = labelled.iter().filter(|cloud| {
             L::Cloud::REGIONAL || cloud.labels().get(PROJECT) == Some(&self.scope.project)
         });
-        let Some(foreign) = in_project.find(|c| !self.is_from_this_cluster(&***c)) else {
+        let Some(foreign) = in_project.find(|c| !self.reader().is_from_this_cluster(&***c)) else {
             return Ok(());
         };
         let other = foreign.labels().get(CLUSTER).map_or("", String::as_str);
-        Err(conflict(format!(
+        Err(Blocked::conflict(format!(
             "{} {} was made for {} by cluster {other}. If this cluster succeeds that one, run the \
              operator with --cluster-id {other}. To make a second one beside it, give --cluster-id \
              any other value. To take over only this one, set spec.importId",
@@ -167,9 +165,10 @@ impl<L: Leaf> Job<'_, L> {
     pub(super) async fn adopt(&mut self, cloud: &L::Cloud, is_import: bool) -> Step {
         let (noun, id) = (L::Cloud::NOUN, cloud.id());
         self.check_matches(cloud, true).await?;
-        self.claim(self.import_mark(cloud, is_import)).await?;
+        self.record_found(self.import_mark(cloud, is_import))
+            .await?;
         self.pass.object.set_cloud_id(Some(id.into()));
-        if self.build_label(cloud).is_none() {
+        if self.reader().build_label(cloud).is_none() {
             self.record_built();
         }
         // Whatever we held before, we haven't held this one.
@@ -178,18 +177,4 @@ impl<L: Leaf> Job<'_, L> {
             .announce("Adopted", format!("took over {noun} {id}"));
         Ok(())
     }
-}
-
-fn conflict(message: String) -> Blocked {
-    Blocked::stalled(Reason::Conflict, message)
-}
-
-pub fn lost<L: Leaf>(id: Option<String>) -> Blocked {
-    let (noun, kind) = (L::Cloud::NOUN, L::kind(&()));
-    let which = id.unwrap_or_else(|| "that this object had before a restore or a rebuild".into());
-    let message = format!(
-        "{noun} {which} is gone from STACKIT, and is not replaced by an empty one: \
-         delete this {kind} to ask for a new one"
-    );
-    Blocked::stalled(Reason::Lost, message)
 }

@@ -6,11 +6,9 @@ mod converge;
 mod create;
 mod import;
 mod job;
-mod labels;
 mod locate;
 mod ownership;
-mod references;
-pub(super) mod safety;
+mod safety;
 mod teardown;
 mod users;
 mod write;
@@ -19,10 +17,8 @@ use std::{marker::PhantomData, sync::Arc};
 
 use serde::Deserialize;
 
-pub use self::built::mismatch;
-use self::job::Memory;
-pub(super) use self::{built::BUILD_KEY, job::Job, labels::recall, locate::lost};
-use super::{Shared, kind::Leaf};
+use self::job::{Job, Memory};
+use super::{Shared, kind::Leaf, owner};
 use crate::{
     api::{ObjectRef, Reason},
     reconcile::{Blocked, Pass, Ready, Reconciler, Step, Stored},
@@ -47,12 +43,16 @@ impl<L: Leaf> Reconciler for Lifecycle<L> {
     type Memory = Memory<L>;
 
     async fn apply(&self, pass: &mut LeafPass<L>) -> Step<Ready> {
-        let mut job = Job::begin(pass, &self.shared).await?;
-        let outcome = job.apply().await;
-        let ready = job.poll_while_busy(outcome)?;
-        match &job.account.secret_deleted {
-            None => Ok(ready),
-            Some(secret) => Err(Blocked::stalled(
+        pass.object.record_mut().lacks_dependency = false;
+        let outcome = async {
+            let mut job = Job::begin(pass, &self.shared).await?;
+            let outcome = job.apply().await;
+            Ok((job.poll_while_busy(outcome)?, job.account.secret_deleted))
+        };
+        let outcome = outcome.await;
+        match users::note_dependency(pass, outcome)? {
+            (ready, None) => Ok(ready),
+            (_, Some(secret)) => Err(Blocked::stalled(
                 Reason::CredentialsDeleted,
                 format!(
                     "Secret {secret} was deleted, and is held back because it is in use: \
@@ -63,17 +63,19 @@ impl<L: Leaf> Reconciler for Lifecycle<L> {
     }
 
     async fn clean_up(&self, pass: &mut LeafPass<L>) -> Step {
-        teardown::run(pass, &self.shared).await
+        let outcome = teardown::run(pass, &self.shared).await;
+        users::note_dependency(pass, outcome)
     }
 
     async fn while_paused(&self, pass: &mut LeafPass<L>) -> Step {
         // This stops background work, such as an upload.
         pass.memory.kind = L::Memory::default();
+        pass.object.record_mut().lacks_dependency = false;
         Ok(())
     }
 
     fn is_paused(&self, pass: &LeafPass<L>) -> bool {
-        pass.object.paused() || safety::owner_is_paused(pass)
+        pass.object.paused() || owner::is_paused(pass)
     }
 
     /// One lane per credential, since each has its own rate limit.
@@ -97,10 +99,10 @@ impl<L: Leaf> Reconciler for Lifecycle<L> {
 impl<L: Leaf> Job<'_, L> {
     async fn apply(&mut self) -> Step<Ready> {
         if let Some(id) = self.object().common().existing_id.clone() {
-            return self.observe(&id).await;
+            return self.watch_only(&id).await;
         }
-        if let Some(outcome) = L::stand_in(self).await {
-            return outcome;
+        if self.object().is_lookup() {
+            return self.pin().await;
         }
         self.wait_for_whole_import().await?;
         self.check_place().await?;
@@ -112,10 +114,10 @@ impl<L: Leaf> Job<'_, L> {
     }
 
     /// Reports on a resource that isn't ours, and never writes to it.
-    async fn observe(&mut self, id: &str) -> Step<Ready> {
-        let Some(cloud) = self.get(id).await? else {
+    async fn watch_only(&mut self, id: &str) -> Step<Ready> {
+        let Some(cloud) = self.reader().get(id).await? else {
             self.mirror(&L::Cloud::default());
-            return Err(self.not_found("existingId", id));
+            return Err(self.reader().not_found("existingId", id));
         };
         self.pass.object.set_cloud_id(Some(id.into()));
         self.mirror(&cloud);

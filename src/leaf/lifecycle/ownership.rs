@@ -2,13 +2,12 @@
 
 use super::Job;
 use crate::{
-    api::Reason,
     leaf::{
-        identity::{HOLDER, IMPORTED, Identity, NAMESPACE},
+        identity::{HOLDER, IMPORTED, Identity},
         kind::Leaf,
     },
     reconcile::{Blocked, ObjectKey, Step, Topic},
-    stackit::Resource,
+    stackit::{Resource, wire},
 };
 
 impl<L: Leaf> Job<'_, L> {
@@ -18,13 +17,13 @@ impl<L: Leaf> Job<'_, L> {
 
     /// Whether a resource with this object's labels was left by an earlier object of its name. One
     /// that has only found or imported can have made no duplicate.
-    pub(super) fn is_predecessors(&self, cloud: &L::Cloud) -> bool {
+    pub(super) fn is_left_by_earlier_object(&self, cloud: &L::Cloud) -> bool {
         let (attempt, import_id) = (
-            self.attempt().unwrap_or_default(),
+            self.reader().attempt().unwrap_or_default(),
             &self.object().common().import_id,
         );
         let own = self.object().cloud_id().or(import_id.as_deref());
-        let must_be_sure = import_id.is_some() || !L::holds_no_data(cloud);
+        let must_be_sure = import_id.is_some() || !L::is_disposable(cloud);
         own != Some(cloud.id())
             && (cloud.labels().get(IMPORTED) != attempt.imported.as_ref()
                 || own.is_some() && attempt.found && must_be_sure)
@@ -56,29 +55,39 @@ impl<L: Leaf> Job<'_, L> {
             "{noun} {id} has been taken over by {other}, and is left alone. Deleting this object \
              won't delete it. To take it back, delete the object and apply it again"
         );
-        Err(Blocked::stalled(Reason::Conflict, message))
+        Err(Blocked::conflict(message))
+    }
+
+    /// The cluster that may write to the resource.
+    pub(super) async fn holder(&self, cloud: &L::Cloud) -> Step<Option<String>> {
+        let volume = match cloud.labels_kept_on() {
+            Some(id) => self.reader().get::<wire::Volume>(id).await?,
+            None => None,
+        };
+        let newer = volume.as_ref().and_then(|it| it.labels.get(HOLDER));
+        Ok(newer.or(cloud.labels().get(HOLDER)).cloned())
     }
 
     /// Who else has the resource. It is then not ours to delete.
     pub(super) async fn held_by_other(&self, cloud: &L::Cloud) -> Step<Option<String>> {
         let successor = || self.object().record()?.successor.clone();
-        let holder = L::holder(self, cloud).await?.or_else(successor);
+        let holder = self.holder(cloud).await?.or_else(successor);
         let cluster = holder.filter(|holder| *holder != self.shared.settings.cluster.holder);
         Ok((cluster.map(describe_cluster)).or_else(|| self.other_object(cloud)))
     }
 
     pub(super) fn other_object(&self, cloud: &L::Cloud) -> Option<String> {
         let relabelled =
-            Identity::from_labels(cloud.labels()).is_some() && !self.is_labelled(cloud);
-        relabelled.then(|| self.rival(cloud)).flatten()
+            Identity::from_labels(cloud.labels()).is_some() && !self.reader().is_labelled(cloud);
+        relabelled.then(|| self.other_manager(cloud)).flatten()
     }
 
     /// Another live object that manages the resource, or is about to find it by its labels.
-    pub(super) fn rival(&self, cloud: &L::Cloud) -> Option<String> {
+    pub(super) fn other_manager(&self, cloud: &L::Cloud) -> Option<String> {
         let cache = self.pass.context.cache::<L>();
         let mut candidates = self.pass.find(&cache, Topic::Holding(cloud.id().into()));
         if let Some(owner) = Identity::from_labels(cloud.labels())
-            && self.is_from_this_cluster(cloud)
+            && self.reader().is_from_this_cluster(cloud)
         {
             let key = ObjectKey::new(&owner.namespace, &owner.name);
             candidates.extend(self.pass.find(&cache, Topic::Named(key)));
@@ -87,26 +96,10 @@ impl<L: Leaf> Job<'_, L> {
             let only_watches = other.common().existing_id.is_some() || other.is_lookup();
             !only_watches && other.cloud_id().is_none_or(|id| id == cloud.id())
         };
-        let rival = candidates.into_iter().find(|other| {
+        let other_manager = candidates.into_iter().find(|other| {
             other.metadata.uid != self.object().meta().uid && other.decode().is_ok_and(manages)
         })?;
-        Some(format!("{} {}", L::kind(&()), rival.key()))
-    }
-
-    /// Namespaces may share an account, and must not reach each other's resources through it.
-    pub fn check_namespace<R: Resource>(&self, cloud: &R) -> Step {
-        match cloud.labels().get(NAMESPACE) {
-            Some(other) if other != self.pass.namespace() => Err(Blocked::stalled(
-                Reason::Conflict,
-                format!(
-                    "{} {} belongs to namespace {other}: use one of this namespace's, or hand it \
-                     over by removing its {NAMESPACE} label in STACKIT",
-                    R::NOUN,
-                    cloud.id(),
-                ),
-            )),
-            _ => Ok(()),
-        }
+        Some(format!("{} {}", L::kind(&()), other_manager.key()))
     }
 }
 

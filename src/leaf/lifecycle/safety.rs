@@ -1,21 +1,20 @@
-//! Whose word it takes to destroy a resource, and the last check of that word.
+//! The last check before a resource is destroyed.
 //!
-//! A leaf on its own follows its `deletionPolicy`. A machine's leaf follows the order in the
-//! machine's status, and only one that was given for the latest spec and template. Caches lag, so
-//! whatever can't be undone is decided on uncached reads.
+//! A leaf on its own follows its `deletionPolicy`. One with an owner needs that owner's order. If
+//! that owner is being deleted and has an owner too, it takes that one's order as well, and so on
+//! up. Caches lag, so whatever can't be undone is decided on uncached reads.
 
 use k8s_openapi::api::core::v1::Namespace;
-use kube::{Api, ResourceExt};
+use kube::{Api, api::ObjectMeta};
 
-use super::LeafPass;
 use crate::{
-    api::{
-        ChildDisposal, DeletionPolicy, Disposal, Kind, MachineTemplate, OrderAction, Reason,
-        StackitMachine, TemplateVersion, keys,
-    },
-    leaf::kind::Leaf,
-    reconcile::{Blocked, Step, Topic},
+    api::{DeletionPolicy, LeafKind, OrderAction, Reason},
+    leaf::owner::{self, Link, Owner, undecided},
+    reconcile::{Blocked, PassView, Step},
 };
+
+/// Ends a loop of owner references. Whatever is further up counts as gone.
+const MOST_OWNERS: usize = 8;
 
 /// What to do with the resource of a deleted object.
 #[derive(Debug, PartialEq)]
@@ -29,205 +28,185 @@ pub(super) enum Verdict {
     HandOver(Option<String>),
 }
 
-/// A leaf's machine, and the template that this names.
-struct Owner {
-    machine: StackitMachine,
-    template: Option<TemplateVersion>,
-}
-
-/// Decides on uncached reads. While it is blocked, a change of the machine wakes the object.
-pub(super) async fn verdict<L: Leaf>(pass: &LeafPass<L>) -> Step<Verdict> {
-    let retain = |why: String| Ok(Verdict::Retain(why));
+/// Decides on uncached reads. While it is blocked, a change of an owner wakes the object.
+pub(super) async fn verdict<L: LeafKind>(pass: &PassView<L>) -> Step<Verdict> {
+    let crd_going = |kind: &str| Ok(Verdict::Retain(format!("the {kind} CRD is being deleted")));
     if pass.context.crd_is_going::<L>().await? {
-        return retain(format!("the {} CRD is being deleted", L::INFO.kind));
+        return crd_going(L::INFO.kind);
     }
-    let Some(name) = machine_name(pass) else {
-        return Ok(own_verdict(&pass.object));
-    };
-    if pass.context.crd_is_going::<StackitMachine>().await? {
-        return retain("the StackitMachine CRD is being deleted".into());
-    }
-    let owner = match (read_owner(pass, name).await?, owner_uid(pass)) {
-        (Some(owner), Some(uid)) if owner.machine.metadata.uid.as_deref() == Some(uid) => owner,
-        // A machine outlives its children, unless it was forced away or a restore changed its UID.
-        (_, Some(_)) => {
-            return retain(format!("machine {name} is gone, so its wishes are unknown"));
+    let mut owners: Vec<Owner> = Vec::new();
+    while owners.len() < MOST_OWNERS {
+        let link = owners.last().map_or(Link::of(&pass.object), next_link);
+        let Some(link) = link else { break };
+        for (kind, _) in link.kinds(&pass.context) {
+            if pass.context.crd_of_is_going(&kind.plural).await? {
+                return crd_going(&kind.kind);
+            }
         }
-        (Some(_), None) => return retain(format!("machine {name} does not own it at present")),
-        (None, None) => return Ok(own_verdict(&pass.object)),
-    };
-    let verdict = owner.verdict(&pass.object)?;
-    if let Verdict::HandOver(_) = verdict {
-        // No successor can be made there, and the machine's own deletion is about to follow.
+        let Some(owner) = link.read(pass).await? else {
+            break;
+        };
+        owners.push(owner);
+    }
+    let verdict = judge(&pass.object, &owners)?;
+    if let (Verdict::HandOver(_), Some(owner)) = (&verdict, owners.first()) {
+        // A namespace that is being deleted takes no new object, and the owner's deletion follows.
         let namespaces = Api::<Namespace>::all(pass.context.client.clone());
         let namespace = namespaces.get_metadata(pass.namespace()).await?;
         if namespace.metadata.deletion_timestamp.is_some() {
-            owner.check_unprotected()?;
-            return Err(owner.undecided());
+            check_unprotected(owner)?;
+            return Err(undecided(&owner.title()));
         }
     }
     Ok(verdict)
 }
 
 /// From the caches. It only says that a deletion is worth preparing.
-pub(super) fn is_likely_deleted<L: Leaf>(pass: &LeafPass<L>) -> bool {
-    let verdict = match machine_name(pass) {
-        None => Some(own_verdict(&pass.object)),
-        Some(_) => cached_machine(pass).and_then(|machine| {
-            let template = machine.status.as_ref()?.disposal.as_ref()?.template.clone();
-            Owner { machine, template }.verdict(&pass.object).ok()
-        }),
+pub(super) fn is_likely_deleted<L: LeafKind>(pass: &PassView<L>) -> bool {
+    let verdict = match Link::of(&pass.object) {
+        None => Some(by_policy(&pass.object)),
+        Some(_) => Owner::cached(pass).and_then(|it| judge(&pass.object, &[it]).ok()),
     };
     verdict == Some(Verdict::Delete)
 }
 
-/// Blocks unless the Server's spec is the one that its machine asks for right now.
-pub async fn check_may_replace<L: Leaf>(pass: &LeafPass<L>) -> Step {
-    let Some(name) = machine_name(pass) else {
-        return Ok(());
-    };
-    let owner = match read_owner(pass, name).await? {
-        Some(owner) => owner,
-        None if owner_uid(pass).is_none() => return Ok(()),
-        None => return Err(waiting_for(name)),
-    };
-    let applied = owner.word(&pass.object)?.applied_generation;
-    match applied == pass.object.meta().generation {
-        true => Ok(()),
-        false => Err(owner.undecided()),
-    }
+/// An owner that stays gives orders of its own accord. One that is going may only be obeying.
+fn next_link(owner: &Owner) -> Option<Link<'_>> {
+    Link::above(&owner.metadata).filter(|_| owner.metadata.deletion_timestamp.is_some())
 }
 
-/// What the machine last recorded about this object. A change of that wakes nobody.
-pub fn last_word<L: Leaf>(pass: &LeafPass<L>) -> Option<ChildDisposal> {
-    let mut children = cached_machine(pass)?.status?.disposal?.children;
-    children.remove(&key(&pass.object))
-}
-
-/// What the machine asks at its latest generation. The object wakes when that changes.
-pub fn disposal<L: Leaf>(pass: &LeafPass<L>, name: &str) -> Step<Disposal> {
-    let machine = pass.get::<StackitMachine>(name)?;
-    let current = machine.and_then(|machine| {
-        let disposal = machine.status?.disposal;
-        disposal.filter(|it| Some(it.generation) == machine.metadata.generation)
-    });
-    current.ok_or_else(|| waiting_for(name))
-}
-
-/// From the cache, so that a pause takes hold before the machine has passed it on.
-pub(super) fn owner_is_paused<L: Leaf>(pass: &LeafPass<L>) -> bool {
-    let is_paused = |machine: Option<StackitMachine>| machine.is_some_and(|m| m.paused());
-    // Subscribing only to a paused machine spares the children a pass for each of its reports.
-    is_paused(cached_machine(pass))
-        && machine_name(pass).is_some_and(|name| pass.get(name).is_ok_and(is_paused))
-}
-
-/// The machine that the object was made for, though an orphaning or a restore may have cut the tie.
-pub fn machine_name<L: Leaf>(pass: &LeafPass<L>) -> Option<&str> {
-    let mut owners = pass.object.owner_references().iter();
-    let owner = owners.find(|owner| keys::is_machine(owner));
-    let claim = pass.object.annotations().get(keys::CHILD);
-    let claimant =
-        claim.and_then(|claim| claim.strip_suffix(&key(&pass.object))?.strip_suffix('/'));
-    owner.map(|owner| owner.name.as_str()).or(claimant)
-}
-
-pub fn owner_uid<L: Leaf>(pass: &LeafPass<L>) -> Option<&str> {
-    let mut owners = pass.object.owner_references().iter();
-    Some(&owners.find(|owner| keys::is_machine(owner))?.uid)
-}
-
-fn cached_machine<L: Leaf>(pass: &LeafPass<L>) -> Option<StackitMachine> {
-    let (uid, name) = owner_uid(pass).zip(machine_name(pass))?;
-    let cache = pass.context.cache::<StackitMachine>();
-    let stored = cache.get(&pass.neighbour(name))?;
-    let is_owner = stored.metadata.uid.as_deref() == Some(uid);
-    is_owner.then(|| stored.decode().ok()).flatten()
-}
-
-async fn read_owner<L: Leaf>(pass: &LeafPass<L>, name: &str) -> Step<Option<Owner>> {
-    let cache = pass.context.cache::<StackitMachine>();
-    cache.subscribe(Topic::Named(pass.neighbour(name)), &pass.waker);
-    let client = &pass.context.client;
-    let machines = Api::<StackitMachine>::namespaced(client.clone(), pass.namespace());
-    // A mere annotation can hold any text, and only a name may go into the URL.
-    if !crate::api::is_object_name(name) {
-        return Ok(None);
-    }
-    let Some(machine) = machines.get_opt(name).await? else {
-        return Ok(None);
-    };
-    let mut template = None;
-    if let Some(named) = &machine.spec.template {
-        let templates = Api::<MachineTemplate>::all(client.clone());
-        let found = templates.get_metadata_opt(&named.name).await?;
-        template = found.map(|found| TemplateVersion::of(&found.metadata));
-    }
-    Ok(Some(Owner { machine, template }))
-}
-
-impl Owner {
-    fn verdict<L: Leaf>(&self, leaf: &L) -> Step<Verdict> {
-        if self.machine.paused() {
-            return Err(self.blocks(Reason::Paused, "paused"));
-        }
-        if self.machine.metadata.deletion_timestamp.is_some() {
-            self.check_unprotected()?;
-        }
-        let word = self.word(leaf)?;
-        let order = word.order.as_ref();
-        let order = order.filter(|order| Some(&order.uid) == leaf.meta().uid.as_ref());
-        let order = order.ok_or_else(|| self.undecided())?;
-        let because = order.because.clone().unwrap_or_default();
-        Ok(match order.action {
-            OrderAction::Delete => own_verdict(leaf),
-            OrderAction::Retain => Verdict::Retain(because),
-            OrderAction::Detach => Verdict::Detach(because),
-            OrderAction::HandOver => {
-                Verdict::HandOver(word.released.as_ref().map(|it| it.id.clone()))
+/// `owners` are what was found under each link's name, from the leaf upward.
+fn judge<L: LeafKind>(leaf: &L, owners: &[Owner]) -> Step<Verdict> {
+    let (mut link, mut key, mut child) = (Link::of(leaf), owner::key(leaf), leaf.meta());
+    let mut owners = owners.iter().enumerate();
+    while let Some(named) = link {
+        let retain = |why| Ok(Verdict::Retain(why));
+        let (height, owner) = match (owners.next(), named.reference) {
+            (Some((height, owner)), _) if named.leads_to(&owner.metadata) => (height, owner),
+            // An owner outlives its children, unless it was forced away or a restore changed its UID.
+            (_, Some(_)) => {
+                return retain(format!(
+                    "{} is gone, so its wishes are unknown",
+                    named.title()
+                ));
             }
-        })
-    }
-
-    fn word<L: Leaf>(&self, leaf: &L) -> Step<&ChildDisposal> {
-        let status = self.machine.status.as_ref();
-        let current = status.and_then(|it| it.disposal.as_ref()).filter(|it| {
-            Some(it.generation) == self.machine.metadata.generation && it.template == self.template
-        });
-        let word = current.and_then(|disposal| disposal.children.get(&key(leaf)));
-        word.ok_or_else(|| self.undecided())
-    }
-
-    fn check_unprotected(&self) -> Step {
-        match self.machine.spec.deletion_protection {
-            Some(true) => Err(self.blocks(Reason::DeletionProtected, "deletionProtection")),
-            _ => Ok(()),
+            (Some((_, owner)), None) => {
+                return retain(format!("{} does not own it at present", owner.title()));
+            }
+            (None, None) => break,
+        };
+        if owner.spec.paused == Some(true) {
+            return Err(blocks(owner, Reason::Paused, "paused"));
         }
+        if height > 0 || owner.metadata.deletion_timestamp.is_some() {
+            check_unprotected(owner)?;
+        }
+        match order(owner, &key, child)? {
+            Verdict::Delete if by_policy(leaf) == Verdict::Delete => {}
+            Verdict::Delete => break,
+            direct if height == 0 => return Ok(direct),
+            _ => return retain(format!("{} keeps {key}", owner.title())),
+        }
+        (link, child) = (next_link(owner), &owner.metadata);
+        key = format!("{}/{}", owner.kind, named.name);
     }
+    Ok(by_policy(leaf))
+}
 
-    fn blocks(&self, reason: Reason, field: &str) -> Blocked {
-        let name = self.machine.name_any();
-        let message = format!("machine {name} blocks deletion: set its spec.{field} to false");
-        Blocked::stalled(reason, message)
-    }
+/// Blocked until the owner has an order for this very child, and not for a namesake.
+fn order(owner: &Owner, key: &str, child: &ObjectMeta) -> Step<Verdict> {
+    let entry = owner.entry(key)?;
+    let order = entry
+        .order
+        .as_ref()
+        .filter(|it| Some(&it.uid) == child.uid.as_ref());
+    let order = order.ok_or_else(|| undecided(&owner.title()))?;
+    let because = order.because.clone().unwrap_or_default();
+    Ok(match order.action {
+        OrderAction::Delete => Verdict::Delete,
+        OrderAction::Retain => Verdict::Retain(because),
+        OrderAction::Detach => Verdict::Detach(because),
+        OrderAction::HandOver => Verdict::HandOver(entry.released.clone().map(|it| it.id)),
+    })
+}
 
-    fn undecided(&self) -> Blocked {
-        waiting_for(&self.machine.name_any())
+fn check_unprotected(owner: &Owner) -> Step {
+    match owner.spec.deletion_protection {
+        Some(true) => Err(blocks(
+            owner,
+            Reason::DeletionProtected,
+            "deletionProtection",
+        )),
+        _ => Ok(()),
     }
 }
 
-fn waiting_for(machine: &str) -> Blocked {
-    let message = format!("waiting until machine {machine} says what becomes of the resource");
-    Blocked::waiting(Reason::WaitingForReference, message)
+fn blocks(owner: &Owner, reason: Reason, field: &str) -> Blocked {
+    let message = format!(
+        "{} blocks deletion: set its spec.{field} to false",
+        owner.title()
+    );
+    Blocked::stalled(reason, message)
 }
 
-fn own_verdict<L: Leaf>(leaf: &L) -> Verdict {
+fn by_policy<L: LeafKind>(leaf: &L) -> Verdict {
     match leaf.common().deletion_policy {
         DeletionPolicy::Delete => Verdict::Delete,
         DeletionPolicy::Retain => Verdict::Retain("its deletion policy is Retain".into()),
     }
 }
 
-fn key<L: Leaf>(leaf: &L) -> String {
-    format!("{}/{}", L::INFO.kind, leaf.name_any())
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        api::{Volume, keys::GROUP},
+        leaf::testing::merged,
+    };
+
+    /// Each object's name is also its UID.
+    fn owned(name: &str, kind: &str, owner: &str) -> String {
+        format!(
+            "metadata: {{name: {name}, uid: {name}, generation: 1, deletionTimestamp: '2027-01-01T00:00:00Z', \
+             ownerReferences: [{{apiVersion: {GROUP}/v1, kind: {kind}, name: {owner}, uid: {owner}, controller: true}}]}}"
+        )
+    }
+
+    fn orders(kind: &str, uid: &str, action: &str) -> String {
+        let order = format!("{{policy: Delete, order: {{uid: {uid}, action: {action}}}}}");
+        format!("status: {{disposal: {{generation: 1, children: {{{kind}: {order}}}}}}}")
+    }
+
+    #[test]
+    #[rustfmt::skip]
+    fn a_destroy_takes_the_order_of_every_owner_that_caused_it() {
+        let leaf: Volume = merged(&[&owned("v", "StackitMachine", "m"), "spec: {projectId: p}"]);
+        let stays = "metadata: {deletionTimestamp: null}";
+        let protected = "spec: {deletionProtection: true}";
+        for (machine, set, expected) in [
+            ("", Some(""), "Delete"),
+            (stays, None, "Delete"),
+            (&format!("{stays}, {protected}"), None, "Delete"),
+            ("metadata: {ownerReferences: null}", None, "Delete"),
+            (protected, Some(""), "machine m blocks"),
+            ("metadata: {generation: 2}", Some(""), "until machine m says"),
+            ("metadata: {uid: other}", Some(""), "machine m is gone"),
+            (&orders("Volume/v", "v", "Detach"), None, "Detach"),
+            ("", None, "set s is gone"),
+            ("", Some("metadata: {uid: other}"), "set s is gone"),
+            ("", Some("spec: {paused: true}"), "set s blocks"),
+            ("", Some(protected), "set s blocks"),
+            ("", Some("metadata: {generation: 2}"), "until set s says"),
+            ("", Some(&orders("StackitMachine/m", "other", "Delete")), "until set s says"),
+            ("", Some(&orders("StackitMachine/m", "m", "HandOver")), "Retain(\"set s keeps"),
+            ("", Some(&owned("s", "Fleet", "f")), "fleet f is gone"),
+        ] {
+            let deletes = [orders("Volume/v", "v", "Delete"), orders("StackitMachine/m", "m", "Delete")];
+            let top = "kind: Set, spec: {}, metadata: {name: s, uid: s, generation: 1}";
+            let mut owners = vec![merged(&["kind: StackitMachine, spec: {}", &owned("m", "Set", "s"), &deletes[0], machine])];
+            owners.extend(set.map(|set| merged::<Owner>(&[top, &deletes[1], set])));
+            let shown = judge(&leaf, &owners).map_or_else(|it| it.message, |it| format!("{it:?}"));
+            assert!(shown.contains(expected), "{machine} under {set:?}: {shown}");
+        }
+    }
 }

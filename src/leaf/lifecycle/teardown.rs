@@ -4,17 +4,13 @@ use tokio::time::Instant;
 
 use super::{
     Job, LeafPass,
-    attempt::Doubt,
+    attempt::PendingCreate,
     safety::{self, Verdict},
 };
 use crate::{
-    api::{CreateAttempt, Reason},
-    leaf::{
-        Shared,
-        kind::{Change, Leaf, describe},
-        observer::Seen,
-    },
-    reconcile::{Blocked, Step},
+    api::{CreateAttempt, Purpose, Reason},
+    leaf::{Shared, blocked::describe, change::Change, kind::Leaf, observer::Seen},
+    reconcile::{Awaited, Blocked, Step},
     stackit::{Request, Resource},
 };
 
@@ -29,14 +25,15 @@ pub(super) async fn run<L: Leaf>(pass: &mut LeafPass<L>, shared: &Shared) -> Ste
         pass.memory.look_since = Some(Instant::now());
         pass.memory.kind = L::Memory::default();
     }
-    let verdict = match safety::is_likely_deleted(pass) {
+    let verdict = match safety::is_likely_deleted(&*pass) {
         true => Verdict::Delete,
-        false => safety::verdict(pass).await?,
+        false => safety::verdict(&*pass).await?,
     };
     match carry_out(pass, shared, &verdict).await {
-        // What stands in the way of a delete mustn't stand in the way of a retain.
-        Err(blocked) if verdict == Verdict::Delete && blocked.reason != Reason::Deleting => {
-            match safety::verdict(pass).await? {
+        // The verdict may have come from a cache. If it is to retain after all, whatever blocks
+        // the delete no longer matters.
+        Err(blocked) if verdict == Verdict::Delete && !blocked.awaits(Awaited::Deletion) => {
+            match safety::verdict(&*pass).await? {
                 Verdict::Delete => Err(blocked),
                 other => carry_out(pass, shared, &other).await,
             }
@@ -81,25 +78,21 @@ fn retain<L: Leaf>(pass: &mut LeafPass<L>, why: &str) {
 impl<L: Leaf> Job<'_, L> {
     /// Done once the machine has on record the ID of whatever this object may have made.
     async fn hand_over(&mut self, on_record: Option<&str>) -> Step {
-        if self.in_doubt_until().is_some() && self.recorded().await?.is_none() {
+        if self.create_pending_until().is_some() && self.recorded().await?.is_none() {
             let horizon = self.lookup_horizon();
             let mut found = self.labelled(horizon).await?.into_iter();
-            match found.find(|cloud| !self.is_predecessors(cloud)) {
+            match found.find(|cloud| !self.is_left_by_earlier_object(cloud)) {
                 Some(cloud) => {
                     self.pass.object.set_cloud_id(Some(cloud.id().into()));
                     self.mirror(&cloud);
                 }
-                None => self.wait_out_doubt(horizon, Reason::Deleting)?,
+                None => self.wait_for_pending_create(horizon, Blocked::deleting)?,
             }
         }
-        let is_lost =
-            !L::REPLACEABLE && self.object().record().is_some_and(|it| it.state.is_none());
+        let is_lost = !L::RECREATES && self.object().record().is_some_and(|it| it.state.is_none());
         match on_record == self.object().cloud_id().filter(|_| !is_lost) {
             true => Ok(()),
-            false => Err(Blocked::waiting(
-                Reason::Deleting,
-                "handing the resource over",
-            )),
+            false => Err(Blocked::deleting("handing the resource over")),
         }
     }
 
@@ -110,11 +103,11 @@ impl<L: Leaf> Job<'_, L> {
             if self.held_by_other(&cloud).await?.is_some() {
                 break;
             }
-            let change = L::before_delete(self, &cloud).await;
+            let change = L::before_delete(&self.reader(), &cloud).await;
             let Some(change) = change.map_err(|blocked| self.wait_for(&cloud, blocked))? else {
                 break;
             };
-            let after = self.perform(&cloud, &change, Reason::UpdateFailed).await;
+            let after = self.perform(&cloud, &change, Purpose::Update).await;
             found = after.map_err(|blocked| self.wait_for(&cloud, blocked))?;
         }
         Ok(())
@@ -126,21 +119,21 @@ impl<L: Leaf> Job<'_, L> {
         {
             return Ok(());
         }
-        // The status may not know of every resource: a reply can be lost, or come to nothing twice.
+        // The status may not know of every resource: a create can succeed and its reply be lost.
         let horizon = self.lookup_horizon();
         for cloud in self.labelled(horizon).await? {
-            if self.is_predecessors(&cloud) {
+            if self.is_left_by_earlier_object(&cloud) {
                 continue;
             }
             if self.object().cloud_id().is_none() {
                 self.pass.object.set_cloud_id(Some(cloud.id().into()));
             }
-            self.pass.memory.doubt = Doubt::Cleared;
+            self.pass.memory.pending_create = PendingCreate::None;
             if !self.delete(cloud).await? {
                 return Ok(());
             }
         }
-        self.wait_out_doubt(horizon, Reason::Deleting)
+        self.wait_for_pending_create(horizon, Blocked::deleting)
     }
 
     /// True once the resource is gone, and false if it is somebody else's.
@@ -164,11 +157,11 @@ impl<L: Leaf> Job<'_, L> {
         if self.object().cloud_id() == Some(cloud.id()) {
             self.mirror(cloud);
         }
-        if matches!(blocked.reason, Reason::Creating | Reason::Transitioning) {
-            blocked.reason = Reason::Deleting;
+        if blocked.awaits(Awaited::Creation) || blocked.awaits(Awaited::Transition) {
+            (blocked.awaited, blocked.reason) = (Some(Awaited::Deletion), Reason::Deleting);
         }
         if !blocked.backs_off() {
-            self.expect_change::<L::Cloud>(cloud.id());
+            self.expect_change(cloud.id());
         }
         blocked
     }
@@ -176,13 +169,13 @@ impl<L: Leaf> Job<'_, L> {
     /// Gives the resource as it is afterwards.
     async fn delete_step(&mut self, cloud: &Seen<L::Cloud>) -> Step<Option<Seen<L::Cloud>>> {
         if cloud.at < self.fresh && cloud.state() != Some("DELETING") {
-            return self.get_fresh(cloud.id()).await;
+            return self.reader().get_fresh(cloud.id()).await;
         }
         let change = self.next_toward_deletion(cloud, "delete".into()).await?;
-        if safety::verdict(self.pass).await? != Verdict::Delete {
+        if safety::verdict(&*self.pass).await? != Verdict::Delete {
             return Err(Blocked::outdated());
         }
-        self.perform(cloud, &change, Reason::DeleteFailed).await
+        self.perform(cloud, &change, Purpose::Delete).await
     }
 
     /// The next write that a resource needs in order to be made again.
@@ -193,10 +186,12 @@ impl<L: Leaf> Job<'_, L> {
 
     async fn next_toward_deletion(&mut self, cloud: &L::Cloud, summary: String) -> Step<Change> {
         if cloud.state() == Some("DELETING") {
-            self.pass.memory.doubt = Doubt::Cleared;
-            return Err(Blocked::waiting(Reason::Deleting, describe(cloud)));
+            self.pass.memory.pending_create = PendingCreate::None;
+            return Err(Blocked::deleting(describe(cloud)));
         }
         let delete = || Change::new(Request::delete::<L::Cloud>(cloud.id()), summary);
-        Ok(L::before_delete(self, cloud).await?.unwrap_or_else(delete))
+        Ok(L::before_delete(&self.reader(), cloud)
+            .await?
+            .unwrap_or_else(delete))
     }
 }

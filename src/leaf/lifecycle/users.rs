@@ -4,11 +4,11 @@
 
 use kube::ResourceExt;
 
-use super::Job;
+use super::{Job, LeafPass};
 use crate::{
-    api::{self, LeafKind, Reason},
+    api::{self, LeafKind},
     leaf::kind::{Leaf, User},
-    reconcile::{Blocked, Step, Topic},
+    reconcile::{Awaited, Blocked, Step, Topic},
 };
 
 impl<L: Leaf> Job<'_, L> {
@@ -24,22 +24,27 @@ impl<L: Leaf> Job<'_, L> {
             if user.is_some_and(|user| L::is_needed_by(cloud, &user)) {
                 let (kind, name) = (U::kind(&()), stored.key().name);
                 let message = format!("waiting until {kind} {name} no longer uses it");
-                return Err(Blocked::waiting(Reason::InUse, message));
+                return Err(Blocked::in_use(message));
             }
         }
         Ok(())
     }
 }
 
+/// Records what [`as_user`] must know of how a pass ended.
+pub(super) fn note_dependency<L: Leaf, T>(pass: &mut LeafPass<L>, outcome: Step<T>) -> Step<T> {
+    let awaits = matches!(&outcome, Err(blocked) if blocked.awaits(Awaited::Dependency));
+    let is_claimed = pass.has_finalizer();
+    let record = pass.object.record_mut();
+    record.lacks_dependency = awaits && is_claimed && record.state.is_none();
+    outcome
+}
+
 /// `None` if the object has no resource and isn't about to make one. It may well be waiting for
 /// the successor of the object that is being deleted.
 fn as_user<U: LeafKind>(object: &U) -> Option<User> {
-    use Reason::{InvalidReference, Lost, WaitingForReference};
     let state = object.record().and_then(|record| record.state.as_deref());
-    let ready = object.progress().and_then(|p| p.condition("Ready"));
-    let cannot_create = [WaitingForReference, InvalidReference, Lost]
-        .iter()
-        .any(|reason| ready.is_some_and(|ready| ready.reason == reason.as_str()));
+    let cannot_create = object.record().is_some_and(|it| it.lacks_dependency);
     let is_claimed = object.finalizers().contains(&api::finalizer(&U::kind(&())));
     (is_claimed && (state.is_some() || !cannot_create)).then(|| User {
         cloud_id: object.cloud_id().map(Into::into),

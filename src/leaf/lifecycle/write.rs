@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::{Job, attempt::Doubt};
+use super::{Job, attempt::PendingCreate};
 use crate::{
-    api::{self, Reason},
+    api::{self, Purpose, Reason, Refusal},
     leaf::{
-        kind::{Change, Leaf},
+        change::{Change, Refusals},
+        kind::Leaf,
         observer::Seen,
     },
-    reconcile::{Blocked, Step},
+    reconcile::{Awaited, Blocked, Step},
     stackit::{self, ErrorKind, Priority, Reply, Request, Resource},
 };
 
@@ -28,7 +29,7 @@ struct Accepted<R> {
     /// The resource before the write, and the generation that asked for it.
     before: (Seen<R>, Option<i64>),
     at: Instant,
-    /// The resource has been in transition since, so it has had its chance.
+    /// The resource has been in transition since, so the effect should show by now.
     has_run: bool,
 }
 
@@ -41,7 +42,11 @@ struct HeldOff {
 
 impl<L: Leaf> Job<'_, L> {
     /// Learns from a plan how the accepted write is getting on.
-    pub(super) fn follow<T>(&mut self, cloud: &L::Cloud, plan: Step<Option<T>>) -> Step<Option<T>> {
+    pub(super) fn track_accepted_write<T>(
+        &mut self,
+        cloud: &L::Cloud,
+        plan: Step<Option<T>>,
+    ) -> Step<Option<T>> {
         let (patience, generation) = (self.patience(), self.object().meta().generation);
         let writes = &mut self.pass.memory.writes;
         match (&plan, &mut writes.accepted) {
@@ -57,10 +62,10 @@ impl<L: Leaf> Job<'_, L> {
             ) if *asked_by != generation && **before == *cloud && at.elapsed() < patience => {
                 let message = "STACKIT was asked for a change that the spec has since taken back";
                 let left = patience.saturating_sub(at.elapsed());
-                return Err(Blocked::waiting(Reason::Transitioning, message).recheck_after(left));
+                return Err(Blocked::transitioning(message).recheck_after(left));
             }
             (Ok(None), _) => *writes = Writes::default(),
-            (Err(blocked), Some(accepted)) if blocked.reason == Reason::Transitioning => {
+            (Err(blocked), Some(accepted)) if blocked.awaits(Awaited::Transition) => {
                 accepted.has_run = true;
             }
             _ => {}
@@ -79,13 +84,13 @@ impl<L: Leaf> Job<'_, L> {
         &mut self,
         cloud: &Seen<L::Cloud>,
         change: &Change,
-        failure: Reason,
+        purpose: Purpose,
     ) -> Step<Option<Seen<L::Cloud>>> {
         let (noun, id) = (L::Cloud::NOUN, cloud.id());
-        self.check_not_refused(&change.request)?;
-        self.check_not_pending(change, failure)?;
+        self.refusals().check(&change.request)?;
+        self.check_not_pending(change, purpose)?;
         if cloud.at < self.fresh {
-            return self.get_fresh(id).await;
+            return self.reader().get_fresh(id).await;
         }
         self.check_spec_is_current()?;
         self.pass.save_status().await?;
@@ -95,7 +100,7 @@ impl<L: Leaf> Job<'_, L> {
         self.fresh = Instant::now();
         match sent {
             Ok(_) => {
-                self.pass.memory.doubt = Doubt::Cleared;
+                self.pass.memory.pending_create = PendingCreate::None;
                 self.pass.memory.writes.accepted = Some(Accepted {
                     digest: api::digest(&change.request),
                     before: (cloud.clone(), self.object().meta().generation),
@@ -106,18 +111,18 @@ impl<L: Leaf> Job<'_, L> {
                 let reason = if deletes { "Deleted" } else { "Updated" };
                 let message = format!("{noun} {id}: {}", change.summary);
                 self.pass.announce(reason, message);
-                self.get_fresh(id).await
+                self.reader().get_fresh(id).await
             }
             // The 404 may be about something that the request refers to, so it takes a read to tell.
             Err(error)
                 if error.kind() == ErrorKind::NotFound
-                    && self.get_fresh::<L::Cloud>(id).await?.is_none() =>
+                    && self.reader().get_fresh::<L::Cloud>(id).await?.is_none() =>
             {
                 Ok(None)
             }
             Err(error) => {
-                let blocked = self.refused(&change.request, &error, failure, None);
-                if self.check_not_refused(&change.request).is_err() {
+                let blocked = self.refused(&change.request, &error, purpose, None);
+                if self.refusals().check(&change.request).is_err() {
                     // Knowing that it is refused, the next plan may have something else to do.
                     self.pass.waker.wake();
                 }
@@ -148,32 +153,30 @@ impl<L: Leaf> Job<'_, L> {
         }
     }
 
-    pub fn check_not_refused(&mut self, request: &Request) -> Step {
-        let digest = api::digest(request);
-        if let Some(held) = &self.pass.memory.writes.held_off
-            && held.digest == digest
-            && held.until > Instant::now()
-        {
-            return Err(held.why.clone().recheck_after(held.until - Instant::now()));
-        }
-        let refused = &self.pass.object.record_mut().refused_request;
-        let refusal = refused
-            .as_deref()
-            .and_then(|text| text.strip_prefix(&digest));
-        let Some((reason, message)) = refusal.and_then(|text| text.trim().split_once(": ")) else {
-            return Ok(());
-        };
-        let mut reasons = [Reason::CreateFailed, Reason::DeleteFailed].into_iter();
-        let reason = reasons.find(|known| known.as_str() == reason);
-        Err(Blocked::stalled(
-            reason.unwrap_or(Reason::UpdateFailed),
-            message,
-        ))
+    pub(super) fn refusals(&self) -> Refusals {
+        let now = Instant::now();
+        let held = self
+            .pass
+            .memory
+            .writes
+            .held_off
+            .iter()
+            .filter(|it| it.until > now);
+        let held = held.map(|it| {
+            (
+                it.digest.clone(),
+                it.why.clone().recheck_after(it.until - now),
+            )
+        });
+        let invalid = self.object().record().and_then(|it| it.refusal.clone());
+        let invalid =
+            invalid.map(|it| (it.digest, Blocked::stalled(failed(it.purpose), it.message)));
+        Refusals(held.chain(invalid).collect())
     }
 
     /// STACKIT can show the old state for a while after it accepts a write, and can drop a write
     /// without a word.
-    fn check_not_pending(&mut self, change: &Change, failure: Reason) -> Step {
+    fn check_not_pending(&mut self, change: &Change, purpose: Purpose) -> Step {
         let (digest, patience) = (api::digest(&change.request), self.patience());
         let writes = &mut self.pass.memory.writes;
         let Some(accepted) = writes.accepted.as_ref().filter(|a| a.digest == digest) else {
@@ -182,14 +185,14 @@ impl<L: Leaf> Job<'_, L> {
         let left = patience.saturating_sub(accepted.at.elapsed());
         if !accepted.has_run && !left.is_zero() {
             let message = format!("STACKIT was asked to {}", change.summary);
-            return Err(Blocked::waiting(Reason::Transitioning, message).recheck_after(left));
+            return Err(Blocked::transitioning(message).recheck_after(left));
         }
         writes.accepted = None;
         let message = format!(
             "STACKIT agreed to {}, but it had no effect; trying again slowly",
             change.summary
         );
-        Err(self.hold_off(&change.request, Blocked::failed(failure, message)))
+        Err(self.hold_off(&change.request, Blocked::failed(failed(purpose), message)))
     }
 
     /// Decides what a failed write means, and remembers those that mustn't be repeated at once.
@@ -197,10 +200,11 @@ impl<L: Leaf> Job<'_, L> {
         &mut self,
         request: &Request,
         error: &stackit::Error,
-        failure: Reason,
+        purpose: Purpose,
         remedy: Option<String>,
     ) -> Blocked {
-        self.pass.object.record_mut().refused_request = None;
+        self.pass.object.record_mut().refusal = None;
+        let failure = failed(purpose);
         let stalled = |reason, remedy| Blocked::stalled(reason, format!("{error}; {remedy}"));
         let slowly = match error.kind() {
             ErrorKind::Invalid => {
@@ -211,12 +215,16 @@ impl<L: Leaf> Job<'_, L> {
                         .unwrap_or("change the spec, or set the retry annotation"),
                 );
                 // In the status, so that a restart doesn't send it again either.
-                let refusal = format!("{} {failure}: {}", api::digest(request), blocked.message);
-                self.pass.object.record_mut().refused_request = Some(refusal);
+                let refusal = Refusal {
+                    digest: api::digest(request),
+                    purpose,
+                    message: blocked.message.clone(),
+                };
+                self.pass.object.record_mut().refusal = Some(refusal);
                 return blocked;
             }
             ErrorKind::Unauthorized => return error.clone().into(),
-            ErrorKind::Forbidden if failure == Reason::DeleteFailed => stalled(
+            ErrorKind::Forbidden if purpose == Purpose::Delete => stalled(
                 failure,
                 "give the account the right, or set deletionPolicy to Retain",
             ),
@@ -224,7 +232,8 @@ impl<L: Leaf> Job<'_, L> {
             ErrorKind::NotFound => stalled(
                 Reason::InvalidReference,
                 "check the IDs and names in the spec, which must be visible to this account",
-            ),
+            )
+            .awaiting(Awaited::Dependency),
             ErrorKind::Quota => stalled(
                 Reason::QuotaExceeded,
                 "free some of the project's quota or have it raised",
@@ -233,7 +242,7 @@ impl<L: Leaf> Job<'_, L> {
                 Reason::NoCapacity,
                 format!("{error}; trying again slowly, or choose another machine type"),
             ),
-            ErrorKind::Conflict if failure == Reason::DeleteFailed => {
+            ErrorKind::Conflict if purpose == Purpose::Delete => {
                 let remedy = "remove what uses it, or set deletionPolicy to Retain";
                 return Blocked::failed(Reason::InUse, format!("{error}; {remedy}"));
             }
@@ -255,5 +264,13 @@ impl<L: Leaf> Job<'_, L> {
             why: why.clone(),
         });
         why.recheck_after(delay)
+    }
+}
+
+fn failed(purpose: Purpose) -> Reason {
+    match purpose {
+        Purpose::Create => Reason::CreateFailed,
+        Purpose::Update => Reason::UpdateFailed,
+        Purpose::Delete => Reason::DeleteFailed,
     }
 }

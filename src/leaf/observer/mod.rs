@@ -120,7 +120,7 @@ impl<R: Resource> Observer<R> {
         match self.known(id)? {
             Some(Known::Present(seen)) => Ok(Some(seen)),
             Some(Known::Gone) => Ok(None),
-            Some(Known::Doubtful) | None => self.fetch(id).await,
+            Some(Known::Stale) | None => self.fetch(id).await,
         }
     }
 

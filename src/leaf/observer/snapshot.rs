@@ -46,14 +46,14 @@ pub(super) enum Known<R> {
     /// A read of this very resource gave a 404.
     Gone,
     /// We wrote to it, or a list disagrees. Only a read of the resource itself can tell.
-    Doubtful,
+    Stale,
 }
 
 struct Record<R> {
     resource: Option<Arc<R>>,
     /// Observations that began before this are out of date.
     at: Instant,
-    doubtful: bool,
+    stale: bool,
 }
 
 pub(super) struct Snapshot<R> {
@@ -83,26 +83,26 @@ impl<R: Resource> Snapshot<R> {
     pub fn known(&self, id: &str) -> Option<Known<R>> {
         let record = self.records.get(id)?;
         Some(match record.seen() {
-            _ if record.doubtful => Known::Doubtful,
+            _ if record.stale => Known::Stale,
             Some(seen) => Known::Present(seen),
             None => Known::Gone,
         })
     }
 
-    /// Doubtful ones are included: missing a match could make a duplicate.
+    /// Stale ones are included: missing a match could make a duplicate.
     pub fn labelled(&self, identity: &Identity) -> Vec<Seen<R>> {
         let ids = self.by_identity.get(identity).into_iter().flatten();
         ids.filter_map(|id| self.records.get(id)?.seen()).collect()
     }
 
     pub fn all(&self) -> Vec<Seen<R>> {
-        let trusted = self.records.values().filter(|record| !record.doubtful);
+        let trusted = self.records.values().filter(|record| !record.stale);
         trusted.filter_map(Record::seen).collect()
     }
 
     pub fn invalidate(&mut self, id: &str) {
         if let Some(record) = self.records.get_mut(id) {
-            (record.at, record.doubtful) = (Instant::now(), true);
+            (record.at, record.stale) = (Instant::now(), true);
         }
     }
 
@@ -125,7 +125,7 @@ impl<R: Resource> Snapshot<R> {
                 Some(record) if record.at > began => {}
                 // Keeping the old copy lets the whole list be freed, without holes in the heap.
                 Some(record) if record.resource.as_deref() == Some(&resource) => {
-                    (record.at, record.doubtful) = (began, false);
+                    (record.at, record.stale) = (began, false);
                 }
                 Some(Record { resource: None, .. }) if !R::REUSES_IDS => {
                     contradicted.insert(resource.id().to_owned());
@@ -145,8 +145,8 @@ impl<R: Resource> Snapshot<R> {
             let contradicted = contradicted.contains(&**id);
             if !self.subscribers.has(&interest) && record.is_forgettable(contradicted) {
                 unwanted.push(id.clone());
-            } else if (contradicted || record.resource.is_some()) && !record.doubtful {
-                record.doubtful = true;
+            } else if (contradicted || record.resource.is_some()) && !record.stale {
+                record.stale = true;
                 changes.push(interest);
             }
         }
@@ -162,7 +162,7 @@ impl<R: Resource> Snapshot<R> {
         let record = Record {
             resource: new.clone(),
             at,
-            doubtful: false,
+            stale: false,
         };
         let old = self.records.insert(id.clone(), record);
         let old = old.and_then(|record| record.resource);
@@ -211,7 +211,7 @@ impl<R: Resource> Record<R> {
     fn is_forgettable(&self, listed_after_404: bool) -> bool {
         match self.resource {
             None => !listed_after_404,
-            Some(_) => self.doubtful,
+            Some(_) => self.stale,
         }
     }
 }
@@ -239,7 +239,7 @@ mod tests {
         match snapshot.known("a") {
             Some(Known::Present(seen)) => seen.name.clone(),
             Some(Known::Gone) => "gone".into(),
-            Some(Known::Doubtful) => "doubtful".into(),
+            Some(Known::Stale) => "stale".into(),
             None => "unknown".into(),
         }
     }
@@ -251,7 +251,7 @@ mod tests {
         snapshot.listed(vec![network("old")], before);
         snapshot.invalidate("a");
         snapshot.listed(vec![network("old")], before);
-        assert_eq!(describe(&snapshot), "doubtful");
+        assert_eq!(describe(&snapshot), "stale");
         snapshot.listed(vec![network("new")], later(1));
         assert_eq!(describe(&snapshot), "new");
     }
@@ -261,7 +261,7 @@ mod tests {
         let mut snapshot = Snapshot::default();
         snapshot.listed(vec![network("n")], later(1));
         snapshot.listed(vec![], later(2));
-        assert_eq!(describe(&snapshot), "doubtful");
+        assert_eq!(describe(&snapshot), "stale");
 
         snapshot.read("a", None, later(3));
         let waker = Waker::new(|| ());
@@ -269,7 +269,7 @@ mod tests {
         snapshot.listed(vec![], later(4));
         assert_eq!(describe(&snapshot), "gone");
         snapshot.listed(vec![network("n")], later(5));
-        assert_eq!(describe(&snapshot), "doubtful");
+        assert_eq!(describe(&snapshot), "stale");
     }
 
     #[test]

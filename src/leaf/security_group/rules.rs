@@ -9,7 +9,7 @@ use ipnet::IpNet;
 
 use crate::{
     api::{Direction, Reason, SecurityGroupRule},
-    leaf::kind::Change,
+    leaf::change::Change,
     reconcile::{Blocked, Step},
     stackit::{Request, wire},
 };

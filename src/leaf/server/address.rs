@@ -4,53 +4,50 @@ use crate::{
     api::{PublicIp, Server},
     leaf::{
         identity::Identity,
-        kind::Change,
-        lifecycle::{Job, safety},
         managed::Item,
-        public_ip::associate,
+        observer::Seen,
+        owner::{self, Link, Owner},
+        reader::Reader,
     },
     reconcile::{Step, Topic},
     stackit::wire,
 };
 
-/// Takes such an address off. It is found when a retained machine is applied again without it.
-pub(super) async fn next(job: &Job<'_, Server>, server: &wire::Server) -> Step<Option<Change>> {
+/// There is one when a retained machine is applied again without its address.
+pub(super) async fn left_behind(
+    reader: &Reader<'_, Server>,
+    server: &wire::Server,
+) -> Step<Option<Seen<wire::PublicIp>>> {
     let nic = server.nics.first().filter(|nic| nic.public_ip.is_some());
-    let Some((nic, machine)) =
-        nic.zip(safety::owner_uid(job.pass).and(safety::machine_name(job.pass)))
-    else {
+    let Some((nic, machine)) = nic.zip(Link::above(&reader.object.metadata)) else {
         return Ok(None);
     };
-    let objects = job.pass.context.cache::<PublicIp>();
-    let users = Topic::Using("Server", job.pass.neighbour(job.pass.name()));
+    let objects = reader.pass.context.cache::<PublicIp>();
+    let users = Topic::Using("Server", reader.pass.neighbour(reader.pass.name()));
     if !objects.find(&users).is_empty() {
         return Ok(None);
     }
 
     let is_here = |ip: &wire::PublicIp| ip.network_interface.as_ref() == Some(&nic.nic_id);
-    let listed = job
-        .observer_of::<wire::PublicIp>()
-        .all(job.look_since())
-        .await?;
+    let listed = reader.list::<wire::PublicIp>().await?;
     let left = listed.iter().filter(|ip| is_here(ip)).find_map(|ip| {
         let owner = Identity::from_labels(&ip.labels)?;
-        let is_machines = owner.namespace == job.pass.namespace()
-            && job.is_from_this_cluster(&**ip)
-            && Item::Machine(machine).is_in(&ip.labels);
+        let is_machines = owner.namespace == reader.pass.namespace()
+            && reader.is_from_this_cluster(&**ip)
+            && Item::Machine(machine.name).is_in(&ip.labels);
         is_machines.then_some((ip, owner))
     });
     let Some((ip, owner)) = left else {
         return Ok(None);
     };
-    let children = safety::disposal(job.pass, machine)?.children;
+    let machine = Owner::watched(reader.pass).ok_or_else(|| owner::undecided(&machine.title()))?;
+    let children = &machine.disposal()?.children;
     let mut addresses = children
         .keys()
         .filter_map(|key| key.strip_prefix("PublicIp/"));
     if addresses.any(|name| Identity::new(&owner.namespace, name) == owner) {
         return Ok(None);
     }
-    let ip = job.get_fresh::<wire::PublicIp>(&ip.id).await?;
-    Ok(ip
-        .filter(|ip| is_here(ip))
-        .map(|ip| associate(&ip, None, Default::default())))
+    let ip = reader.get_fresh::<wire::PublicIp>(&ip.id).await?;
+    Ok(ip.filter(|ip| is_here(ip)))
 }

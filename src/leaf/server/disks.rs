@@ -1,143 +1,185 @@
 //! A server's volumes: attaching, detaching, and which of them go when it goes.
 
-use super::boot_volume_id;
 use crate::{
-    api::{Kind, ObjectRef, Reason, Server, Volume},
+    api::{ObjectRef, Server, Volume},
     leaf::{
-        kind::{Change, describe},
-        lifecycle::{Job, recall},
+        blocked::describe,
+        change::{Change, add_sorted},
         observer::Seen,
+        reader::Reader,
     },
-    reconcile::{Blocked, Step},
+    reconcile::{Awaited, Blocked, Step},
     stackit::{Request, Resource, wire},
 };
 
 /// The ID of a volume that a new server can have. The first volume settles an open `zone`.
 pub(super) async fn free_for_new_server(
-    job: &mut Job<'_, Server>,
+    reader: &Reader<'_, Server>,
     target: &ObjectRef,
     zone: &mut Option<String>,
     replaced: Option<&str>,
 ) -> Step<String> {
-    let written_zone = job.referent::<Volume>(target)?.spec.availability_zone;
+    let written_zone = reader.referent::<Volume>(target)?.spec.availability_zone;
     check_zone(target, written_zone.as_ref(), zone.as_ref())?;
-    let id = job.ready_id::<Volume>(target).await?;
-    let mut volume = present(job.get(&id).await?, target)?;
+    let id = reader.ready_id::<Volume>(target).await?;
+    let mut volume = present(reader.get(&id).await?, target)?;
     if volume.server_id.is_some() {
-        volume = present(job.get_fresh(&id).await?, target)?;
+        volume = present(reader.get_fresh(&id).await?, target)?;
     }
     check_zone(target, Some(&volume.availability_zone), zone.as_ref())?;
     *zone = Some(volume.availability_zone.clone());
     if replaced.is_none() || volume.server_id.as_deref() != replaced {
-        check_free(job, target, &volume)?;
+        check_free(reader, target, &volume)?;
     }
     Ok(id)
 }
 
 /// A create takes its volumes. An earlier read shows them free, and so fit to attach or delete.
-pub(super) fn invalidate(job: &Job<Server>) {
-    let spec = &job.object().spec;
+pub(super) fn invalidate(reader: &Reader<Server>) {
+    let spec = &reader.object.spec;
     let targets = spec.boot_volume_ref.iter().chain(&spec.volume_refs);
-    for id in targets.flat_map(|target| job.known_id::<Volume>(target)) {
-        job.observer_of::<wire::Volume>().invalidate(&id);
+    for id in targets.flat_map(|target| reader.known_id::<Volume>(target)) {
+        reader.observer_of::<wire::Volume>().invalidate(&id);
     }
+}
+
+/// Reading stops at the first volume that needs something done, so the lists may be incomplete.
+#[derive(Default)]
+pub struct Observed {
+    /// The IDs of the spec's volumes, as far as they have one.
+    pub wanted: Vec<String>,
+    /// Volumes that we attached and the spec has dropped, and whether each is still attached.
+    pub dropped: Vec<(String, Step<bool>)>,
+    /// The spec's volumes that aren't attached, by name. Each has its ID once it is free to attach.
+    pub missing: Vec<(String, Step<String>)>,
+}
+
+/// `ours` are the volumes that we attached.
+pub(super) async fn observe(
+    reader: &Reader<'_, Server>,
+    server: &wire::Server,
+    ours: &[String],
+) -> Step<Observed> {
+    let spec = &reader.object.spec;
+    if let Some((boot, id)) = spec.boot_volume_ref.as_ref().zip(server.boot_volume_id())
+        && !is_reported_on(reader, boot, server)
+    {
+        // This read updates the Volume's status now, and not a drift interval after we are Ready.
+        reader.get_fresh::<wire::Volume>(id).await?;
+    }
+    let mut seen = Observed::default();
+    let ids = spec
+        .volume_refs
+        .iter()
+        .flat_map(|it| reader.known_id::<Volume>(it));
+    seen.wanted.extend(ids);
+    // While a ref has no ID, it may yet turn out to be one of those that look dropped.
+    let all_known = seen.wanted.len() == spec.volume_refs.len();
+    for id in ours
+        .iter()
+        .filter(|id| all_known && !seen.wanted.contains(id))
+    {
+        let attached = is_still_attached(reader, server, id).await;
+        seen.dropped.push((id.clone(), attached.clone()));
+        if attached != Ok(false) {
+            return Ok(seen);
+        }
+    }
+    for target in &spec.volume_refs {
+        if let Some(free) = free_to_attach(reader, server, target).await.transpose() {
+            let is_last = goes_first(&free);
+            seen.missing.push((target.name.clone(), free));
+            if is_last {
+                break;
+            }
+        }
+    }
+    Ok(seen)
 }
 
 /// The next volume to detach or attach. Volumes that somebody else attached are left alone.
-pub(super) async fn next(job: &mut Job<'_, Server>, server: &wire::Server) -> Step<Option<Change>> {
-    let spec = &job.object().spec;
-    let (boot, targets) = (spec.boot_volume_ref.clone(), spec.volume_refs.clone());
-    if let Some((boot, id)) = boot.zip(boot_volume_id(server))
-        && !is_reported_on(job, &boot, server)
-    {
-        // This read updates the Volume's status now, and not a drift interval after we are Ready.
-        job.get_fresh::<wire::Volume>(id).await?;
-    }
-
-    let ids: Vec<_> = targets.iter().map(|t| job.known_id::<Volume>(t)).collect();
-    let ours = &mut job.pass.object.status_mut().attached_volumes;
-    recall(ours, ids.iter().flatten());
-    // While a ref has no ID, it may yet turn out to be one of those that look surplus.
-    if let Ok(wanted) = ids.iter().cloned().collect::<Step<Vec<_>>>() {
-        let surplus: Vec<_> = ours
-            .iter()
-            .filter(|id| !wanted.contains(id))
-            .cloned()
-            .collect();
-        for id in surplus {
-            if let Some(change) = detach(job, server, &id).await? {
-                return Ok(Some(change));
-            }
-            job.pass
-                .object
-                .status_mut()
-                .attached_volumes
-                .retain(|other| *other != id);
+pub(super) fn plan(
+    server: &wire::Server,
+    seen: Observed,
+    ours: &mut Vec<String>,
+) -> Step<Option<Change>> {
+    add_sorted(ours, &seen.wanted);
+    for (id, attached) in seen.dropped {
+        if attached? {
+            let request = Request::detach_volume(&server.id, &id);
+            return Ok(Some(Change::new(request, format!("detach volume {id}"))));
         }
+        ours.retain(|other| *other != id);
     }
-
-    let mut waiting = Ok(None);
-    for target in &targets {
-        match attach(job, server, target).await {
-            Ok(None) => {}
-            // One disk that isn't there holds up no other.
-            Err(blocked) if blocked.reason != Reason::Transitioning => {
-                waiting = waiting.and(Err(blocked));
-            }
-            change_or_transition => return change_or_transition,
-        }
-    }
-    waiting
+    let next = seen
+        .missing
+        .into_iter()
+        .min_by_key(|(_, free)| !goes_first(free));
+    let Some((name, id)) = next else {
+        return Ok(None);
+    };
+    let id = id?;
+    let request = Request::attach_volume(&server.id, &id);
+    Ok(Some(Change::new(
+        request,
+        format!("attach volume {id} ({name})"),
+    )))
 }
 
-async fn attach(
-    job: &mut Job<'_, Server>,
+/// One disk that isn't there holds up no other, but one that is being attached does.
+fn goes_first(free: &Step<String>) -> bool {
+    free.as_ref()
+        .err()
+        .is_none_or(|it| it.awaits(Awaited::Transition))
+}
+
+/// `None` if it is attached already.
+async fn free_to_attach(
+    reader: &Reader<'_, Server>,
     server: &wire::Server,
     target: &ObjectRef,
-) -> Step<Option<Change>> {
-    let id = job.known_id::<Volume>(target)?;
-    if server.volumes.contains(&id) && is_reported_on(job, target, server) {
+) -> Step<Option<String>> {
+    let id = reader.known_id::<Volume>(target)?;
+    if server.volumes.contains(&id) && is_reported_on(reader, target, server) {
         return Ok(None);
     }
-    let volume = present(job.get_fresh(&id).await?, target)?;
+    let volume = present(reader.get_fresh(&id).await?, target)?;
     let is_here = volume.server_id.as_ref() == Some(&server.id);
-    check_not_moving(job, &volume)?;
+    check_not_moving(reader, &volume)?;
     if is_here {
         return Ok(None);
     }
     let zone = server.availability_zone.as_ref();
     check_zone(target, Some(&volume.availability_zone), zone)?;
-    job.ready_id::<Volume>(target).await?;
-    check_free(job, target, &volume)?;
-    job.expect_change::<wire::Volume>(&id);
-    let summary = format!("attach volume {id} ({})", target.name);
-    Ok(Some(Change::new(
-        Request::attach_volume(&server.id, &id),
-        summary,
-    )))
+    reader.ready_id::<Volume>(target).await?;
+    check_free(reader, target, &volume)?;
+    reader.expect_change::<wire::Volume>(&id);
+    Ok(Some(id))
 }
 
-async fn detach(
-    job: &mut Job<'_, Server>,
+async fn is_still_attached(
+    reader: &Reader<'_, Server>,
     server: &wire::Server,
     id: &str,
-) -> Step<Option<Change>> {
-    let volume = job.get_fresh::<wire::Volume>(id).await?;
-    let Some(volume) = volume.filter(|_| boot_volume_id(server) != Some(id)) else {
-        return Ok(None);
+) -> Step<bool> {
+    let volume = reader.get_fresh::<wire::Volume>(id).await?;
+    let Some(volume) = volume.filter(|_| server.boot_volume_id() != Some(id)) else {
+        return Ok(false);
     };
-    check_not_moving(job, &volume)?;
-    if volume.server_id.as_ref() != Some(&server.id) {
-        return Ok(None);
+    check_not_moving(reader, &volume)?;
+    let is_here = volume.server_id.as_ref() == Some(&server.id);
+    if is_here {
+        reader.expect_change::<wire::Volume>(id);
     }
-    job.expect_change::<wire::Volume>(id);
-    let request = Request::detach_volume(&server.id, id);
-    Ok(Some(Change::new(request, format!("detach volume {id}"))))
+    Ok(is_here)
 }
 
 /// Whether the Volume object itself says that it is attached to this server.
-fn is_reported_on(job: &Job<Server>, target: &ObjectRef, server: &wire::Server) -> bool {
-    let status = job.referent::<Volume>(target).ok().and_then(|v| v.status);
+fn is_reported_on(reader: &Reader<Server>, target: &ObjectRef, server: &wire::Server) -> bool {
+    let status = reader
+        .referent::<Volume>(target)
+        .ok()
+        .and_then(|v| v.status);
     status.is_some_and(|status| {
         status.server_id.as_ref() == Some(&server.id) && !is_moving(status.record.state.as_deref())
     })
@@ -147,44 +189,37 @@ fn is_moving(state: Option<&str>) -> bool {
     matches!(state, Some("RESERVED" | "ATTACHING" | "DETACHING"))
 }
 
-pub(super) fn check_not_moving(job: &mut Job<Server>, volume: &wire::Volume) -> Step {
+pub(super) fn check_not_moving(reader: &Reader<Server>, volume: &wire::Volume) -> Step {
     if !is_moving(volume.state()) {
         return Ok(());
     }
-    job.expect_change::<wire::Volume>(&volume.id);
+    reader.expect_change::<wire::Volume>(&volume.id);
     let message = format!("{} ({})", describe(volume), volume.id);
-    Err(Blocked::waiting(Reason::Transitioning, message))
+    Err(Blocked::transitioning(message))
 }
 
-fn check_free(job: &mut Job<Server>, target: &ObjectRef, volume: &wire::Volume) -> Step {
+fn check_free(reader: &Reader<Server>, target: &ObjectRef, volume: &wire::Volume) -> Step {
     let blocked = match (&volume.server_id, volume.state()) {
         (None, Some("AVAILABLE")) => return Ok(()),
-        (Some(other), _) => Blocked::waiting(
-            Reason::InUse,
-            format!(
-                "Volume {} is attached to server {other}, and is never taken from it: \
+        (Some(other), _) => Blocked::in_use(format!(
+            "Volume {} is attached to server {other}, and is never taken from it: \
                  detach it there",
-                target.name
-            ),
-        ),
-        (None, _) => Blocked::waiting(
-            Reason::WaitingForReference,
-            format!("Volume {}: {}", target.name, describe(volume)),
-        ),
+            target.name
+        )),
+        (None, _) => {
+            Blocked::waiting_for_reference(format!("Volume {}: {}", target.name, describe(volume)))
+        }
     };
-    job.expect_change::<wire::Volume>(&volume.id);
+    reader.expect_change::<wire::Volume>(&volume.id);
     Err(blocked)
 }
 
 fn check_zone(target: &ObjectRef, volume: Option<&String>, server: Option<&String>) -> Step {
     match volume.zip(server) {
-        Some((volume, server)) if volume != server => Err(Blocked::stalled(
-            Reason::InvalidReference,
-            format!(
-                "Volume {} is in zone {volume} and the server in {server}: they must be in the same",
-                target.name
-            ),
-        )),
+        Some((volume, server)) if volume != server => Err(Blocked::invalid_reference(format!(
+            "Volume {} is in zone {volume} and the server in {server}: they must be in the same",
+            target.name
+        ))),
         _ => Ok(()),
     }
 }
@@ -192,6 +227,6 @@ fn check_zone(target: &ObjectRef, volume: Option<&String>, server: Option<&Strin
 fn present(volume: Option<Seen<wire::Volume>>, target: &ObjectRef) -> Step<Seen<wire::Volume>> {
     volume.ok_or_else(|| {
         let message = format!("the disk of Volume {} is gone from STACKIT", target.name);
-        Blocked::waiting(Reason::WaitingForReference, message)
+        Blocked::waiting_for_reference(message)
     })
 }

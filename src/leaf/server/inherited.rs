@@ -1,18 +1,16 @@
 //! What a server has beside its spec, so that a new server can have the same.
 
-use super::{boot_volume_id, disks, groups};
+use super::{disks, groups};
 use crate::{
-    api::{Built, Inherited, Kind, Server, keys},
-    leaf::{identity::Identity, lifecycle::Job},
+    api::{Built, Inherited, Server, ServerStatus, keys},
+    leaf::{identity::Identity, reader::Reader, subject::Subject},
     reconcile::Step,
     stackit::{Labels, Resource, wire},
 };
 
 /// Call it once the status says what is ours.
-pub(super) fn record(job: &mut Job<Server>, server: &wire::Server) {
-    let is_import = job.is_import();
-    let Server { spec, status, .. } = &mut job.pass.object;
-    let status = status.get_or_insert_default();
+pub(super) fn record(subject: &Subject<Server>, server: &wire::Server, status: &mut ServerStatus) {
+    let spec = &subject.object.spec;
     let before = status.inherited.take().unwrap_or_default();
     let others = |all: &[String], ours: &[String]| {
         Vec::from_iter(all.iter().filter(|id| !ours.contains(id)).cloned())
@@ -35,9 +33,9 @@ pub(super) fn record(job: &mut Job<Server>, server: &wire::Server) {
             && !key.contains('/')
     });
     let mut volumes = others(&server.volumes, &status.attached_volumes);
-    volumes.retain(|id| Some(id.as_str()) != boot_volume_id(server));
+    volumes.retain(|id| Some(id.as_str()) != server.boot_volume_id());
     let inherited = Inherited {
-        name: is_import.then(|| server.name.clone()),
+        name: subject.is_import().then(|| server.name.clone()),
         // A deallocated server shows no NIC.
         security_groups: server.nics.first().map_or(before.security_groups, |nic| {
             others(&nic.security_groups, &status.attached_security_groups)
@@ -56,14 +54,13 @@ pub(super) fn record(job: &mut Job<Server>, server: &wire::Server) {
 /// Adds to a new server what the last one had and the spec is silent on. What has gone since, or
 /// is in use elsewhere, is left out. Volumes may still be on the server being `replaced`.
 pub(super) async fn add(
-    job: &mut Job<'_, Server>,
+    reader: &Reader<'_, Server>,
+    status: &ServerStatus,
     new: &mut wire::NewServer,
     replaced: Option<&str>,
 ) -> Step {
-    let (spec, status) = (&job.object().spec, job.object().status());
-    let inherited = status
-        .and_then(|it| it.inherited.clone())
-        .unwrap_or_default();
+    let spec = &reader.object.spec;
+    let inherited = status.inherited.clone().unwrap_or_default();
     if let (None, Some(name)) = (&spec.name, inherited.name) {
         new.name = name;
     }
@@ -77,7 +74,7 @@ pub(super) async fn add(
         *all = more.into_iter().chain(std::mem::take(all)).collect();
     }
 
-    if let Some(built) = job.built() {
+    if let Some(built) = reader.built() {
         new.affinity_group = new
             .affinity_group
             .take()
@@ -85,17 +82,24 @@ pub(super) async fn add(
         let key = unasked(built, "keypairName").filter(|_| built.value("keypairRef").is_none());
         // An imported server's key pair usually belongs to a person's account.
         if let (None, Some(key)) = (&new.keypair_name, key) {
-            new.keypair_name = job.get::<wire::KeyPair>(&key).await?.map(|_| key);
+            new.keypair_name = reader.get::<wire::KeyPair>(&key).await?.map(|_| key);
         }
     }
-    groups::add_inherited(job, &mut new.security_groups, inherited.security_groups).await?;
+    let had_own = !status.attached_security_groups.is_empty();
+    groups::add_inherited(
+        reader,
+        &mut new.security_groups,
+        inherited.security_groups,
+        had_own,
+    )
+    .await?;
     for id in inherited.volumes {
-        let volume = job.get_fresh::<wire::Volume>(&id).await?;
+        let volume = reader.get_fresh::<wire::Volume>(&id).await?;
         // One that has a Volume object comes and goes with the spec.
         let Some(volume) = volume.filter(|it| Identity::from_labels(&it.labels).is_none()) else {
             continue;
         };
-        disks::check_not_moving(job, &volume)?;
+        disks::check_not_moving(reader, &volume)?;
         let is_free = volume.state() == Some("AVAILABLE")
             || replaced.is_some() && volume.server_id.as_deref() == replaced;
         if is_free && !new.volumes.contains(&id) {

@@ -2,88 +2,132 @@
 
 use kube::ResourceExt;
 
-use super::creation;
+use super::{creation, take_over};
 use crate::{
-    api::{self, Difference, LeafKind, Reason, Server, UpdatePolicy, keys},
+    api::{self, Built, Difference, LeafKind, Reason, Server, ServerStatus, UpdatePolicy, keys},
     leaf::{
+        catalogue::Claim,
+        change::Action,
         identity::ALIAS,
-        kind::Action,
-        lifecycle::{BUILD_KEY, Job, safety},
+        owner,
+        reader::Reader,
+        subject::{BUILD_KEY, Subject},
     },
     reconcile::{Blocked, Step},
     stackit::{Resource, wire},
 };
 
-pub(super) fn build_of(job: &Job<Server>) -> String {
-    api::server_build(&job.object().spec_json())
+pub(super) fn build_of(subject: &Subject<Server>) -> String {
+    api::server_build(&subject.object.spec_json())
 }
 
 /// Whether the server was made from other create-only fields than the spec has now.
-pub(super) fn is_outdated(job: &Job<Server>, server: &wire::Server) -> bool {
-    let build = build_of(job);
-    let is_same_text = job.build_label(server).is_some_and(|label| {
+pub(super) fn is_outdated(reader: &Reader<Server>, server: &wire::Server) -> bool {
+    let build = build_of(reader);
+    let is_same_text = reader.build_label(server).is_some_and(|label| {
         *label == build
-            || job.object().annotations().get(keys::ALIAS) == Some(label)
+            || reader.object.annotations().get(keys::ALIAS) == Some(label)
             || server.labels.get(ALIAS) == Some(&build)
     });
-    let is_unknown = job.build_label(server).is_none() && job.built().is_none();
-    !(is_same_text || is_unknown || job.is_recorded(server) && asks_for_recorded(job))
+    let is_unknown = reader.build_label(server).is_none() && reader.built().is_none();
+    !(is_same_text
+        || is_unknown
+        || reader.is_recorded(server) && asks_for_recorded(&reader.differences()))
 }
 
-fn asks_for_recorded(job: &Job<Server>) -> bool {
-    job.differences().is_some_and(|all| all.is_empty())
+fn asks_for_recorded(differences: &Option<Vec<Difference>>) -> bool {
+    differences.as_ref().is_some_and(|all| all.is_empty())
 }
 
-/// Notes that a healthy server is what the spec says. This is what ends a replacement.
-pub(super) async fn confirm(job: &mut Job<'_, Server>, server: &wire::Server) -> Step {
-    if !job.is_recorded(server) {
-        job.record_built();
-    }
-    let mut builds = Vec::from_iter(job.build_label(server).cloned());
-    builds.push(build_of(job));
+/// The record of a healthy server that is what the spec says. Storing it ends a replacement.
+pub(super) async fn confirmed(reader: &Reader<'_, Server>, server: &wire::Server) -> Step<Built> {
+    let recorded = reader.built().filter(|_| reader.is_recorded(server));
+    let mut built = recorded
+        .cloned()
+        .unwrap_or_else(|| reader.built_from_spec());
+    let mut builds = Vec::from_iter(reader.build_label(server).cloned());
+    builds.push(build_of(reader));
     builds.dedup();
-    if let Some(built) = &mut job.pass.object.record_mut().built {
-        built.set(BUILD_KEY, &builds);
-    }
-    job.update_built(server).await
+    built.set(BUILD_KEY, &builds);
+    let reported = take_over::reported_with_disk(reader, server, Some(&built)).await?;
+    built.learn(Server::INFO.fields.create_only, reported);
+    Ok(built)
 }
 
 /// Whether the machine asks for a new server because the last Server object was deleted.
-pub(super) fn is_asked_for(job: &Job<Server>, server: &wire::Server) -> bool {
-    let word = safety::last_word(job.pass);
-    word.is_some_and(|word| word.replace.as_ref() == Some(&server.id))
+pub(super) fn is_asked_for(reader: &Reader<Server>, server: &wire::Server) -> bool {
+    let entry = owner::cached_entry(reader.pass);
+    entry.is_some_and(|entry| entry.replace.as_ref() == Some(&server.id))
 }
 
-/// The old server goes only when everything that the new one needs is there.
-pub(super) async fn replace(job: &mut Job<'_, Server>, old: &wire::Server) -> Step<Action> {
-    let is_asked_for = is_asked_for(job, old);
-    // Undoing a replacement that never finished takes another, which the first one's policy covers.
-    let is_undo = asks_for_recorded(job) && job.attempt().is_some_and(|it| !it.found);
-    if job.object().spec.update_policy != UpdatePolicy::Replace && !is_undo && !is_asked_for {
-        let differences = job.differences().filter(|_| job.is_recorded(old));
-        let what = differences.map_or(
-            "image, boot volume, network, key, user data or placement".into(),
-            |differences| Difference::list(&differences),
-        );
-        let message = format!(
-            "server {} was made with another {what} than the spec has now: undo that edit, or set \
-             updatePolicy to Replace",
-            old.id
-        );
-        return Err(Blocked::stalled(Reason::ReplacementRequired, message));
-    }
-    if old.state() != Some("DELETING") {
-        // First for its subscription, so that a word which is taken back wakes this object.
-        safety::check_may_replace(job.pass).await?;
-        creation::check_successor(job, old).await?;
-        safety::check_may_replace(job.pass).await?;
-    }
-    match is_asked_for {
-        true => Ok(Action::Remake("its Server object was deleted".into())),
-        false if is_outdated(job, old) => {
-            Ok(Action::Remake("a create-only field was edited".into()))
+pub struct Observed {
+    pub is_asked_for: bool,
+    pub differences: Option<Vec<Difference>>,
+    /// Whether the machine agrees, and everything that the new server needs is there.
+    pub checks: Step,
+    /// Read again after the checks, which take time.
+    pub is_outdated: bool,
+}
+
+pub(super) async fn observe(
+    reader: &Reader<'_, Server>,
+    status: &ServerStatus,
+    old: &wire::Server,
+    claim: &mut Option<Claim>,
+) -> Observed {
+    let (is_asked_for, differences) = (is_asked_for(reader, old), reader.differences());
+    let checks = async {
+        check_allowed(reader, old, is_asked_for, &differences)?;
+        if old.state() != Some("DELETING") {
+            // The first check subscribes to the machine, so this object wakes if it withdraws.
+            owner::check_may_replace(reader.pass).await?;
+            creation::check_successor(reader, status, old, claim).await?;
+            owner::check_may_replace(reader.pass).await?;
         }
-        // A ref has turned out to lead to what the server has.
-        false => Err(Blocked::outdated()),
+        Ok(())
+    };
+    let checks = checks.await;
+    Observed {
+        is_asked_for,
+        differences,
+        checks,
+        is_outdated: is_outdated(reader, old),
     }
+}
+
+pub(super) fn plan(subject: &Subject<Server>, old: &wire::Server, seen: Observed) -> Step<Action> {
+    check_allowed(subject, old, seen.is_asked_for, &seen.differences)?;
+    seen.checks?;
+    match (seen.is_asked_for, seen.is_outdated) {
+        (true, _) => Ok(Action::Remake("its Server object was deleted".into())),
+        (_, true) => Ok(Action::Remake("a create-only field was edited".into())),
+        // A ref has turned out to lead to what the server has.
+        _ => Err(Blocked::outdated()),
+    }
+}
+
+fn check_allowed(
+    subject: &Subject<Server>,
+    old: &wire::Server,
+    is_asked_for: bool,
+    differences: &Option<Vec<Difference>>,
+) -> Step {
+    // Undoing a replacement that never finished takes another, which the first one's policy covers.
+    let is_undo = asks_for_recorded(differences) && subject.attempt().is_some_and(|it| !it.found);
+    if subject.object.spec.update_policy == UpdatePolicy::Replace || is_undo || is_asked_for {
+        return Ok(());
+    }
+    let what = differences
+        .as_deref()
+        .filter(|_| subject.is_recorded(old))
+        .map_or(
+            "image, boot volume, network, key, user data or placement".into(),
+            Difference::list,
+        );
+    let message = format!(
+        "server {} was made with another {what} than the spec has now: undo that edit, or set \
+         updatePolicy to Replace",
+        old.id
+    );
+    Err(Blocked::stalled(Reason::ReplacementRequired, message))
 }

@@ -1,12 +1,12 @@
 //! Comparing a server that was made elsewhere with a spec.
 
-use super::{boot_volume_id, groups};
+use super::groups;
 use crate::{
     api::{
-        Difference, KeyPair, LeafKind, Network, ObjectRef, PowerState, Reported, Server,
+        Built, Difference, KeyPair, LeafKind, Network, ObjectRef, PowerState, Reported, Server,
         ServerSpec, Volume, contradictions,
     },
-    leaf::{kind::Leaf, lifecycle::Job},
+    leaf::{reader::Reader, subject::InCloud},
     reconcile::Step,
     stackit::{Resource, wire},
 };
@@ -17,13 +17,37 @@ pub fn reported(server: &wire::Server) -> Reported {
     vec![
         ("availabilityZone", server.availability_zone.clone()),
         ("networkId", network),
-        ("bootVolumeId", boot_volume_id(server).map(Into::into)),
+        ("bootVolumeId", server.boot_volume_id().map(Into::into)),
         ("keypairName", server.keypair_name.clone()),
         (
             "affinityGroupId",
             Some(server.affinity_group.clone().unwrap_or_default()),
         ),
     ]
+}
+
+/// The same, with what its own boot disk tells, unless `built` has that already.
+pub(super) async fn reported_with_disk(
+    reader: &Reader<'_, Server>,
+    server: &wire::Server,
+    built: Option<&Built>,
+) -> Step<Reported> {
+    const SIZE: &str = "bootVolume.size";
+    const CLASS: &str = "bootVolume.performanceClass";
+    let mut reported = reported(server);
+    let is_known = built.is_some_and(|it| it.value(SIZE).and(it.value(CLASS)).is_some());
+    let is_own = reader.object.spec.boot_volume_ref.is_none();
+    if let Some(id) = server.boot_volume_id().filter(|_| is_own && !is_known)
+        && let Some(disk) = reader.get::<wire::Volume>(id).await?
+    {
+        let image = disk.source.clone().filter(|it| it.kind == "image");
+        reported.extend([
+            (SIZE, disk.size.map(|size| size.to_string())),
+            (CLASS, disk.performance_class.clone()),
+            ("imageId", image.map(|it| it.id)),
+        ]);
+    }
+    Ok(reported)
 }
 
 /// What it would take a restart to change.
@@ -50,15 +74,15 @@ pub fn disruptions(spec: &ServerSpec, server: &wire::Server) -> Vec<Difference> 
 }
 
 pub(super) async fn mismatches(
-    job: &Job<'_, Server>,
+    reader: &Reader<'_, Server>,
     server: &wire::Server,
 ) -> Step<Vec<Difference>> {
-    let spec = &job.object().spec;
+    let spec = &reader.object.spec;
     let mut differences = disruptions(spec, server);
     if let Some(target) = &spec.boot_volume_ref {
-        let actual = boot_volume_id(server);
-        let from = job.referent::<Volume>(target)?.spec.import_from_server;
-        let named = match named_id::<Volume>(job, target)? {
+        let actual = server.boot_volume_id();
+        let from = reader.referent::<Volume>(target)?.spec.import_from_server;
+        let named = match named_id::<Volume>(reader, target)? {
             None if from.as_ref() == Some(&server.id) => actual.map(Into::into),
             named => named,
         };
@@ -72,7 +96,7 @@ pub(super) async fn mismatches(
         }
     }
     if let (Some(target), Some(nic)) = (&spec.network_ref, server.nics.first()) {
-        let named = named_id::<Network>(job, target)?;
+        let named = named_id::<Network>(reader, target)?;
         if !server
             .nics
             .iter()
@@ -83,10 +107,10 @@ pub(super) async fn mismatches(
         }
     }
     if let (Some(target), Some(name)) = (&spec.keypair_ref, &server.keypair_name)
-        && let Some(actual) = job.get::<wire::KeyPair>(name).await?
+        && let Some(actual) = reader.get::<wire::KeyPair>(name).await?
     {
         let reported = vec![("publicKey", Some(actual.public_key.clone()))];
-        differences.extend(match job.pass.get::<KeyPair>(&target.name)? {
+        differences.extend(match reader.pass.get::<KeyPair>(&target.name)? {
             Some(wanted) => contradictions(
                 KeyPair::INFO.fields.create_only,
                 &wanted.spec_json(),
@@ -96,10 +120,10 @@ pub(super) async fn mismatches(
         });
     }
     for target in &spec.volume_refs {
-        let Some(id) = named_id::<Volume>(job, target).ok().flatten() else {
+        let Some(id) = named_id::<Volume>(reader, target).ok().flatten() else {
             continue;
         };
-        let holder = job
+        let holder = reader
             .get::<wire::Volume>(&id)
             .await?
             .and_then(|it| it.server_id.clone());
@@ -110,14 +134,14 @@ pub(super) async fn mismatches(
     }
     // Whoever imports a server asks for its new groups. stackit-compute-operator ignored such edits.
     if spec.common.import_id.is_none() {
-        differences.extend(groups::mismatch(job, server).await?);
+        differences.extend(groups::mismatch(reader, server).await?);
     }
     Ok(differences)
 }
 
 /// The resource that a ref's object has, or says to take.
-fn named_id<T: Leaf>(job: &Job<Server>, target: &ObjectRef) -> Step<Option<String>> {
-    let referent = job.referent::<T>(target)?;
+fn named_id<T: InCloud>(reader: &Reader<Server>, target: &ObjectRef) -> Step<Option<String>> {
+    let referent = reader.referent::<T>(target)?;
     let common = referent.common();
     let named = common.import_id.as_ref().or(common.existing_id.as_ref());
     Ok(referent.cloud_id().map(Into::into).or(named.cloned()))

@@ -9,22 +9,22 @@ use kube::{Api, Resource, api::ApiResource};
 use serde::de::DeserializeOwned;
 
 use crate::{
-    api::{KeyRef, Reason, Server, limits::MAX_USER_DATA_BYTES},
-    leaf::lifecycle::Job,
+    api::{KeyRef, Server, limits::MAX_USER_DATA_BYTES},
+    leaf::reader::Reader,
     reconcile::{Blocked, Selection, Step, Topic},
 };
 
 /// In base64, as STACKIT takes it.
-pub(super) async fn encoded(job: &Job<'_, Server>) -> Step<Option<String>> {
-    let spec = &job.object().spec;
+pub(super) async fn encoded(reader: &Reader<'_, Server>) -> Step<Option<String>> {
+    let spec = &reader.object.spec;
     let from = spec.user_data_from.as_ref();
     let bytes = if let Some(key) = from.and_then(|from| from.secret_key_ref.as_ref()) {
-        read(job, key, |secret: Secret| {
+        read(reader, key, |secret: Secret| {
             Some(secret.data?.remove(&key.key)?.0)
         })
         .await?
     } else if let Some(key) = from.and_then(|from| from.config_map_key_ref.as_ref()) {
-        read(job, key, |map: ConfigMap| {
+        read(reader, key, |map: ConfigMap| {
             let text = map.data.and_then(|mut data| data.remove(&key.key));
             let binary = || Some(map.binary_data?.remove(&key.key)?.0);
             text.map(String::into_bytes).or_else(binary)
@@ -40,13 +40,13 @@ pub(super) async fn encoded(job: &Job<'_, Server>) -> Step<Option<String>> {
              it fetch the rest",
             bytes.len()
         );
-        return Err(Blocked::stalled(Reason::InvalidReference, message));
+        return Err(Blocked::invalid_reference(message));
     }
     Ok((!bytes.is_empty()).then(|| BASE64_STANDARD.encode(bytes)))
 }
 
 async fn read<K>(
-    job: &Job<'_, Server>,
+    reader: &Reader<'_, Server>,
     key: &KeyRef,
     value: impl FnOnce(K) -> Option<Vec<u8>>,
 ) -> Step<Vec<u8>>
@@ -54,7 +54,7 @@ where
     K: Resource<DynamicType = (), Scope = NamespaceResourceScope>,
     K: Clone + DeserializeOwned + std::fmt::Debug,
 {
-    let (pass, resource) = (&job.pass, ApiResource::erase::<K>(&()));
+    let (pass, resource) = (&reader.pass, ApiResource::erase::<K>(&()));
     let metadata = pass
         .context
         .cache_of(&resource, Selection::Metadata)
@@ -68,6 +68,6 @@ where
         .ok_or_else(|| {
             let (kind, KeyRef { name, key }) = (&resource.kind, key);
             let message = format!("spec.userDataFrom: waiting for key {key} in {kind} {name}");
-            Blocked::waiting(Reason::WaitingForReference, message)
+            Blocked::waiting_for_reference(message)
         })
 }

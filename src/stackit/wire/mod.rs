@@ -44,6 +44,10 @@ pub trait Resource: DeserializeOwned + Clone + PartialEq + Send + Sync + 'static
     fn labels(&self) -> &Labels;
     /// `None` for the kinds that have no status.
     fn state(&self) -> Option<&str>;
+    /// While the resource takes no label: the ID of a volume whose labels stay up to date.
+    fn labels_kept_on(&self) -> Option<&str> {
+        None
+    }
 }
 
 /// Labels are a resource's identity, so someone else's odd entry must not cost us our own.

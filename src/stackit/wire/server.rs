@@ -38,6 +38,12 @@ pub struct Server {
     pub volumes: Vec<String>,
 }
 
+impl Server {
+    pub fn boot_volume_id(&self) -> Option<&str> {
+        self.boot_volume.as_ref()?.id.as_deref()
+    }
+}
+
 impl Resource for Server {
     const NOUN: &str = "server";
     const COLLECTION: &str = "servers";
@@ -49,6 +55,11 @@ impl Resource for Server {
 
     fn labels(&self) -> &Labels {
         &self.labels
+    }
+
+    fn labels_kept_on(&self) -> Option<&str> {
+        self.boot_volume_id()
+            .filter(|_| self.state() == Some("DEALLOCATED"))
     }
 
     fn state(&self) -> Option<&str> {

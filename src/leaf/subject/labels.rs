@@ -2,32 +2,31 @@
 
 use kube::ResourceExt;
 
-use super::Job;
+use super::{InCloud, Subject};
 use crate::{
-    api::keys,
+    api::{Record, keys},
     leaf::{
+        change::{add_sorted, additions, map_patch},
         identity::{self, ALIAS, IMPORTED, Identity, PROJECT},
-        kind::{Leaf, additions, map_patch},
         managed::{self, Item},
     },
     stackit::{LabelPatch, Labels, Resource},
 };
 
-impl<L: Leaf> Job<'_, L> {
+impl<L: InCloud> Subject<'_, L> {
     /// For a new resource, of which `items` are made from the spec.
     pub fn new_labels(&self, items: &[Item]) -> Labels {
-        let mut labels = self.object().common().labels.clone();
+        let mut labels = self.object.common().labels.clone();
         labels.extend(self.own_labels(items));
         labels
     }
 
     /// What makes an existing resource's labels right. Other people's are left alone.
-    pub fn label_patch(&mut self, cloud: &L::Cloud, items: &[Item]) -> LabelPatch {
+    pub fn label_patch(&self, cloud: &L::Cloud, items: &[Item], record: &mut Record) -> LabelPatch {
         let actual = cloud.labels();
-        self.recall_labels(cloud);
-        let wanted = self.object().common().labels.clone();
-        let managed = &mut self.pass.object.record_mut().managed_labels;
-        let mut patch = map_patch(&wanted, actual, managed);
+        self.recall_labels(cloud, record);
+        let wanted = &self.object.common().labels;
+        let mut patch = map_patch(wanted, actual, &mut record.managed_labels);
 
         let own = self.own_labels(items);
         let may_go = |key: &&String| {
@@ -41,12 +40,10 @@ impl<L: Leaf> Job<'_, L> {
     }
 
     /// Adds to the status the labels that the resource itself says we set.
-    pub fn recall_labels(&mut self, cloud: &L::Cloud) {
+    pub fn recall_labels(&self, cloud: &L::Cloud, record: &mut Record) {
         let keys = cloud.labels().keys();
-        let ours: Vec<_> = keys
-            .filter(|key| self.is_managed(cloud, Item::Label(key)))
-            .collect();
-        recall(&mut self.pass.object.record_mut().managed_labels, ours);
+        let ours = keys.filter(|key| self.is_managed(cloud, Item::Label(key)));
+        add_sorted(&mut record.managed_labels, ours);
     }
 
     /// Whether the resource records that we put the item there, for an object of this name.
@@ -56,13 +53,12 @@ impl<L: Leaf> Job<'_, L> {
 
     /// Whether the resource bears this object's name, as opposed to none or a former owner's.
     pub fn is_labelled(&self, cloud: &L::Cloud) -> bool {
-        Identity::all_of(cloud.labels()).any(|identity| identity == self.identity)
+        Identity::all_of(cloud.labels()).any(|identity| identity == *self.identity)
     }
 
     fn own_labels(&self, items: &[Item]) -> Labels {
-        let cluster = &self.shared.settings.cluster;
-        let mut labels = self.identity.labels(L::INFO.kind, cluster);
-        let alias = self.object().annotations().get(keys::ALIAS);
+        let mut labels = self.identity.labels(L::INFO.kind, self.cluster);
+        let alias = self.object.annotations().get(keys::ALIAS);
         let optional = [
             (
                 PROJECT,
@@ -76,16 +72,9 @@ impl<L: Leaf> Job<'_, L> {
                 .into_iter()
                 .filter_map(|(key, value)| Some((key.into(), value?))),
         );
-        let keys = self.object().common().labels.keys();
+        let keys = self.object.common().labels.keys();
         let set = keys.map(|key| Item::Label(key));
         labels.extend(managed::labels(set.chain(items.iter().copied())));
         labels
     }
-}
-
-/// Adds to a sorted list in a status.
-pub fn recall<'a>(list: &mut Vec<String>, more: impl IntoIterator<Item = &'a String>) {
-    list.extend(more.into_iter().cloned());
-    list.sort();
-    list.dedup();
 }

@@ -1,4 +1,4 @@
-//! One object's turn: decode, pause, apply or clean up, then report.
+//! The task that runs one pass: decode, pause, apply or clean up, then report.
 
 use std::{
     pin::pin,
@@ -19,7 +19,7 @@ use tracing::Instrument;
 
 use super::{
     Blockage, Blocked, Context, Pass, Reconciler, Step, Stored, Waker,
-    conditions::{self, Verdict},
+    conditions::{self, Outcome},
     events::{self, Notice},
     pass,
 };
@@ -28,21 +28,21 @@ use crate::api::{Kind, Reason, keys};
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(120);
 
-/// What one turn leaves for the next, and for the controller.
+/// What one pass leaves for the next, and for the controller.
 #[derive(Default)]
 pub(super) struct Carried<M> {
     pub handled_version: u128,
     pub recheck: Option<Duration>,
     /// The object is ready, stalled or paused.
     pub settled: bool,
-    status_in_doubt: bool,
+    status_write_failed: bool,
     failures: u32,
     /// The generation and `retry` value that failed. A new one starts without backoff.
     failures_of: (Option<i64>, Option<String>),
     memory: M,
 }
 
-pub(super) struct Turn<R: Reconciler> {
+pub(super) struct Task<R: Reconciler> {
     pub context: Arc<Context>,
     pub reconciler: Arc<R>,
     pub stored: Arc<Stored>,
@@ -54,26 +54,26 @@ pub(super) struct Turn<R: Reconciler> {
 
 type PassOf<R> = Pass<<R as Reconciler>::Object, <R as Reconciler>::Memory>;
 
-impl<R: Reconciler> Turn<R> {
+impl<R: Reconciler> Task<R> {
     pub async fn run(mut self) -> Box<Carried<R::Memory>> {
         let kind = R::Object::kind(&());
         let span = tracing::info_span!("reconcile", %kind, object = %self.stored.key());
         let shutdown = self.context.shutdown.clone();
         let protected = Arc::new(AtomicBool::new(false));
         {
-            let mut turn = pin!(self.take(protected.clone()).instrument(span));
-            let interrupted = shutdown.run_until_cancelled(&mut turn).await.is_none();
+            let mut work = pin!(self.work(protected.clone()).instrument(span));
+            let interrupted = shutdown.run_until_cancelled(&mut work).await.is_none();
             if interrupted && protected.load(Ordering::SeqCst) {
-                turn.await;
+                work.await;
             }
         }
         self.carried
     }
 
-    async fn take(&mut self, protected: Arc<AtomicBool>) {
+    async fn work(&mut self, protected: Arc<AtomicBool>) {
         let began = Instant::now();
         self.carried.handled_version = self.stored.version();
-        if let Err(blocked) = self.settle_doubt().await {
+        if let Err(blocked) = self.reread_after_failed_write().await {
             return self.schedule(Some(blocked));
         }
         let blocked = match self.stored.decode::<R::Object>() {
@@ -88,8 +88,8 @@ impl<R: Reconciler> Turn<R> {
 
     /// A pass writes the whole status, so it must start from the latest. After a write whose reply
     /// was lost, the cache may not have that yet.
-    async fn settle_doubt(&mut self) -> Step {
-        if !self.carried.status_in_doubt {
+    async fn reread_after_failed_write(&mut self) -> Step {
+        if !self.carried.status_write_failed {
             return Ok(());
         }
         let latest = self.api().get(&self.stored.name_any()).await;
@@ -99,7 +99,7 @@ impl<R: Reconciler> Turn<R> {
         }
         self.context.cache::<R::Object>().written(latest.clone());
         self.stored = latest.into();
-        self.carried.status_in_doubt = false;
+        self.carried.status_write_failed = false;
         Ok(())
     }
 
@@ -112,7 +112,7 @@ impl<R: Reconciler> Turn<R> {
     async fn reconcile(&mut self, mut object: R::Object, protected: Arc<AtomicBool>) -> Step {
         let mut pass = Pass {
             saved_status: object.status_mut().clone(),
-            status_in_doubt: false,
+            status_write_failed: false,
             object,
             memory: std::mem::take(&mut self.carried.memory),
             context: self.context.clone(),
@@ -130,69 +130,69 @@ impl<R: Reconciler> Turn<R> {
         }
 
         let ended = match self.decide(&mut pass).await {
-            Some(verdict) => self.report(&mut pass, verdict).await,
+            Some(outcome) => self.report(&mut pass, outcome).await,
             None => Ok(()),
         };
         self.publish(pass.notices).await;
         self.carried.handled_version = pass.handled_version;
-        self.carried.status_in_doubt = pass.status_in_doubt;
+        self.carried.status_write_failed = pass.status_write_failed;
         self.carried.memory = pass.memory;
         ended
     }
 
-    /// Does the work. There is no verdict on an object that is no longer ours to report on.
-    async fn decide(&self, pass: &mut PassOf<R>) -> Option<Verdict> {
+    /// Does the work. There is no outcome on an object that is no longer ours to report on.
+    async fn decide(&self, pass: &mut PassOf<R>) -> Option<Outcome> {
         if pass.is_deleted() && !pass.has_finalizer() {
             return None;
         }
         if self.reconciler.is_paused(pass) {
             let deleted = pass.is_deleted();
             let step = self.reconciler.while_paused(pass).await;
-            return Some(step.map_or_else(Verdict::Blocked, |()| Verdict::Paused { deleted }));
+            return Some(step.map_or_else(Outcome::Blocked, |()| Outcome::Paused { deleted }));
         }
-        let verdict = if pass.is_deleted() {
-            Verdict::Blocked(self.finalize(pass).await.err()?)
+        let outcome = if pass.is_deleted() {
+            Outcome::Blocked(self.finalize(pass).await.err()?)
         } else {
             let step = self.reconciler.apply(pass).await;
-            step.map_or_else(Verdict::Blocked, Verdict::Ready)
+            step.map_or_else(Outcome::Blocked, Outcome::Ready)
         };
         let retry = pass.object.annotations().get(keys::RETRY).cloned();
         pass.object.progress_mut().last_retry = retry;
-        Some(verdict)
+        Some(outcome)
     }
 
     async fn finalize(&self, pass: &mut PassOf<R>) -> Step {
         self.reconciler.clean_up(pass).await?;
-        // After the finalizer, a crash would lose the only word that a resource was retained.
+        // After the finalizer, a crash would lose the only notice that a resource was retained.
         self.publish(std::mem::take(&mut pass.notices)).await;
         pass.set_finalizer_and_annotations(false, &[]).await
     }
 
-    async fn report(&self, pass: &mut PassOf<R>, verdict: Verdict) -> Step {
-        if matches!(&verdict, Verdict::Blocked(b) if b.blockage == Blockage::Outdated) {
-            return verdict.into_step();
+    async fn report(&self, pass: &mut PassOf<R>, outcome: Outcome) -> Step {
+        if matches!(&outcome, Outcome::Blocked(b) if b.blockage == Blockage::Outdated) {
+            return outcome.into_step();
         }
         let metadata = &self.stored.metadata;
         let generation = metadata.generation.unwrap_or_default();
         let progress = pass.object.progress_mut();
         let unready_since = conditions::unready_since(progress, metadata);
-        let news = conditions::record(progress, generation, &verdict);
+        let news = conditions::record(progress, generation, &outcome);
         pass.save_status().await?;
 
-        match (&verdict, unready_since) {
-            (Verdict::Ready(ready), Some(since)) => {
+        match (&outcome, unready_since) {
+            (Outcome::Ready(ready), Some(since)) => {
                 let kind = R::Object::kind(&());
                 self.context.metrics.became_ready(&kind, since);
                 if R::ANNOUNCES_READY {
                     pass.announce(ready.reason, &ready.message);
                 }
             }
-            (Verdict::Blocked(blocked), _) if news && blocked.blockage != Blockage::Waiting => {
+            (Outcome::Blocked(blocked), _) if news && blocked.blockage != Blockage::Waiting => {
                 pass.warn(blocked.reason, &blocked.message);
             }
             _ => {}
         }
-        verdict.into_step()
+        outcome.into_step()
     }
 
     /// Touches only the conditions, since the rest of the status can't be read back.
@@ -202,7 +202,7 @@ impl<R: Reconciler> Turn<R> {
         let metadata = &self.stored.metadata;
         let (before, mut progress) = (self.stored.progress(), self.stored.progress());
         let generation = metadata.generation.unwrap_or_default();
-        conditions::record(&mut progress, generation, &Verdict::Blocked(blocked));
+        conditions::record(&mut progress, generation, &Outcome::Blocked(blocked));
         if progress == before {
             return Ok(());
         }

@@ -1,0 +1,113 @@
+//! The writes that a kind can ask for.
+
+use std::collections::BTreeMap;
+
+use crate::{
+    api,
+    reconcile::{Blocked, Step},
+    stackit::{LabelPatch, Labels, Request, Resource},
+};
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Action {
+    Change(Change),
+    /// Delete the resource, for this reason, so that it is made again.
+    Remake(String),
+}
+
+/// One write to an existing resource.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Change {
+    pub request: Request,
+    /// In the imperative, such as `resize to g2i.4`.
+    pub summary: String,
+}
+
+impl Change {
+    pub fn new(request: Request, summary: impl Into<String>) -> Self {
+        let summary = summary.into();
+        Self { request, summary }
+    }
+
+    /// A PATCH of the fields that `patch` sets, if it sets any.
+    pub fn patch<R: Resource>(cloud: &R, patch: &impl serde::Serialize) -> Option<Self> {
+        let body = serde_json::to_value(patch).ok()?;
+        let fields: Vec<_> = body.as_object()?.keys().map(String::as_str).collect();
+        let summary = format!("update {}", fields.join(", "));
+        (!fields.is_empty()).then(|| Self::new(Request::update::<R>(cloud.id(), patch), summary))
+    }
+}
+
+/// What the user set, if the cloud has something else.
+pub(super) fn changed<T: Clone + PartialEq>(wanted: &Option<T>, actual: Option<&T>) -> Option<T> {
+    wanted.clone().filter(|wanted| Some(wanted) != actual)
+}
+
+/// The merge patch that sets `wanted`, removes what we set earlier, and leaves others' keys alone.
+///
+/// `managed` becomes the keys that are ours, or will be once the patch is sent.
+pub(super) fn map_patch(
+    wanted: &BTreeMap<String, String>,
+    actual: &BTreeMap<String, String>,
+    managed: &mut Vec<String>,
+) -> LabelPatch {
+    managed.retain(|key| !wanted.contains_key(key) && actual.contains_key(key));
+    let mut patch: LabelPatch = managed.iter().map(|key| (key.clone(), None)).collect();
+    patch.extend(additions(wanted, actual));
+    managed.extend(wanted.keys().cloned());
+    managed.sort();
+    patch
+}
+
+pub(super) fn additions(wanted: &Labels, actual: &Labels) -> LabelPatch {
+    let differing = wanted.iter().filter(|(k, v)| actual.get(*k) != Some(v));
+    differing
+        .map(|(key, value)| (key.clone(), Some(value.clone())))
+        .collect()
+}
+
+/// Requests that are not to be sent for now, each by its digest and with the reason.
+#[derive(Clone, Default)]
+pub(super) struct Refusals(pub Vec<(String, Blocked)>);
+
+impl Refusals {
+    pub fn check(&self, request: &Request) -> Step {
+        let refused = self
+            .0
+            .iter()
+            .find(|(digest, _)| *digest == api::digest(request));
+        refused.map_or(Ok(()), |(_, why)| Err(why.clone()))
+    }
+}
+
+/// Adds to a sorted list in a status.
+pub(super) fn add_sorted<'a>(list: &mut Vec<String>, more: impl IntoIterator<Item = &'a String>) {
+    list.extend(more.into_iter().cloned());
+    list.sort();
+    list.dedup();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn map(entries: &[(&str, &str)]) -> Labels {
+        let owned = entries.iter().map(|(k, v)| (k.to_string(), v.to_string()));
+        owned.collect()
+    }
+
+    #[test]
+    fn only_keys_that_we_set_are_removed() {
+        let wanted = map(&[("kept", "1"), ("new", "2")]);
+        let actual = map(&[("kept", "1"), ("dropped", "3"), ("foreign", "4")]);
+        let mut managed = vec!["dropped".into(), "kept".into()];
+
+        let patch = map_patch(&wanted, &actual, &mut managed);
+        let expected = [("dropped".into(), None), ("new".into(), Some("2".into()))];
+        assert_eq!(patch, LabelPatch::from(expected));
+        assert_eq!(managed, ["dropped", "kept", "new"]);
+
+        assert!(map_patch(&wanted, &wanted, &mut managed).is_empty());
+        assert_eq!(managed, ["kept", "new"]);
+    }
+}

@@ -1,0 +1,197 @@
+//! Which one action a steady server takes next.
+
+use super::{LONGEST_NAME, address, disks, groups, inherited, records, replacement};
+use crate::{
+    api::{PowerState, Server, ServerSpec, ServerStatus, keys},
+    leaf::{
+        catalogue::Unfit,
+        change::{Change, Refusals, map_patch},
+        identity::{BUILD, HOLDER},
+        observer::Seen,
+        public_ip::associate,
+        reader::Reader,
+        subject::Subject,
+    },
+    reconcile::{Awaited, Blocked, Step},
+    stackit::{Request, Resource, wire},
+};
+
+/// A read that fails holds up only the update that needs it.
+pub struct Observed {
+    pub groups: Step<groups::Observed>,
+    pub disks: Step<disks::Observed>,
+    pub left_address: Step<Option<Seen<wire::PublicIp>>>,
+    /// Whether the catalogue and the quota allow the spec's machine type.
+    pub type_fits: Step,
+    pub refusals: Refusals,
+}
+
+pub(super) async fn observe(
+    reader: &Reader<'_, Server>,
+    status: &ServerStatus,
+    server: &wire::Server,
+) -> Observed {
+    Observed {
+        groups: groups::observe(reader, server, &status.attached_security_groups).await,
+        disks: disks::observe(reader, server, &status.attached_volumes).await,
+        left_address: address::left_behind(reader, server).await,
+        type_fits: check_type(reader, server).await,
+        refusals: reader.refusals.clone(),
+    }
+}
+
+async fn check_type(reader: &Reader<'_, Server>, server: &wire::Server) -> Step {
+    let Some(wanted) = new_type(&reader.object.spec, server) else {
+        return Ok(());
+    };
+    let (old, claims) = (Some(server.machine_type.as_str()), &reader.shared.claims);
+    match reader.catalogue().check_server(wanted, old, claims).await {
+        // A refused resize destroys nothing.
+        Ok(_) | Err(Unfit::Unreadable(_)) => Ok(()),
+        Err(unfit) => Err(unfit.blocked(reader.slow_retry())),
+    }
+}
+
+fn new_type<'a>(spec: &'a ServerSpec, server: &wire::Server) -> Option<&'a String> {
+    spec.machine_type
+        .as_ref()
+        .filter(|it| **it != server.machine_type)
+}
+
+pub(super) fn plan(
+    subject: &Subject<Server>,
+    server: &wire::Server,
+    seen: Observed,
+    status: &mut ServerStatus,
+) -> Step<Option<Change>> {
+    check_held_while_off(subject, server)?;
+    let spec = &subject.object.spec;
+    let groups = seen
+        .groups
+        .and_then(|it| groups::plan(server, it, &mut status.attached_security_groups));
+    let disks = seen
+        .disks
+        .and_then(|it| disks::plan(server, it, &mut status.attached_volumes));
+    let dissociate = |ip: Seen<_>| associate(&ip, None, Default::default());
+    let address = seen.left_address.map(|ip| ip.map(dissociate));
+    let resize = new_type(spec, server).map(|wanted| {
+        let request = Request::resize_server(&server.id, wanted);
+        Change::new(request, format!("resize to {wanted}"))
+    });
+    let resize = seen.type_fits.map(|()| resize);
+    let accounts = service_accounts(spec, server, &mut status.manages_service_accounts);
+    let patch = patch(subject, server, status);
+    inherited::record(subject, server, status);
+
+    // The patch goes first, so that what is about to be attached is in the labels by then.
+    let updates = [Ok(patch), groups, Ok(accounts), disks, address, resize];
+    let first = updates.iter().flatten().flatten().next();
+    match first.map(|change| seen.refusals.check(&change.request)) {
+        // It runs only to be updated, so it goes back once STACKIT has refused the update.
+        Some(Err(refused)) if spec.power_state == PowerState::Deallocated => {
+            choose(spec, server, &[Err(refused)])
+        }
+        _ => choose(spec, server, &updates),
+    }
+}
+
+fn patch(
+    subject: &Subject<Server>,
+    server: &wire::Server,
+    status: &mut ServerStatus,
+) -> Option<Change> {
+    let (spec, recorded) = (&subject.object.spec, status.clone());
+    let items = records::items(spec, &recorded);
+    let mut labels = subject.label_patch(server, &items, &mut status.record);
+    let build = replacement::build_of(subject);
+    if server.labels.get(BUILD) != Some(&build) {
+        labels.insert(BUILD.into(), Some(build));
+    }
+    // Our own records aren't worth starting a server for. They wait until it runs.
+    if server.state() == Some("DEALLOCATED") {
+        labels.retain(|key, _| !key.starts_with(keys::CLOUD_LABEL_PREFIX));
+    }
+    let patch = wire::ServerPatch {
+        name: subject.new_name(&spec.name, LONGEST_NAME, &server.name),
+        labels,
+        metadata: map_patch(
+            &spec.metadata,
+            &server.metadata,
+            &mut status.managed_metadata,
+        ),
+    };
+    Change::patch(server, &patch)
+}
+
+/// A deallocated server keeps the label of the cluster that had it, which would still delete it.
+/// Only a boot Volume can carry a newer one.
+fn check_held_while_off(subject: &Subject<Server>, server: &wire::Server) -> Step {
+    let (spec, holder) = (&subject.object.spec, server.labels.get(HOLDER));
+    let is_elsewhere = holder.is_some_and(|holder| *holder != subject.cluster.holder);
+    let stays_off =
+        server.state() == Some("DEALLOCATED") && spec.power_state == PowerState::Deallocated;
+    if !is_elsewhere || !stays_off || spec.boot_volume_ref.is_some() {
+        return Ok(());
+    }
+    let message = "another cluster holds the server, and STACKIT takes no label for one that is \
+                   deallocated: set powerState to Active once, to take it over";
+    Err(Blocked::conflict(message))
+}
+
+/// Picks from the `updates` that are due and a change of power state.
+///
+/// An update that waits for something holds up nothing else, unless it is itself under way.
+fn choose(
+    spec: &ServerSpec,
+    server: &wire::Server,
+    updates: &[Step<Option<Change>>],
+) -> Step<Option<Change>> {
+    let mut blocked = updates.iter().filter_map(|update| update.as_ref().err());
+    if let Some(under_way) = blocked.clone().find(|b| b.awaits(Awaited::Transition)) {
+        return Err(under_way.clone());
+    }
+    let update = updates.iter().flatten().flatten().next().cloned();
+
+    let id = &server.id;
+    let power = |request, summary: &str| Some(Change::new(request, summary));
+    let change = match (server.state(), spec.power_state, update) {
+        // A deallocated server takes no update, and can't go straight to INACTIVE.
+        (Some("DEALLOCATED"), PowerState::Deallocated, None) => None,
+        (Some("DEALLOCATED"), ..) => power(Request::start_server(id), "start"),
+        (Some("ACTIVE"), PowerState::Inactive, _) => power(Request::stop_server(id), "stop"),
+        (_, _, Some(update)) => Some(update),
+        (_, PowerState::Deallocated, _) => power(Request::deallocate_server(id), "deallocate"),
+        (Some("INACTIVE"), PowerState::Active, _) => power(Request::start_server(id), "start"),
+        _ => None,
+    };
+    match blocked.next() {
+        Some(blocked) if change.is_none() => Err(blocked.clone()),
+        _ => Ok(change),
+    }
+}
+
+/// The next service account to remove or add. Removals come first, since a server can have only one.
+///
+/// `managed` stays set after the field is dropped from the spec, until our accounts are off again.
+fn service_accounts(
+    spec: &ServerSpec,
+    server: &wire::Server,
+    managed: &mut bool,
+) -> Option<Change> {
+    let actual = &server.service_account_mails;
+    *managed = spec.service_account_mails.is_some() || (*managed && !actual.is_empty());
+    if !*managed {
+        return None;
+    }
+    let wanted = spec.service_account_mails.as_deref().unwrap_or_default();
+    if let Some(mail) = actual.iter().find(|mail| !wanted.contains(mail)) {
+        let request = Request::remove_service_account(&server.id, mail);
+        return Some(Change::new(
+            request,
+            format!("remove service account {mail}"),
+        ));
+    }
+    let mail = wanted.iter().find(|mail| !actual.contains(mail))?;
+    let request = Request::add_service_account(&server.id, mail);
+    Some(Change::new(request, format!("add service account {mail}")))
+}

@@ -1,0 +1,106 @@
+//! What follows from an object and its resource alone. Nothing here reads or writes anything.
+
+mod labels;
+
+use kube::ResourceExt;
+
+use super::identity::{self, BUILD, Cluster, Identity, NAMESPACE};
+use crate::{
+    api::{self, Built, CreateAttempt, LeafKind, Reason, fields},
+    reconcile::{Blocked, Step},
+    stackit::{Resource, Scope, wire},
+};
+
+/// The key in `status.built` of the build labels that the recorded server has had.
+pub const BUILD_KEY: &str = "build";
+
+/// Pairs a kind with the wire type of the same name.
+pub trait InCloud: LeafKind {
+    type Cloud: Resource + Default;
+}
+
+macro_rules! in_cloud {
+    ($($kind:ident),*) => { $(impl InCloud for api::$kind { type Cloud = wire::$kind; })* };
+}
+api::with_leaf_kinds!(in_cloud);
+
+/// The object of a pass, and where it stands: in which cluster, and in which project.
+pub struct Subject<'a, L> {
+    pub object: &'a L,
+    pub cluster: &'a Cluster,
+    pub scope: &'a Scope,
+    pub identity: &'a Identity,
+}
+
+impl<'a, L: InCloud> Subject<'a, L> {
+    pub fn attempt(&self) -> Option<CreateAttempt> {
+        CreateAttempt::of(self.object.meta())
+    }
+
+    /// Whether the resource, or the one that it replaced, was made elsewhere.
+    pub fn is_import(&self) -> bool {
+        self.attempt().is_some_and(|it| it.imported.is_some())
+    }
+
+    /// The name in STACKIT: the one in the spec, or the object's, cut to what STACKIT allows.
+    pub fn cloud_name(&self, chosen: &Option<String>, longest: usize) -> String {
+        let default = || identity::shorten(&self.object.name_any(), longest);
+        chosen.clone().unwrap_or_else(default)
+    }
+
+    /// The name to change to, if any. An imported resource keeps its own unless the spec sets one.
+    pub fn new_name(&self, chosen: &Option<String>, longest: usize, now: &str) -> Option<String> {
+        let keeps = chosen.is_none() && self.is_import();
+        Some(self.cloud_name(chosen, longest)).filter(|name| name != now && !keeps)
+    }
+
+    pub fn built(&self) -> Option<&'a Built> {
+        self.object.record()?.built.as_ref()
+    }
+
+    /// The record of a resource that is what the spec says now.
+    pub fn built_from_spec(&self) -> Built {
+        let fields = [L::INFO.fields.create_only, fields::PLACE].concat();
+        Built::from_spec(&fields, &self.object.spec_json())
+    }
+
+    /// The digest of what a server was made from. Most of that can't be read back.
+    pub fn build_label<'c>(&self, cloud: &'c L::Cloud) -> Option<&'c String> {
+        let label = cloud.labels().get(BUILD);
+        label.filter(|_| self.is_labelled(cloud))
+    }
+
+    /// Whether `status.built` describes this resource. While a server is being replaced, it still
+    /// describes the old one.
+    pub fn is_recorded(&self, cloud: &L::Cloud) -> bool {
+        let label = self.build_label(cloud);
+        let describes = |built: &Built| label.is_none_or(|label| built.has(BUILD_KEY, label));
+        self.built().is_some_and(describes)
+    }
+
+    pub fn is_from_this_cluster(&self, cloud: &impl Resource) -> bool {
+        self.cluster.recognises(cloud.labels())
+    }
+
+    /// Namespaces may share an account, and must not reach each other's resources through it.
+    pub fn check_namespace<R: Resource>(&self, cloud: &R) -> Step {
+        match cloud.labels().get(NAMESPACE) {
+            Some(other) if *other != self.identity.namespace => Err(Blocked::conflict(format!(
+                "{} {} belongs to namespace {other}: use one of this namespace's, or hand it \
+                     over by removing its {NAMESPACE} label in STACKIT",
+                R::NOUN,
+                cloud.id(),
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn not_found(&self, field: &str, id: &str) -> Blocked {
+        let (noun, Scope { project, region }) = (L::Cloud::NOUN, &self.scope);
+        let message = format!(
+            "spec.{field}: there is no {noun} {id} in project {project}, region {region}; \
+             check all three"
+        );
+        Blocked::stalled(Reason::NotFound, message)
+    }
+}
