@@ -87,7 +87,7 @@ mod tests {
     fn only_labels_are_patched() {
         for (spec, cloud, expected) in [
             ("", "labels: {foreign: a}", "nothing"),
-            ("labels: {team: a}", "", "update labels"),
+            ("labels: {team: a}", "labels: {team: b}", "update labels"),
         ] {
             assert_eq!(plan::<KeyPair>(spec, cloud, ()), expected, "{spec} on {cloud}");
         }

@@ -1,7 +1,8 @@
 //! The kinds that each stand for one cloud resource.
 //!
 //! All of them run one [`lifecycle`]. A kind only says how its resource is made, read and changed,
-//! by implementing [`kind::Leaf`].
+//! by implementing [`kind::Leaf`]: it observes through a [`reader`], and then plans from a
+//! [`subject`] without any I/O.
 
 mod blocked;
 pub mod catalogue;

@@ -127,7 +127,8 @@ fn addresses<'a>(texts: impl IntoIterator<Item = &'a String>) -> BTreeSet<Option
     texts.into_iter().map(|text| text.parse().ok()).collect()
 }
 
-/// The prefix and its length. STACKIT masks the host bits, so a spec that means it lends its text.
+/// The prefix and its length. STACKIT masks the host bits, so if the spec means the same
+/// prefix, its text is used.
 fn prefix(subnet: &Option<Subnet>, actual: &Option<wire::NetworkFamily>) -> [Option<String>; 2] {
     let parse = |text: &String| text.parse::<IpNet>().ok().map(|net| net.trunc());
     let actual = actual.as_ref().and_then(|f| parse(f.prefixes.first()?));

@@ -158,7 +158,7 @@ impl Client {
 
     async fn call(&self, scope: &Scope, request: &Request, lane: Lane) -> Result<Response> {
         let url = request.url(&self.0.connector.endpoints.iaas, scope)?;
-        // A key that doesn't work should say so at once, not after its turn in the queue.
+        // A key that doesn't work should say so at once, not after waiting in the queue.
         self.session().token().await?;
         let mut is_retry = false;
         loop {

@@ -33,7 +33,7 @@ pub(super) enum Lane {
 /// ```
 ///
 /// Each queue is one of tokio's mutexes, which serve in order of arrival, and only its holder joins
-/// the next. So reads and writes take turns however many of either wait, an urgent write finds at
+/// the next. So reads and writes alternate however many of either wait, an urgent write finds at
 /// most one ordinary call ahead of it, and nothing starves. Dropping a waiting call costs nothing.
 pub(super) struct Limiter {
     interval: Duration,

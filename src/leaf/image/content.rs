@@ -173,7 +173,7 @@ fn plan_transfer(
 }
 
 /// A transfer checks the digest itself, and never completes an upload that fails it. Of an upload
-/// by hand, there is only STACKIT's word.
+/// by hand, we know only the digest that STACKIT reports.
 fn check_checksum(spec: &ImageSpec, cloud: &wire::Image) -> Step {
     let (Some(wanted), Some(actual), None) = (&spec.checksum, &cloud.checksum, &spec.source) else {
         return Ok(());

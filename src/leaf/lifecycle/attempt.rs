@@ -120,7 +120,7 @@ impl<L: Leaf> Job<'_, L> {
         Err(waiting(message).recheck_after(deadline - Instant::now()))
     }
 
-    /// When a list must have begun for a lookup to rely on it.
+    /// The horizon of a lookup: a list that began earlier is too old for it to rely on.
     pub(super) fn lookup_horizon(&self) -> Instant {
         let lapsed = self
             .create_pending_until()

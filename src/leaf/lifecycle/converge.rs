@@ -63,7 +63,7 @@ impl<L: Leaf> Job<'_, L> {
         }
     }
 
-    /// A create that we gave up on can still surface. The recorded resource stays, and the other is
+    /// A create that we took for failed can still make a resource. The recorded resource stays, and the other is
     /// deleted if it can hold no data, or else reported.
     async fn handle_duplicates(&mut self, recorded: &L::Cloud) -> Step {
         let noun = L::Cloud::NOUN;

@@ -106,7 +106,7 @@ impl<'a, L: Leaf> Job<'a, L> {
             },
             pass: &*self.pass,
             shared: self.shared,
-            account: &self.account,
+            account: (&self.account).into(),
             refusals: self.refusals(),
             fresh: self.fresh,
             look_since: self.look_since(),

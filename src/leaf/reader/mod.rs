@@ -26,7 +26,7 @@ pub struct Reader<'a, L: InCloud> {
     pub subject: Subject<'a, L>,
     pub pass: &'a PassView<L>,
     pub shared: &'a Shared,
-    pub account: &'a Account,
+    pub account: ReadAccess<'a>,
     pub refusals: Refusals,
     /// An observation that began after this is fresh enough to act on.
     pub fresh: Instant,
@@ -34,6 +34,15 @@ pub struct Reader<'a, L: InCloud> {
     pub look_since: Instant,
     /// Since when the object has been waiting for the cloud.
     pub busy_since: Instant,
+}
+
+/// Keeps the client, which can write, out of a kind's reach.
+pub struct ReadAccess<'a>(&'a Account);
+
+impl<'a> From<&'a Account> for ReadAccess<'a> {
+    fn from(account: &'a Account) -> Self {
+        Self(account)
+    }
 }
 
 impl<'a, L: InCloud> Deref for Reader<'a, L> {
@@ -47,7 +56,7 @@ impl<'a, L: InCloud> Deref for Reader<'a, L> {
 impl<L: InCloud> Reader<'_, L> {
     /// The observer of any kind in this object's project, with this object's credentials.
     pub fn observer_of<R: Resource>(&self) -> Arc<Observer<R>> {
-        self.shared.observers.of(self.account, self.scope)
+        self.shared.observers.of(self.account.0, self.scope)
     }
 
     /// A resource as last seen.
@@ -73,11 +82,16 @@ impl<L: InCloud> Reader<'_, L> {
     }
 
     pub async fn attachments(&self, server: &str) -> Step<Vec<wire::Attachment>> {
-        Ok(self.account.client.attachments(self.scope, server).await?)
+        Ok(self
+            .account
+            .0
+            .client
+            .attachments(self.scope, server)
+            .await?)
     }
 
     pub async fn has_affinity_group(&self, id: &str) -> Step<bool> {
-        let client = &self.account.client;
+        let client = &self.account.0.client;
         Ok(client.has_affinity_group(self.scope, id).await?)
     }
 
@@ -90,7 +104,9 @@ impl<L: InCloud> Reader<'_, L> {
     /// What the object's project can order.
     pub fn catalogue(&self) -> Arc<Catalogue> {
         let max_age = self.shared.settings.drift_interval;
-        self.shared.catalogues.of(self.account, self.scope, max_age)
+        self.shared
+            .catalogues
+            .of(self.account.0, self.scope, max_age)
     }
 
     pub fn slow_retry(&self) -> Duration {

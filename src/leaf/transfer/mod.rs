@@ -24,7 +24,7 @@ pub use digest::Expected;
 pub use error::TransferError;
 use guard::Guard;
 
-/// Further transfers wait for their turn.
+/// Further transfers wait in line.
 const AT_ONCE: usize = 4;
 const REPORT_INTERVAL: Duration = Duration::from_secs(5);
 
