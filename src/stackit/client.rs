@@ -6,6 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use reqwest::header::CONTENT_LENGTH;
 use reqwest::{Method, Response, Url};
+use secrecy::ExposeSecret;
 use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
@@ -157,16 +158,17 @@ impl Client {
 
     async fn call(&self, scope: &Scope, request: &Request, lane: Lane) -> Result<Response> {
         let url = request.url(&self.0.connector.endpoints.iaas, scope)?;
-        // A key that doesn't work should say so at once, not after its turn in the queue.
+        // A key that doesn't work should say so at once, not after waiting in the queue.
         self.session().token().await?;
         let mut is_retry = false;
         loop {
             self.admit(lane).await?;
             let session = self.session();
             let token = session.token().await?;
-            match self.attempt(&url, request, token.as_deref()).await {
+            let token = token.as_deref().map(ExposeSecret::expose_secret);
+            match self.attempt(&url, request, token).await {
                 Err(error) if error.kind == ErrorKind::Unauthorized && session.can_log_in() => {
-                    session.discard(token.as_deref());
+                    session.discard(token);
                     if is_retry {
                         session.give_up(&error);
                         return Err(error);
