@@ -54,6 +54,9 @@ spec:
                 maxLength: 36
                 pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
                 type: string
+              agent:
+                description: "Whether STACKIT installs its server agent. Default: as the image says. Create-only."
+                type: boolean
               availabilityZone:
                 description: "Zone, such as `eu01-1`. Default: the boot volume's, or else the metro zone. Create-only."
                 maxLength: 32
@@ -682,6 +685,10 @@ spec:
           message: "affinityGroupId cannot be changed once the server exists; set updatePolicy: Replace, which needs bootVolumeRef, or make a new object"
           reason: FieldValueForbidden
           rule: "(has(self.spec.affinityGroupId) ? has(oldSelf.spec.affinityGroupId) && self.spec.affinityGroupId == oldSelf.spec.affinityGroupId : !(has(oldSelf.spec.affinityGroupId))) || !(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('affinityGroupId' in oldSelf.status.built ? (has(self.spec.affinityGroupId) ? string(self.spec.affinityGroupId) : '') in oldSelf.status.built['affinityGroupId'] || (has(self.spec.affinityGroupId) ? string(self.spec.affinityGroupId) : '') != '' && '*' in oldSelf.status.built['affinityGroupId'] : (has(self.spec.affinityGroupId) ? string(self.spec.affinityGroupId) : '') == '') || self.spec.updatePolicy == 'Replace'"
+        - fieldPath: .spec.agent
+          message: "agent cannot be changed once the server exists; set updatePolicy: Replace, which needs bootVolumeRef, or make a new object"
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.agent) ? has(oldSelf.spec.agent) && self.spec.agent == oldSelf.spec.agent : !(has(oldSelf.spec.agent))) || !(has(oldSelf.status) && has(oldSelf.status.serverId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.agent)) || ('agent' in oldSelf.status.built ? (has(self.spec.agent) ? (self.spec.agent ? 'true' : 'false') : '') in oldSelf.status.built['agent'] || (has(self.spec.agent) ? (self.spec.agent ? 'true' : 'false') : '') != '' && '*' in oldSelf.status.built['agent'] : (has(self.spec.agent) ? (self.spec.agent ? 'true' : 'false') : '') == '') || self.spec.updatePolicy == 'Replace'"
         - fieldPath: .spec.imageId
           message: "imageId cannot be changed once the server exists; set updatePolicy: Replace, which needs bootVolumeRef, or make a new object"
           reason: FieldValueForbidden

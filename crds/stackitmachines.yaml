@@ -67,6 +67,9 @@ spec:
                 maxLength: 36
                 pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
                 type: string
+              agent:
+                description: "Whether STACKIT installs its server agent. Default: as the image says. A change needs a new server."
+                type: boolean
               availabilityZone:
                 description: "Zone of the server and its disks. Default: `<region>-1`. Fixed once a disk exists."
                 maxLength: 32
@@ -1160,6 +1163,10 @@ spec:
           message: "affinityGroupId can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
           reason: FieldValueForbidden
           rule: "(has(self.spec.affinityGroupId) ? has(oldSelf.spec.affinityGroupId) && self.spec.affinityGroupId == oldSelf.spec.affinityGroupId : !(has(oldSelf.spec.affinityGroupId))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.affinityGroupId)) || ('affinityGroupId' in oldSelf.status.built ? (has(self.spec.affinityGroupId) ? string(self.spec.affinityGroupId) : '') in oldSelf.status.built['affinityGroupId'] || (has(self.spec.affinityGroupId) ? string(self.spec.affinityGroupId) : '') != '' && '*' in oldSelf.status.built['affinityGroupId'] : (has(self.spec.affinityGroupId) ? string(self.spec.affinityGroupId) : '') == '')"
+        - fieldPath: .spec.agent
+          message: "agent can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.agent) ? has(oldSelf.spec.agent) && self.spec.agent == oldSelf.spec.agent : !(has(oldSelf.spec.agent))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.agent)) || !(has(self.spec.agent)) || ('agent' in oldSelf.status.built ? (has(self.spec.agent) ? (self.spec.agent ? 'true' : 'false') : '') in oldSelf.status.built['agent'] || (has(self.spec.agent) ? (self.spec.agent ? 'true' : 'false') : '') != '' && '*' in oldSelf.status.built['agent'] : (has(self.spec.agent) ? (self.spec.agent ? 'true' : 'false') : '') == '')"
         - fieldPath: .spec.importId
           message: >-
             importId cannot name another server than the one that the machine has; make a

@@ -31,6 +31,8 @@ pub struct Field {
     pub unless: Option<&'static str>,
     /// A Server's field that a machine has too, and passes on as it is.
     pub on_machine: bool,
+    /// For a Server's field that STACKIT takes and reports as it is: its dotted path there.
+    pub in_cloud: Option<&'static str>,
 }
 
 /// How a value is brought into its normal form, in which two spellings of it are equal.
@@ -76,6 +78,7 @@ pub const fn field(path: &'static str) -> Field {
         replaceable: false,
         unless: None,
         on_machine: false,
+        in_cloud: None,
     }
 }
 
@@ -127,6 +130,27 @@ impl Field {
     pub const fn on_machine(mut self) -> Self {
         self.on_machine = true;
         self
+    }
+
+    pub const fn in_cloud(mut self, path: &'static str) -> Self {
+        self.in_cloud = Some(path);
+        self
+    }
+
+    /// Copies the value from a spec into the body of a create.
+    pub fn send(self, spec: &Json, body: &mut Json) {
+        if let Some((path, value)) = self.in_cloud.zip(self.written(spec)) {
+            *path.split('.').fold(body, |node, step| &mut node[step]) = value.clone();
+        }
+    }
+
+    /// What a resource reports of the field, in normal form.
+    pub fn reported(self, resource: &Json) -> Option<String> {
+        let field = Self {
+            path: self.in_cloud?,
+            ..self
+        };
+        field.wanted(resource)
     }
 
     /// The value as it is written, unless it is unset or ignored.

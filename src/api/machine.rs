@@ -79,6 +79,9 @@ pub struct StackitMachineSpec {
     /// Offers the user data on a drive as well, which some images need. Default: true where there
     /// is user data. A change needs a new server.
     pub config_drive: Option<bool>,
+    /// Whether STACKIT installs its server agent. Default: as the image says. A change needs a new
+    /// server.
+    pub agent: Option<bool>,
     /// The service account to attach. Unset leaves the server's alone; an empty list removes it.
     #[schemars(transform = is::service_accounts)]
     pub service_account_mails: Option<Vec<String>>,

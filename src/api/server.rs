@@ -78,6 +78,8 @@ pub struct ServerSpec {
     /// UUID of the affinity group. Create-only.
     #[schemars(transform = is::uuid)]
     pub affinity_group_id: Option<String>,
+    /// Whether STACKIT installs its server agent. Default: as the image says. Create-only.
+    pub agent: Option<bool>,
     /// Entries for the server's metadata service.
     #[schemars(transform = is::metadata)]
     pub metadata: BTreeMap<String, String>,
@@ -277,7 +279,8 @@ const FIELDS: Fields = Fields {
         field("userData").form(Form::Secret).replaceable().on_machine(),
         field("userDataFrom").form(Form::KeyRef).replaceable().on_machine(),
         field("configDrive").flag(false).replaceable().on_machine(),
-        field("affinityGroupId").replaceable().on_machine(),
+        field("affinityGroupId").replaceable().on_machine().in_cloud("affinityGroup"),
+        field("agent").form(Form::Flag).open().replaceable().on_machine().in_cloud("agent.provisioned"),
         field("imageId").open().ignored_with("bootVolumeRef").replaceable(),
         field("imageRef").refers("Image", "imageId").open().ignored_with("bootVolumeRef").replaceable(),
         field("bootVolume.size").open().ignored_with("bootVolumeRef").replaceable(),

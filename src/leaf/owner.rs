@@ -184,11 +184,14 @@ pub fn cached_entry<L: LeafKind>(pass: &PassView<L>) -> Option<ChildDisposal> {
     children.remove(&key(&pass.object))
 }
 
-/// From the cache, so that a pause takes hold before the owner has passed it on.
+/// Whether the object's owner is paused. The object wakes when that changes.
 pub fn is_paused<L: LeafKind>(pass: &PassView<L>) -> bool {
-    let is_paused = |owner: Option<Owner>| owner.is_some_and(|it| it.spec.paused == Some(true));
-    // Subscribing only to a paused owner spares the children a pass for each of its reports.
-    is_paused(Owner::cached(pass)) && is_paused(Owner::watched(pass))
+    Link::above(pass.object.meta()).is_some_and(|link| {
+        link.kinds(&pass.context).iter().any(|(_, cache)| {
+            let paused = pass.find(cache, Topic::Paused(pass.neighbour(link.name)));
+            paused.iter().any(|owner| link.leads_to(&owner.metadata))
+        })
+    })
 }
 
 /// Blocks unless the leaf's spec is the one that its owner asks for right now. Read uncached.

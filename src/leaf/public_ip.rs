@@ -97,11 +97,15 @@ impl Leaf for PublicIp {
         let Some(nic) = nic.filter(|nic| nic.public_ip.is_some()) else {
             return Ok(None);
         };
-        let listed = reader.list::<wire::PublicIp>().await?;
-        let found = listed.iter().find(|ip| ip.ip == nic.public_ip);
+        let listed = reader
+            .list(|ip: &wire::PublicIp| ip.ip == nic.public_ip)
+            .await?;
         let unlisted =
             || Blocked::inconclusive(Reason::NotFound, "the server's address is not listed yet");
-        found.map(|ip| Some(ip.id.clone())).ok_or_else(unlisted)
+        listed
+            .first()
+            .map(|ip| Some(ip.id.clone()))
+            .ok_or_else(unlisted)
     }
 
     fn health(cloud: &wire::PublicIp) -> Step<Ready> {

@@ -214,8 +214,7 @@ async fn check_never_existed(reader: &Reader<'_, Volume>) -> Step {
             && reader.is_from_this_cluster(server)
             && Item::VolumeName(name).is_in(&server.labels)
     };
-    let listed = reader.list::<wire::Server>().await?;
-    for server in listed.iter().filter(|server| had_it(server)) {
+    for server in reader.list(had_it).await? {
         let objects = reader.pass.context.cache::<Server>();
         let holder = reader
             .pass

@@ -24,6 +24,8 @@ pub enum Topic {
     Using(&'static str, ObjectKey),
     /// The leaves whose status holds this cloud ID.
     Holding(Arc<str>),
+    /// The object of this name, while it is paused.
+    Paused(ObjectKey),
 }
 
 /// Gives the topics that depend on a kind's own fields.
@@ -40,7 +42,8 @@ pub(super) fn index_fields<K: Kind>(stored: &Stored) -> Vec<Topic> {
         Topic::Using(reference.kind, ObjectKey::new(namespace, &reference.name))
     });
     let holds = object.cloud_id().map(|id| Topic::Holding(id.into()));
-    uses.chain(holds).collect()
+    let pauses = object.paused().then(|| Topic::Paused(stored.key()));
+    uses.chain(holds).chain(pauses).collect()
 }
 
 type Follower = Box<dyn Fn(&ObjectKey) + Send>;

@@ -199,6 +199,24 @@ async fn a_pause_reaches_every_child_and_blocks_deletion() {
 }
 
 #[tokio::test]
+async fn a_pause_that_an_earlier_release_copied_onto_a_child_ends_with_the_machines() {
+    let world = World::start().await;
+    world.ready_machine("web", json!({})).await;
+    world.operator.kill();
+    world.edit(MACHINE, "web", json!({"paused": true})).await;
+    let mark = json!({"annotations": {"compute.sostackit.dev/paused-by-owner": "true"}});
+    let copied = json!({"metadata": mark, "spec": {"paused": true}});
+    world.patch("Server", "web", copied).await;
+    world.start_operator().await;
+    world.condition("Server", "web", "Paused").await;
+
+    world.edit(MACHINE, "web", json!({"paused": false})).await;
+    world.ready(MACHINE, "web").await;
+    assert_eq!(world.ready("Server", "web").await["spec"]["paused"], false);
+    world.finish().await;
+}
+
+#[tokio::test]
 async fn unpausing_applies_the_edits_made_meanwhile() {
     let world = World::start().await;
     world.ready_machine("web", json!({})).await;

@@ -245,3 +245,19 @@ async fn one_edit_can_replace_a_deallocated_server_and_change_its_disks_and_fire
     until_count(&world, Collection::SecurityGroup, 0).await;
     world.finish().await;
 }
+
+#[tokio::test]
+async fn the_agent_follows_the_image_unless_it_is_set_and_a_change_needs_a_new_server() {
+    let (world, old) = replaceable().await;
+    assert_eq!(old["agent"], Value::Null);
+    world.edit(MACHINE, "web", json!({"agent": false})).await;
+    let new = successor(&world, &old).await;
+    assert_eq!(new["agent"], json!({"provisioned": false}));
+
+    let in_place = json!({"agent": true, "updatePolicy": "InPlace"});
+    let refusal = world.refused_edit(MACHINE, "web", in_place).await;
+    assert!(refusal.contains("agent"), "{refusal}");
+    world.edit(MACHINE, "web", json!({"agent": null})).await;
+    assert_eq!(world.ready(MACHINE, "web").await.cloud_id(), new["id"]);
+    world.finish().await;
+}

@@ -40,11 +40,11 @@ async fn source_of_disk(reader: &Reader<'_, Image>) -> Step<Option<String>> {
 
 async fn search(reader: &Reader<'_, Image>, wanted: &ImageLookup) -> Step<String> {
     let retry = reader.slow_retry();
-    let listed = reader.list_recent::<wire::Image>().await?;
-    let usable = listed.iter().map(|seen| &**seen).filter(|image| {
-        image.state() == Some("AVAILABLE") && reader.check_namespace(*image).is_ok()
-    });
-    let chosen = choose(wanted, &usable.collect::<Vec<_>>());
+    let is_usable = |image: &wire::Image| {
+        image.state() == Some("AVAILABLE") && reader.check_namespace(image).is_ok()
+    };
+    let usable = reader.list_recent(is_usable).await?;
+    let chosen = choose(wanted, &Vec::from_iter(usable.iter().map(|seen| &**seen)));
     chosen.map_err(|message| Blocked::stalled(Reason::NotFound, message).recheck_after(retry))
 }
 

@@ -156,10 +156,22 @@ impl<R: Resource> Observer<R> {
         self.state.lock().snapshot.labelled(identity)
     }
 
-    /// Everything, from a list that began no earlier than `since`.
-    pub async fn all(&self, since: Instant) -> Result<Vec<Seen<R>>> {
+    /// All that is wanted, from a list that began no earlier than `since`.
+    pub async fn filter(
+        &self,
+        since: Instant,
+        is_wanted: impl Fn(&R) -> bool,
+    ) -> Result<Vec<Seen<R>>> {
         self.listed_since(Some(since)).await?;
-        Ok(self.state.lock().snapshot.all())
+        let (listed, mut found) = (self.state.lock().snapshot.all(), Vec::new());
+        for seen in listed.into_iter().filter(|seen| is_wanted(seen)) {
+            let latest = match self.known(seen.id())? {
+                Some(Known::Stale) => self.fetch(seen.id()).await?,
+                _ => Some(seen),
+            };
+            found.extend(latest.filter(|seen| is_wanted(seen)));
+        }
+        Ok(found)
     }
 
     /// Reads ahead of the drift interval until a change is seen. The longer something has been in

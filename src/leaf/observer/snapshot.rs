@@ -95,9 +95,9 @@ impl<R: Resource> Snapshot<R> {
         ids.filter_map(|id| self.records.get(id)?.seen()).collect()
     }
 
+    /// Stale ones are included here too.
     pub fn all(&self) -> Vec<Seen<R>> {
-        let trusted = self.records.values().filter(|record| !record.stale);
-        trusted.filter_map(Record::seen).collect()
+        self.records.values().filter_map(Record::seen).collect()
     }
 
     pub fn invalidate(&mut self, id: &str) {
@@ -252,6 +252,7 @@ mod tests {
         snapshot.invalidate("a");
         snapshot.listed(vec![network("old")], before);
         assert_eq!(describe(&snapshot), "stale");
+        assert_eq!(snapshot.all().len(), 1, "a write hides it from a search");
         snapshot.listed(vec![network("new")], later(1));
         assert_eq!(describe(&snapshot), "new");
     }

@@ -70,15 +70,21 @@ impl<L: InCloud> Reader<'_, L> {
         Ok(observer.get_since(id, self.fresh, waker).await?)
     }
 
-    pub async fn list<R: Resource>(&self) -> Step<Vec<Seen<R>>> {
-        Ok(self.observer_of().all(self.look_since).await?)
+    pub async fn list<R: Resource>(&self, is_wanted: impl Fn(&R) -> bool) -> Step<Vec<Seen<R>>> {
+        Ok(self
+            .observer_of()
+            .filter(self.look_since, is_wanted)
+            .await?)
     }
 
     /// Like [`Reader::list`], but new enough that a slow retry sees what has appeared since.
-    pub async fn list_recent<R: Resource>(&self) -> Step<Vec<Seen<R>>> {
+    pub async fn list_recent<R: Resource>(
+        &self,
+        is_wanted: impl Fn(&R) -> bool,
+    ) -> Step<Vec<Seen<R>>> {
         let recent = Instant::now().checked_sub(self.slow_retry() / 2);
         let since = recent.unwrap_or(self.look_since).max(self.look_since);
-        Ok(self.observer_of().all(since).await?)
+        Ok(self.observer_of().filter(since, is_wanted).await?)
     }
 
     pub async fn attachments(&self, server: &str) -> Step<Vec<wire::Attachment>> {

@@ -29,8 +29,8 @@ pub(super) async fn left_behind(
     }
 
     let is_here = |ip: &wire::PublicIp| ip.network_interface.as_ref() == Some(&nic.nic_id);
-    let listed = reader.list::<wire::PublicIp>().await?;
-    let left = listed.iter().filter(|ip| is_here(ip)).find_map(|ip| {
+    let listed = reader.list(is_here).await?;
+    let left = listed.iter().find_map(|ip| {
         let owner = Identity::from_labels(&ip.labels)?;
         let is_machines = owner.namespace == reader.pass.namespace()
             && reader.is_from_this_cluster(&**ip)

@@ -1,8 +1,10 @@
 //! Gathering everything that a new server needs.
 
+use serde_json::json;
+
 use super::{LONGEST_NAME, disks, groups, inherited, records, replacement, user_data};
 use crate::{
-    api::{Image, KeyPair, Network, Reason, Server, ServerSpec, ServerStatus},
+    api::{Image, KeyPair, LeafKind, Network, Reason, Server, ServerSpec, ServerStatus},
     leaf::{catalogue::Claim, identity::BUILD, reader::Reader},
     reconcile::{Blocked, Step},
     stackit::{Labels, Request, Resource, wire},
@@ -26,7 +28,11 @@ pub(super) async fn request(
     let labels = &mut server.labels;
     labels.extend(reader.new_labels(&records::items(spec, status)));
     labels.insert(BUILD.into(), replacement::build_of(reader));
-    Ok(Request::create::<wire::Server>(&server))
+    let (spec, mut body) = (reader.object.spec_json(), json!(server));
+    for field in Server::INFO.fields.create_only {
+        field.send(&spec, &mut body);
+    }
+    Ok(Request::create::<wire::Server>(&body))
 }
 
 /// Blocked while a successor to `old` could not be made. A create would reveal as much, but only

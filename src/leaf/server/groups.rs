@@ -184,11 +184,8 @@ async fn id_of(reader: &Reader<'_, Server>, name_or_id: &str) -> Step<String> {
         return Ok(name_or_id.into());
     }
     let retry = reader.slow_retry();
-    let groups = reader.list_recent::<wire::SecurityGroup>().await?;
-    let named: Vec<_> = groups
-        .iter()
-        .filter(|group| group.name == name_or_id)
-        .collect();
+    let has_name = |group: &wire::SecurityGroup| group.name == name_or_id;
+    let named = reader.list_recent(has_name).await?;
     match named.as_slice() {
         [group] => Ok(group.id.clone()),
         _ => {

@@ -1,5 +1,7 @@
 //! Comparing a server that was made elsewhere with a spec.
 
+use serde_json::json;
+
 use super::groups;
 use crate::{
     api::{
@@ -14,16 +16,16 @@ use crate::{
 /// What the server itself tells of its create-only fields.
 pub fn reported(server: &wire::Server) -> Reported {
     let network = server.nics.first().map(|nic| nic.network_id.clone());
-    vec![
+    let mut reported = vec![
         ("availabilityZone", server.availability_zone.clone()),
         ("networkId", network),
         ("bootVolumeId", server.boot_volume_id().map(Into::into)),
         ("keypairName", server.keypair_name.clone()),
-        (
-            "affinityGroupId",
-            Some(server.affinity_group.clone().unwrap_or_default()),
-        ),
-    ]
+    ];
+    let (server, fields) = (json!(server), Server::INFO.fields.create_only.iter());
+    let as_they_are = fields.filter(|field| field.in_cloud.is_some());
+    reported.extend(as_they_are.map(|field| (field.path, field.reported(&server))));
+    reported
 }
 
 /// The same, with what its own boot disk tells, unless `built` has that already.
@@ -145,4 +147,29 @@ fn named_id<T: InCloud>(reader: &Reader<Server>, target: &ObjectRef) -> Step<Opt
     let common = referent.common();
     let named = common.import_id.as_ref().or(common.existing_id.as_ref());
     Ok(referent.cloud_id().map(Into::into).or(named.cloned()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::api::fields::Form;
+
+    #[test]
+    fn every_field_that_is_sent_as_it_is_is_read_back() {
+        let fields = Server::INFO.fields.create_only.iter();
+        for field in fields.filter(|field| field.in_cloud.is_some()) {
+            let mut body = json!({});
+            let value = match field.form {
+                Form::Flag => json!(true),
+                _ => json!("true"),
+            };
+            field.send(&json!({field.path: value}), &mut body);
+            let server = serde_json::from_value(body).unwrap();
+            let expected = (field.path, Some("true".into()));
+            assert!(
+                reported(&server).contains(&expected),
+                "wire::Server lacks {field:?}"
+            );
+        }
+    }
 }

@@ -6,7 +6,7 @@ use super::{LabelPatch, Labels, Resource, VolumeSource};
 use crate::omit_empty::{apply, omit_empty};
 
 /// Replies also carry the user data, which is never kept.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Server {
     pub id: String,
@@ -28,7 +28,7 @@ pub struct Server {
     /// Now and then absent, even though the server has one.
     pub keypair_name: Option<String>,
     pub affinity_group: Option<String>,
-    pub config_drive: Option<bool>,
+    pub agent: Option<Agent>,
     #[serde(deserialize_with = "super::string_entries")]
     pub metadata: BTreeMap<String, String>,
     /// Empty for about the first minute.
@@ -67,14 +67,14 @@ impl Resource for Server {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct BootVolume {
     pub id: Option<String>,
     pub delete_on_termination: Option<bool>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Nic {
     pub nic_id: String,
@@ -84,6 +84,11 @@ pub struct Nic {
     pub ipv6: Option<String>,
     pub public_ip: Option<String>,
     pub security_groups: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Agent {
+    pub provisioned: Option<bool>,
 }
 
 /// It holds user data, so it has no `Debug`.
