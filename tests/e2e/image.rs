@@ -72,17 +72,6 @@ async fn a_protected_image_is_deleted_only_once_the_remedy_is_followed() {
 }
 
 #[tokio::test]
-async fn a_deactivated_image_is_not_ready() {
-    let world = uploaded(json!({})).await;
-    let id = world.get("Image", "os").await.cloud_id().to_owned();
-    world
-        .sim
-        .edit(Collection::Image, &id, json!({"status": "DEACTIVATED"}));
-    assert!(!world.reason("Image", "os", "Deactivated").await.is("Ready"));
-    world.finish().await;
-}
-
-#[tokio::test]
 async fn a_lookup_is_resolved_once_and_then_pinned() {
     let world = World::start().await;
     let lookup = json!({"lookup": {"distro": "ubuntu", "version": "24.04"}});

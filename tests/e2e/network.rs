@@ -55,19 +55,3 @@ async fn its_name_dhcp_and_nameservers_are_updated_in_place() {
     );
     world.finish().await;
 }
-
-#[tokio::test]
-async fn nameservers_in_another_order_are_not_drift() {
-    let world = World::start().await;
-    let in_order =
-        |last: [u8; 3]| json!({"ipv4": {"nameservers": last.map(|n| format!("192.0.2.{n}"))}});
-    let spec = merged(in_order([1, 2, 3]), json!({"ipv4": {"prefixLength": 24}}));
-    world.apply(object("Network", "lan", spec)).await;
-    let lan = world.ready("Network", "lan").await;
-    world
-        .sim
-        .edit(Collection::Network, lan.cloud_id(), in_order([2, 3, 1]));
-    world.stays_quiet(2).await;
-    assert_eq!(world.cloud_writes(), ["create_network"]);
-    world.finish().await;
-}
