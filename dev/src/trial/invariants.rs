@@ -227,7 +227,10 @@ pub(super) fn discrepancies(world: &World, ledger: &mut Ledger, machines: &[Valu
 /// The log has every event, also one whose write a fault took.
 fn is_announced(world: &World, known: &mut BTreeSet<String>, resource: &Resource) -> bool {
     let id = resource.id();
-    let tells = |line: &str| line.contains("Retained") && line.contains(id);
+    // An object whose create got no reply can only give its own name.
+    let object = format!("/{}}}", resource.name);
+    let is_by_name = |line: &str| line.contains("(if one was made)") && line.contains(&object);
+    let tells = |line: &str| line.contains("Retained") && (line.contains(id) || is_by_name(line));
     if !known.contains(id) && world.operator.log().lines().any(tells) {
         known.insert(id.into());
     }
