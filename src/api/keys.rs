@@ -1,7 +1,5 @@
 //! Names that are stored in clusters and in the cloud. Changing one strands existing objects.
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
-
 /// The API group of every kind.
 pub const GROUP: &str = "compute.sostackit.dev";
 /// The API version of every kind.
@@ -50,9 +48,4 @@ pub const PROTECTION_FINALIZER: &str = "compute.sostackit.dev/protection";
 /// The finalizer of a kind, spelled as stackit-compute-operator spells it.
 pub fn finalizer(kind: &str) -> String {
     format!("{GROUP}/{}-finalizer", kind.to_lowercase())
-}
-
-/// Whether an owner is a StackitMachine.
-pub fn is_machine(owner: &OwnerReference) -> bool {
-    owner.kind == "StackitMachine" && owner.api_version.split('/').next() == Some(GROUP)
 }

@@ -88,10 +88,6 @@ impl Context {
         watch::api(self.client.clone(), resource, namespace)
     }
 
-    pub fn watches_namespace(&self, namespace: &str) -> bool {
-        self.namespaces.is_empty() || self.namespaces.iter().any(|watched| watched == namespace)
-    }
-
     /// Whether a kind's CRD is being deleted, or gone. That deletes every object of the kind, which
     /// nobody means as an order to the cloud. Read uncached.
     pub async fn crd_is_going<K: Kind>(&self) -> Step<bool> {

@@ -10,7 +10,6 @@ pub struct KeyPair {
     pub name: String,
     #[serde(deserialize_with = "super::string_entries")]
     pub labels: Labels,
-    pub created_at: Option<String>,
     pub public_key: String,
     pub fingerprint: Option<String>,
 }

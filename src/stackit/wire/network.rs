@@ -11,7 +11,6 @@ pub struct Network {
     pub status: Option<String>,
     #[serde(deserialize_with = "super::string_entries")]
     pub labels: Labels,
-    pub created_at: Option<String>,
     pub dhcp: Option<bool>,
     pub routed: Option<bool>,
     pub routing_table_id: Option<String>,

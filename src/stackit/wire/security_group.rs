@@ -10,7 +10,6 @@ pub struct SecurityGroup {
     pub name: String,
     #[serde(deserialize_with = "super::string_entries")]
     pub labels: Labels,
-    pub created_at: Option<String>,
     pub description: Option<String>,
     pub stateful: Option<bool>,
     pub rules: Vec<Rule>,

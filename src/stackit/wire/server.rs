@@ -14,7 +14,6 @@ pub struct Server {
     pub status: Option<String>,
     #[serde(deserialize_with = "super::string_entries")]
     pub labels: Labels,
-    pub created_at: Option<String>,
     /// Absent until it has run.
     pub launched_at: Option<String>,
     pub machine_type: String,

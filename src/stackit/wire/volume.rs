@@ -12,7 +12,6 @@ pub struct Volume {
     pub status: Option<String>,
     #[serde(deserialize_with = "super::string_entries")]
     pub labels: Labels,
-    pub created_at: Option<String>,
     pub availability_zone: String,
     /// In GB.
     pub size: Option<i64>,
