@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use reqwest::Url;
-use secrecy::{ExposeSecret, SecretBox, zeroize::Zeroize};
+use secrecy::{ExposeSecret, SecretBox, SecretString, zeroize::Zeroize};
 use serde_json::{Value, json};
 
 use super::Endpoints;
@@ -176,7 +176,7 @@ impl Key {
     }
 
     /// A fresh signed claim to be this account, which the token endpoint exchanges for a token.
-    pub fn assertion(&self) -> Result<String, ConfigError> {
+    pub fn assertion(&self) -> Result<SecretString, ConfigError> {
         let mut header = Header::new(Algorithm::RS512);
         header.kid = Some(self.kid.clone());
         let now = jsonwebtoken::get_current_timestamp();
@@ -188,12 +188,9 @@ impl Key {
             "iat": now,
             "exp": now + ASSERTION_SECONDS,
         });
-        jsonwebtoken::encode(
-            &header,
-            &claims,
-            &EncodingKey::from_rsa_der(self.private_der.0.expose_secret()),
-        )
-        .map_err(|_| unfit_private_key())
+        let key = EncodingKey::from_rsa_der(self.private_der.0.expose_secret());
+        let signed = jsonwebtoken::encode(&header, &claims, &key);
+        signed.map(Into::into).map_err(|_| unfit_private_key())
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::Url;
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::{ExposeSecret, SecretString, zeroize::Zeroizing};
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::time::Instant;
@@ -157,14 +157,14 @@ impl Session {
             expires_in: Value,
         }
 
-        let form = self.form().await?;
+        let fields = self.form().await?;
+        let form = Vec::from_iter(
+            fields
+                .iter()
+                .map(|(name, value)| (*name, value.expose_secret())),
+        );
         let request = self.connector.http.post(endpoint.clone()).form(&form);
-        let assertion = || {
-            form.last()
-                .map(|(_, proof)| proof.clone().into_bytes())
-                .into_iter()
-                .collect()
-        };
+        let assertion = || Vec::from_iter(form.last().map(|(_, proof)| Vec::from(*proof)));
         let reply = exchange(request, LOG_IN, &self.connector.metrics, assertion).await?;
         let granted = serde_json::from_slice::<Granted>(&read_body(reply, MAX_ITEM_BYTES).await?)
             .ok()
@@ -183,27 +183,24 @@ impl Session {
         })
     }
 
-    /// The fields of the login request. The last one is the secret.
-    async fn form(&self) -> Result<Vec<(&'static str, String)>> {
+    /// The fields of the login request. The last one is the assertion, which no error may quote.
+    async fn form(&self) -> Result<Vec<(&'static str, SecretString)>> {
         let unfit = |problem| Error::unsent(ErrorKind::Unauthorized, problem);
         Ok(match &self.credential.flow {
             Flow::Anonymous | Flow::Token(_) => Vec::new(),
-            Flow::Key(key) => vec![
-                ("grant_type", KEY_GRANT.into()),
-                (
-                    "assertion",
-                    key.assertion().map_err(|error| unfit(error.0))?,
-                ),
-            ],
+            Flow::Key(key) => {
+                let assertion = key.assertion().map_err(|error| unfit(error.0))?;
+                vec![("grant_type", KEY_GRANT.into()), ("assertion", assertion)]
+            }
             Flow::WorkloadIdentity { token_file, .. } => {
                 let token = tokio::fs::read(token_file).await.map_err(|error| {
                     unfit(format!("cannot read {}: {error}", token_file.display()))
                 })?;
                 vec![
                     ("grant_type", "client_credentials".into()),
-                    ("client_id", self.credential.account.clone()),
+                    ("client_id", self.credential.account.clone().into()),
                     ("client_assertion_type", WORKLOAD_ASSERTION.into()),
-                    ("client_assertion", clean(&token)),
+                    ("client_assertion", clean(&Zeroizing::new(token)).into()),
                 ]
             }
         })
