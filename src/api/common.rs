@@ -5,11 +5,8 @@ use std::{collections::BTreeMap, fmt, ops::Deref};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::schema::is;
+use super::{DEFAULT_REGION, schema::is};
 use crate::omit_empty::{apply, omit_empty};
-
-/// The region of an object that names none.
-pub const DEFAULT_REGION: &str = "eu01";
 
 /// The fields of every leaf kind.
 #[apply(omit_empty!)]

@@ -6,6 +6,8 @@ pub const GROUP: &str = "compute.sostackit.dev";
 pub const VERSION: &str = "v1alpha1";
 /// The field manager of every write.
 pub const FIELD_MANAGER: &str = "stackit-machine";
+/// The region of an object that names none.
+pub const DEFAULT_REGION: &str = "eu01";
 /// Starts the cloud labels that identify a resource. Users cannot set such a label.
 pub const CLOUD_LABEL_PREFIX: &str = "sostackit.dev.";
 

@@ -1,8 +1,11 @@
 //! What the reconcile loop and the cloud lifecycle need to know about a kind.
 
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{CommonSpec, LeafInfo, ObjectRef, Progress, Record};
+use super::fields::Fields;
+use super::schema::{Column, Node};
+use super::{CommonSpec, ObjectRef, Progress, Record};
 
 /// One of our kinds.
 pub trait Kind:
@@ -33,6 +36,24 @@ pub trait LeafKind: Kind {
     fn record(&self) -> Option<&Record>;
     fn record_mut(&mut self) -> &mut Record;
     fn set_cloud_id(&mut self, id: Option<String>);
+}
+
+/// What there is to know of a leaf kind without its type.
+pub struct LeafInfo {
+    pub kind: &'static str,
+    /// What a refusal calls its cloud resource.
+    pub noun: &'static str,
+    /// The field of the status that holds the cloud ID.
+    pub id_field: &'static str,
+    /// Whether deleting the resource loses something that making it again can't bring back.
+    pub is_precious: bool,
+    /// CEL: its project and region may change although it has an ID.
+    pub(super) may_move: &'static str,
+    pub fields: Fields,
+    pub(super) columns: &'static [Column],
+    /// Adds the rules that refuse a spec which can never work.
+    pub(super) rules: fn(&mut Node),
+    pub(super) crd: fn() -> CustomResourceDefinition,
 }
 
 /// An object that a spec names. All but a MachineTemplate are in the spec's own namespace.

@@ -51,16 +51,19 @@ impl Reply {
     }
 }
 
-impl Client {
-    pub(super) fn new(connector: Connector, credential: Credential) -> Self {
-        Self(Arc::new(Shared {
+impl Connector {
+    /// A client with a token and a rate limit of its own. It logs in at its first call.
+    pub fn client(&self, credential: Credential) -> Client {
+        Client(Arc::new(Shared {
             account: credential.account.clone(),
-            limiter: Limiter::new(connector.call_interval),
-            session: Mutex::new(Session::new(connector.clone(), credential)),
-            connector,
+            limiter: Limiter::new(self.call_interval),
+            session: Mutex::new(Session::new(self.clone(), credential)),
+            connector: self.clone(),
         }))
     }
+}
 
+impl Client {
     /// Who it calls as. This is no secret, and never changes.
     pub fn account(&self) -> &str {
         &self.0.account

@@ -7,7 +7,7 @@ use std::time::Duration;
 use reqwest::Url;
 
 use super::transport::{CALL_TIMEOUT, http_client, root_cause};
-use super::{Client, ConfigError, Credential, Metrics};
+use super::{ConfigError, Metrics};
 
 /// The rate limits that a client can have, in calls a second.
 pub const RATES: RangeInclusive<f64> = 0.01..=1e6;
@@ -23,7 +23,7 @@ pub struct Endpoints {
     pub token: Option<Url>,
 }
 
-/// Makes [`Client`]s, which share one pool of connections.
+/// Makes [`Client`](super::Client)s, which share one pool of connections.
 #[derive(Clone)]
 pub struct Connector {
     pub(super) http: reqwest::Client,
@@ -56,10 +56,5 @@ impl Connector {
 
     pub fn endpoints(&self) -> &Endpoints {
         &self.endpoints
-    }
-
-    /// A client with a token and a rate limit of its own. It logs in at its first call.
-    pub fn client(&self, credential: Credential) -> Client {
-        Client::new(self.clone(), credential)
     }
 }

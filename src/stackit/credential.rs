@@ -9,15 +9,10 @@ use reqwest::Url;
 use secrecy::{ExposeSecret, SecretBox, SecretString, zeroize::Zeroize};
 use serde_json::{Value, json};
 
-use super::Endpoints;
+use super::{ConfigError, Endpoints};
 
 const DEFAULT_TOKEN_ENDPOINT: &str = "https://service-account.api.stackit.cloud/token";
 const ASSERTION_SECONDS: u64 = 600;
-
-/// A credential or setting that can't be used. The text never quotes a secret.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("{0}")]
-pub struct ConfigError(pub(super) String);
 
 /// A service account key, a workload identity or a ready-made token. `Debug` shows only its account.
 #[derive(Clone, PartialEq)]

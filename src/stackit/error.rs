@@ -4,6 +4,11 @@ use std::time::Duration;
 
 use reqwest::StatusCode;
 
+/// A credential or setting that can't be used. The text never quotes a secret.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct ConfigError(pub(super) String);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
     /// The same request will be refused again.

@@ -19,8 +19,8 @@ pub mod wire;
 
 pub use client::{Client, Reply};
 pub use connector::{Connector, Endpoints, RATES};
-pub use credential::{ConfigError, Credential};
-pub use error::{Error, ErrorKind};
+pub use credential::Credential;
+pub use error::{ConfigError, Error, ErrorKind};
 pub use limiter::Priority;
 pub use metrics::Metrics;
 pub use request::{Request, Scope};

@@ -3,9 +3,9 @@
 //! An edit is judged against `status.built`. What that doesn't cover is let through, and so is an
 //! unset field that a template may fill. The composer judges those on the effective spec.
 
-use super::field::{BUILT, NEW, has, is_among, is_recorded, matches_built, same, unchanged};
-use super::node::Node;
+use super::cel::{BUILT, NEW, has, is_among, is_recorded, matches_built, same, unchanged};
 use crate::api::fields::{Field, field};
+use crate::api::schema::Node;
 use crate::api::{DEFAULT_BOOT_VOLUME_GB, DEFAULT_REGION, limits::MAX_VOLUMES, machine_fields};
 
 const SMALLER: &str = "cannot shrink below the disk's size in status.built";

@@ -3,10 +3,10 @@
 //! An edit is judged against `status.built`, once the status holds an ID. Until both are there it
 //! is admitted, so that a spec can be mended, and the operator stalls if it came too late.
 
-use super::field::{NEW, OLD, has, is_among, matches_built, reported, unchanged};
-use super::node::Node;
+use super::cel::{NEW, OLD, has, is_among, matches_built, reported, unchanged};
 use crate::api::LeafInfo;
 use crate::api::fields::{self, Field};
+use crate::api::schema::Node;
 
 const NEW_OBJECT: &str = "make a new object instead";
 
