@@ -29,7 +29,7 @@ pub struct CreateAttempt {
 }
 
 impl CreateAttempt {
-    /// An attempt of the object's that says nothing yet.
+    /// An empty attempt for this object.
     pub fn new(object: &ObjectMeta) -> Self {
         Self {
             object: full_name(object),
@@ -38,7 +38,8 @@ impl CreateAttempt {
         }
     }
 
-    /// The object's own attempt. To a restored object, whatever its predecessor made is `found`.
+    /// Reads the annotation, unless it was copied from an object of another name. An object that
+    /// was restored from a backup counts the resource as `found`.
     pub fn of(object: &ObjectMeta) -> Option<Self> {
         let text = object.annotations.as_ref()?.get(keys::CREATE_ATTEMPT)?;
         let stored: Self = serde_json::from_str(text).ok()?;

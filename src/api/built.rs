@@ -9,7 +9,8 @@ use serde_json::Value as Json;
 
 use super::fields::{Field, Form};
 
-/// Admission can't tell whether a value that is set is the same, and leaves that to the operator.
+/// Recorded for a ref that admission can't resolve. It then admits any value that is set, and the
+/// operator compares.
 pub const UNKNOWN: &str = "*";
 /// The most spellings that are kept of one value.
 pub const MAX_SPELLINGS: usize = 4;
@@ -20,8 +21,8 @@ pub const MAX_SPELLINGS: usize = 4;
 #[serde(transparent)]
 pub struct Built(BTreeMap<String, Vec<String>>);
 
-/// What STACKIT reports of create-only fields, by their paths. `None` is silence, which
-/// contradicts nothing.
+/// What STACKIT reports of create-only fields, by their paths. `None` means that it
+/// reports nothing, which matches any spec.
 pub type Reported = Vec<(&'static str, Option<String>)>;
 
 /// The cloud ID of the object of a kind and name, if it has one.
@@ -56,7 +57,7 @@ impl Built {
         built
     }
 
-    /// Adds what STACKIT chose, so that writing it down is no change.
+    /// Adds what STACKIT chose, so that putting that value in the spec is no change.
     pub fn learn(&mut self, fields: &[Field], reported: Reported) {
         for (path, value) in reported {
             let Some(value) = value else { continue };
@@ -102,7 +103,7 @@ impl Built {
         self.0.get(path).map_or(&[], Vec::as_slice)
     }
 
-    /// The first spelling that says something.
+    /// The first recorded value that is neither empty nor [`UNKNOWN`].
     pub fn value(&self, path: &str) -> Option<&str> {
         let mut spellings = self.spellings(path).iter().map(String::as_str);
         spellings.find(|value| !matches!(*value, "" | UNKNOWN))
@@ -123,7 +124,7 @@ impl Built {
         }
     }
 
-    /// The fields in which `spec` asks for something else. A ref that leads nowhere yet is one.
+    /// The fields in which `spec` asks for something else. That includes an unresolved ref.
     pub fn differences(&self, fields: &[Field], spec: &Json, resolve: Resolve) -> Vec<Difference> {
         let difference = |field: &Field| {
             let wanted = field.wanted(spec)?;

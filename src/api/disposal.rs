@@ -1,6 +1,6 @@
-//! A machine's word on what becomes of its children's cloud resources. It is a stored format.
+//! What a machine has decided about its children's cloud resources. It is a stored format.
 //!
-//! A machine's leaf destroys nothing on its own say. It waits for an [`Order`] here, given for the
+//! A machine's leaf never decides by itself to destroy anything. It waits for an [`Order`] here, given for the
 //! latest generations of the machine and of its template.
 
 use std::collections::BTreeMap;

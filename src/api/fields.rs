@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::digest;
 
-/// The fields of a kind, by their dotted paths. A test holds it to the kind's schema.
+/// The fields of a kind, by their dotted paths. A test checks it against the kind's schema.
 pub struct Fields {
     pub in_place: &'static [&'static str],
     /// Numbers that the status reports under the same name.
@@ -57,7 +57,7 @@ pub enum Form {
     },
 }
 
-/// What it says to leave a field out.
+/// What it means when a spec leaves a field out.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Unset {
     /// It asks for the default.
@@ -202,10 +202,10 @@ fn at<'a>(spec: &'a Json, path: &str) -> Option<&'a Json> {
     value.filter(|value| !value.is_null() && *value != "")
 }
 
-/// Of every kind that lives in a project.
+/// The fields that say where a resource lives.
 pub const PLACE: &[Field] = &[field("projectId"), field("region")];
 
-/// Of every leaf. Its own rules govern `existingId` and `importId`.
+/// The other fields that every leaf has. `existingId` and `importId` have rules of their own.
 pub const COMMON: &[&str] = &[
     "labels",
     "credentialsRef",

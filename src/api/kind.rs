@@ -96,8 +96,8 @@ macro_rules! status_accessors {
     };
 }
 
-/// Implements [`Kind`] and [`LeafKind`] beside a constant `INFO`, given the status field that holds the cloud ID and a
-/// function that lists the spec's references other than `credentialsRef`.
+/// Implements [`Kind`] and [`LeafKind`] beside a constant `INFO`, given the status field
+/// that holds the cloud ID and a function that lists the references other than `credentialsRef`.
 macro_rules! leaf_kind {
     ($kind:ty, $status:ty, $id:ident $(, $references:path)?) => {
         impl $crate::api::Kind for $kind {

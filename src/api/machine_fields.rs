@@ -3,7 +3,7 @@
 use super::fields::{Field, Form, field};
 use super::{LeafKind, Server};
 
-/// A test holds these tables to the machine's schema.
+/// Can be changed without a new server. A test checks these tables against the machine's schema.
 #[rustfmt::skip]
 pub const IN_PLACE: &[&str] = &[
     "machineType", "bootVolume.deletionPolicy", "volumes.name", "volumes.deletionPolicy", "volumes.ref",

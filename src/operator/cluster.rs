@@ -1,4 +1,4 @@
-//! Reaching the cluster, and checking that it is fit to serve.
+//! Reaching the cluster, and checking that it has our CRDs.
 
 use std::time::Duration;
 
@@ -57,7 +57,7 @@ pub(super) async fn require_crds(client: &Client) -> Result<()> {
     Ok(())
 }
 
-/// kube prints a refusal three times over, once as a Rust struct.
+/// kube prints an API error three times over, once as a Rust struct.
 fn plain(error: kube::Error) -> anyhow::Error {
     match error {
         kube::Error::Api(status) => anyhow::Error::msg(status.message),

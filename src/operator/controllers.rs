@@ -8,8 +8,8 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tracing::info;
 
-use super::census::Census;
-use super::server::Exposed;
+use super::object_metrics::ObjectCollector;
+use super::server::ServerState;
 use super::{Settings, cluster};
 use crate::leaf::{self, credentials::Credentials, identity::Cluster};
 use crate::machine;
@@ -24,9 +24,9 @@ pub struct Controllers {
     settings: Settings,
     client: kube::Client,
     connector: Connector,
-    exposed: Arc<Exposed>,
+    server: Arc<ServerState>,
     /// The UID of `kube-system`.
-    holder: String,
+    cluster_uid: String,
 }
 
 impl Controllers {
@@ -35,22 +35,22 @@ impl Controllers {
     pub async fn prepare(
         settings: Settings,
         config: kube::Config,
-        exposed: Arc<Exposed>,
+        server: Arc<ServerState>,
     ) -> Result<Self> {
         let endpoints = Endpoints::from_env()?;
         Credential::from_env(&endpoints)?;
-        let metrics = stackit::Metrics::register(&mut exposed.registry.write());
+        let metrics = stackit::Metrics::register(&mut server.registry.write());
         let connector = Connector::new(endpoints, settings.cloud_qps, metrics)?;
 
         let client = cluster::connect(config)?;
-        let holder = cluster::identity(&client).await?;
+        let cluster_uid = cluster::identity(&client).await?;
         cluster::require_crds(&client).await?;
         Ok(Self {
             settings,
             client,
             connector,
-            exposed,
-            holder,
+            server,
+            cluster_uid,
         })
     }
 
@@ -58,7 +58,7 @@ impl Controllers {
     pub async fn run(self, stop: &CancellationToken) -> Result<()> {
         let (namespaces, concurrency) = (self.settings.watched(), self.settings.concurrency);
         let context = Context::start(self.client.clone(), namespaces, concurrency.get());
-        context.metrics.register(&mut self.exposed.registry.write());
+        context.metrics.register(&mut self.server.registry.write());
         if stop
             .run_until_cancelled(self.sync(&context))
             .await
@@ -80,11 +80,11 @@ impl Controllers {
     async fn sync(&self, context: &Arc<Context>) {
         // The watches log why they fail, and go on trying.
         while context.synced().await.is_err() {
-            self.exposed.set_ready(false);
+            self.server.set_ready(false);
             sleep(SYNC_INTERVAL).await;
         }
-        let census = Box::new(Census(context.clone()));
-        self.exposed.registry.write().register_collector(census);
+        let collector = Box::new(ObjectCollector(context.clone()));
+        self.server.registry.write().register_collector(collector);
     }
 
     async fn reconcile(&self, context: &Arc<Context>) -> Result<()> {
@@ -95,9 +95,9 @@ impl Controllers {
             connector,
             key_namespaces,
         )?);
-        let cluster = Cluster::new(settings.cluster_id.clone(), self.holder.clone());
+        let cluster = Cluster::new(settings.cluster_id.clone(), self.cluster_uid.clone());
         info!(cluster_id = cluster.id, "running");
-        self.exposed.set_ready(true);
+        self.server.set_ready(true);
 
         let allowed_kinds = settings.allowed_kinds.clone();
         let machines = machine::run(context.clone(), allowed_kinds);

@@ -7,6 +7,7 @@
 
 use std::time::Duration;
 
+use anyhow::Context;
 use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::MicroTime;
 use k8s_openapi::jiff::Timestamp;
@@ -28,46 +29,33 @@ pub struct Election {
 
 /// Why a leader must stop at once.
 #[derive(Debug, thiserror::Error)]
-pub enum Deposed {
+pub enum LeaseLost {
     #[error("stopping: the lease could not be renewed in time")]
     Expired,
     #[error("stopping: the lease now belongs to {0}")]
     Replaced(String),
 }
 
-#[derive(Debug, thiserror::Error)]
-enum CallError {
-    #[error(transparent)]
-    Kube(#[from] kube::Error),
-    #[error("the API server did not answer in time")]
-    TimedOut(#[from] tokio::time::error::Elapsed),
-}
-
 /// One replica's part in an [`Election`].
-pub struct Candidate {
+pub struct Elector {
     leases: Api<Lease>,
     name: String,
     duration: Duration,
     identity: String,
 }
 
-/// The time for which a replica may act.
-pub struct Term {
-    ends: Instant,
-}
-
 /// A version of the Lease, and when this replica first saw it.
-struct Sighting {
+struct Observed {
     version: Option<String>,
     since: Instant,
 }
 
-impl Candidate {
+impl Elector {
     pub fn new(client: kube::Client, election: Election) -> Self {
         let namespace = election
             .namespace
             .unwrap_or_else(|| client.default_namespace().to_owned());
-        // The suffix tells a restarted container from its former self.
+        // A restarted container keeps its host name, so the suffix gives it a new identity.
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| env!("CARGO_PKG_NAME").to_owned());
         Self {
             leases: Api::namespaced(client, &namespace),
@@ -77,16 +65,16 @@ impl Candidate {
         }
     }
 
-    /// Waits until this replica holds the Lease.
-    pub async fn acquire(&self) -> Term {
+    /// Waits until this replica holds the Lease, and returns the deadline for its first renewal.
+    pub async fn acquire(&self) -> Instant {
         info!(lease = self.name, identity = self.identity, "standing by");
-        let mut sighting = None;
+        let mut observed = None;
         loop {
-            let term = self.term_from_now();
-            match self.bounded(self.try_acquire(&mut sighting)).await {
+            let deadline = self.next_deadline();
+            match self.bounded(self.try_acquire(&mut observed)).await {
                 Ok(true) => {
                     info!(lease = self.name, identity = self.identity, "leading");
-                    return term;
+                    return deadline;
                 }
                 Ok(false) => sleep(STANDBY_INTERVAL).await,
                 Err(error) => {
@@ -98,12 +86,12 @@ impl Candidate {
     }
 
     /// Renews the Lease for as long as it can. When this returns, the caller must stop acting.
-    pub async fn hold(&self, mut term: Term) -> Deposed {
+    pub async fn hold(&self, mut deadline: Instant) -> LeaseLost {
         loop {
-            match timeout_at(term.ends, self.renew()).await {
-                Ok(Ok(next)) => term = next,
-                Ok(Err(deposed)) => return deposed,
-                Err(_) => return Deposed::Expired,
+            match timeout_at(deadline, self.renew()).await {
+                Ok(Ok(next)) => deadline = next,
+                Ok(Err(lost)) => return lost,
+                Err(_) => return LeaseLost::Expired,
             }
         }
     }
@@ -117,45 +105,45 @@ impl Candidate {
         }
     }
 
-    async fn try_acquire(&self, sighting: &mut Option<Sighting>) -> kube::Result<bool> {
+    async fn try_acquire(&self, observed: &mut Option<Observed>) -> kube::Result<bool> {
         let lease = self.read().await?;
         let version = &lease.metadata.resource_version;
-        let first_look = sighting.is_none();
-        sighting.take_if(|seen| seen.version != *version);
-        let seen = sighting.get_or_insert_with(|| Sighting {
+        let first_look = observed.is_none();
+        observed.take_if(|seen| seen.version != *version);
+        let seen = observed.get_or_insert_with(|| Observed {
             version: version.clone(),
             since: Instant::now(),
         });
-        let patience = match holder(&lease) {
+        let expires_after = match holder(&lease) {
             Some(holder) if holder != self.identity => duration(&lease).unwrap_or(self.duration),
-            // Deleted under a leader, who may be cut off and not know.
+            // The Lease was deleted. Its holder may be cut off from the API server, and still act.
             None if version.is_none() && !first_look => self.duration,
             _ => Duration::ZERO,
         };
-        if seen.since.elapsed() < patience {
+        if seen.since.elapsed() < expires_after {
             return Ok(false);
         }
         self.write(self.claimed(lease)).await
     }
 
     /// Tries until a renewal succeeds, or the Lease turns out to be another's.
-    async fn renew(&self) -> Result<Term, Deposed> {
+    async fn renew(&self) -> Result<Instant, LeaseLost> {
         loop {
             sleep(self.renew_interval()).await;
-            let term = self.term_from_now();
+            let deadline = self.next_deadline();
             match self.bounded(self.try_renew()).await {
-                Ok(Ok(true)) => return Ok(term),
+                Ok(Ok(true)) => return Ok(deadline),
                 Ok(Ok(false)) => {}
-                Ok(Err(deposed)) => return Err(deposed),
+                Ok(Err(lost)) => return Err(lost),
                 Err(error) => warn!(lease = self.name, %error, "cannot renew the lease"),
             }
         }
     }
 
-    async fn try_renew(&self) -> kube::Result<Result<bool, Deposed>> {
+    async fn try_renew(&self) -> kube::Result<Result<bool, LeaseLost>> {
         let lease = self.read().await?;
         match holder(&lease) {
-            Some(holder) if holder != self.identity => Ok(Err(Deposed::Replaced(holder.into()))),
+            Some(holder) if holder != self.identity => Ok(Err(LeaseLost::Replaced(holder.into()))),
             _ => self.write(self.claimed(lease)).await.map(Ok),
         }
     }
@@ -210,18 +198,15 @@ impl Candidate {
         lease
     }
 
-    /// Cuts a call short, so that one that hangs leaves time for another within the term.
-    async fn bounded<T>(
-        &self,
-        call: impl Future<Output = kube::Result<T>>,
-    ) -> Result<T, CallError> {
-        Ok(timeout(self.duration / 3, call).await??)
+    /// Cuts a call short, so that one that hangs leaves time for another before the deadline.
+    async fn bounded<T>(&self, call: impl Future<Output = kube::Result<T>>) -> anyhow::Result<T> {
+        let reply = timeout(self.duration / 3, call).await;
+        Ok(reply.context("the API server did not answer in time")??)
     }
 
-    fn term_from_now(&self) -> Term {
-        Term {
-            ends: Instant::now() + self.duration * 2 / 3,
-        }
+    /// Until when this replica may act, if a write that it sends now succeeds.
+    fn next_deadline(&self) -> Instant {
+        Instant::now() + self.duration * 2 / 3
     }
 
     fn renew_interval(&self) -> Duration {

@@ -1,10 +1,10 @@
 //! The process: check the surroundings, wait for the Lease, run the controllers, stop cleanly.
 
-mod census;
 pub mod cluster;
 mod controllers;
 mod election;
 mod logging;
+mod object_metrics;
 mod server;
 mod settings;
 
@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::info;
 
 use controllers::Controllers;
-use election::Candidate;
+use election::Elector;
 pub use logging::{LogFormat, start_logging};
 pub use settings::{Settings, cluster_id, dns_label};
 
@@ -32,12 +32,12 @@ pub async fn run(settings: Settings) -> Result<()> {
     let leader = Gauge::<i64>::default();
     registry.register("build", "The version", Info::new([("version", version)]));
     registry.register("leader", "Whether this replica acts", leader.clone());
-    let exposed = server::start(settings.listen, registry).await?;
+    let server = server::start(settings.listen, registry).await?;
 
     let config = kube::Config::infer().await;
     let config = config.context("no cluster to serve; set KUBECONFIG, or run in a pod")?;
     let election = settings.election();
-    let prepared = Controllers::prepare(settings, config.clone(), exposed.clone());
+    let prepared = Controllers::prepare(settings, config.clone(), server.clone());
     let Some(controllers) = stop.run_until_cancelled(prepared).await.transpose()? else {
         return Ok(());
     };
@@ -50,16 +50,16 @@ pub async fn run(settings: Settings) -> Result<()> {
         return lead.await;
     };
     // With connections of its own, a renewal never queues behind a pass.
-    let candidate = Candidate::new(cluster::connect(config)?, election);
-    exposed.set_ready(true);
-    if let Some(term) = stop.run_until_cancelled(candidate.acquire()).await {
+    let elector = Elector::new(cluster::connect(config)?, election);
+    server.set_ready(true);
+    if let Some(deadline) = stop.run_until_cancelled(elector.acquire()).await {
         tokio::select! {
             biased;
-            deposed = candidate.hold(term) => return Err(deposed.into()),
+            lost = elector.hold(deadline) => return Err(lost.into()),
             finished = lead => finished?,
         }
     }
-    candidate.release().await;
+    elector.release().await;
     Ok(())
 }
 

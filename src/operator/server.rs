@@ -17,25 +17,25 @@ use tokio::net::TcpListener;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-/// What the process shows of itself.
-pub struct Exposed {
+/// What `/metrics` and `/readyz` report.
+pub struct ServerState {
     pub registry: RwLock<Registry>,
     ready: AtomicBool,
 }
 
-impl Exposed {
+impl ServerState {
     pub fn set_ready(&self, ready: bool) {
         self.ready.store(ready, Ordering::Relaxed);
     }
 }
 
 /// Serves until the process ends.
-pub async fn start(address: SocketAddr, registry: Registry) -> Result<Arc<Exposed>> {
+pub async fn start(address: SocketAddr, registry: Registry) -> Result<Arc<ServerState>> {
     let listener = TcpListener::bind(address)
         .await
         .with_context(|| format!("cannot listen on {address}; choose another with --listen"))?;
     tracing::info!(address = %listener.local_addr()?, "listening");
-    let exposed = Arc::new(Exposed {
+    let state = Arc::new(ServerState {
         registry: registry.into(),
         ready: false.into(),
     });
@@ -43,23 +43,23 @@ pub async fn start(address: SocketAddr, registry: Registry) -> Result<Arc<Expose
         .route("/healthz", get("ok\n"))
         .route("/readyz", get(readiness))
         .route("/metrics", get(metrics))
-        .with_state(exposed.clone());
+        .with_state(state.clone());
     tokio::spawn(axum::serve(listener, routes).into_future());
-    Ok(exposed)
+    Ok(state)
 }
 
-async fn readiness(State(exposed): State<Arc<Exposed>>) -> impl IntoResponse {
-    match exposed.ready.load(Ordering::Relaxed) {
+async fn readiness(State(state): State<Arc<ServerState>>) -> impl IntoResponse {
+    match state.ready.load(Ordering::Relaxed) {
         true => (StatusCode::OK, "ok\n"),
         false => (StatusCode::SERVICE_UNAVAILABLE, "not ready\n"),
     }
 }
 
-async fn metrics(State(exposed): State<Arc<Exposed>>) -> Result<impl IntoResponse, StatusCode> {
-    // Counting a large fleet would hold up a thread that passes run on.
+async fn metrics(State(state): State<Arc<ServerState>>) -> Result<impl IntoResponse, StatusCode> {
+    // Counting a large fleet would hold up one of the threads that reconcile.
     let text = tokio::task::spawn_blocking(move || {
         let mut text = String::new();
-        encode(&mut text, &exposed.registry.read()).map(|()| text)
+        encode(&mut text, &state.registry.read()).map(|()| text)
     });
     match text.await {
         Ok(Ok(text)) => Ok(([(CONTENT_TYPE, OPEN_METRICS)], text)),

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::{ObjectKey, Stored, Subscribers, Waker};
 use crate::api::{Kind, MachineTemplate, keys};
 
-/// A question that a cache answers without a scan, and that a pass can subscribe to.
+/// A query that a cache answers without a scan, and that a pass can subscribe to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Topic {
     /// The object of this name.
@@ -46,7 +46,7 @@ pub(super) fn index_fields<K: Kind>(stored: &Stored) -> Vec<Topic> {
     uses.chain(holds).chain(pauses).collect()
 }
 
-type Follower = Box<dyn Fn(&ObjectKey) + Send>;
+type Handler = Box<dyn Fn(&ObjectKey) + Send>;
 
 pub struct Cache {
     indexer: Indexer,
@@ -60,7 +60,7 @@ struct State {
     /// How far the watch has got in each namespace.
     watched_to: HashMap<Arc<str>, u128>,
     subscribers: Subscribers<Topic>,
-    followers: Vec<Follower>,
+    handlers: Vec<Handler>,
 }
 
 struct Entry {
@@ -111,12 +111,12 @@ impl Cache {
         self.state.lock().subscribers.add(topic, waker);
     }
 
-    /// Calls `follower` for every object now, and after every change from now on. It runs under the
+    /// Calls `handler` for every object now, and after every change from now on. It runs under the
     /// cache's lock, so it should only pass the key on.
-    pub fn follow(&self, follower: impl Fn(&ObjectKey) + Send + 'static) {
+    pub fn follow(&self, handler: impl Fn(&ObjectKey) + Send + 'static) {
         let mut state = self.state.lock();
-        state.objects.keys().for_each(&follower);
-        state.followers.push(Box::new(follower));
+        state.objects.keys().for_each(&handler);
+        state.handlers.push(Box::new(handler));
     }
 
     /// Takes the API server's reply to a write, so that the next pass sees it even if the watch
@@ -201,7 +201,7 @@ impl State {
             }
             self.objects.insert(key.clone(), new);
         }
-        self.followers.iter().for_each(|follower| follower(&key));
+        self.handlers.iter().for_each(|handler| handler(&key));
         self.subscribers.wake(&Topic::Named(key));
     }
 }

@@ -14,7 +14,7 @@ const RECONCILING: &str = "Reconciling";
 const STALLED: &str = "Stalled";
 const PAUSED: &str = "Paused";
 
-/// Events take no more, and nobody reads more.
+/// In bytes. It is the API server's limit for an event's note.
 const LONGEST_MESSAGE: usize = 1024;
 
 pub(super) enum Outcome {
@@ -96,12 +96,13 @@ pub fn set_condition(
     if old.status == new.status {
         new.last_transition_time = old.last_transition_time.clone();
     }
-    let news = (&old.status, &old.reason, &old.message) != (&new.status, &new.reason, &new.message);
+    let changed =
+        (&old.status, &old.reason, &old.message) != (&new.status, &new.reason, &new.message);
     *old = new;
-    news
+    changed
 }
 
-/// Since when the object has been working toward Ready, unless it is there.
+/// Since when the object has not been Ready. `None` if it is.
 pub(super) fn unready_since(progress: &Progress, metadata: &ObjectMeta) -> Option<Timestamp> {
     match progress.condition(READY) {
         Some(ready) if ready.status == "True" => None,
@@ -115,7 +116,7 @@ pub(super) fn shorten(message: &str) -> &str {
     kept
 }
 
-/// In whole seconds, as it will read back.
+/// In whole seconds, as the API server stores it, so that a saved status compares equal.
 fn now() -> Time {
     Time(Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default())
 }

@@ -89,7 +89,7 @@ impl Context {
     }
 
     /// Whether a kind's CRD is being deleted, or gone. That deletes every object of the kind, which
-    /// nobody means as an order to the cloud. Read uncached.
+    /// must not delete their cloud resources. Read uncached.
     pub async fn crd_is_going<K: Kind>(&self) -> Step<bool> {
         self.crd_of_is_going(&K::plural(&())).await
     }

@@ -12,8 +12,8 @@ use tokio_util::time::{DelayQueue, delay_queue};
 
 use super::{
     Cache, Context, ObjectKey, Reconciler, Waker,
-    queue::{Place, Queue},
-    task::{Carried, Task},
+    queue::{Placement, Queue},
+    task::{ObjectState, Task},
 };
 
 const AFTER_PANIC: Duration = Duration::from_secs(60);
@@ -52,7 +52,7 @@ pub async fn run<R: Reconciler>(context: Arc<Context>, reconciler: Arc<R>) {
     while controller.tasks.join_next().await.is_some() {}
 }
 
-type Ended<M> = Result<(task::Id, Box<Carried<M>>), JoinError>;
+type Ended<M> = Result<(task::Id, Box<ObjectState<M>>), JoinError>;
 
 enum Signal {
     /// The object itself changed, appeared or went.
@@ -69,19 +69,19 @@ struct Controller<R: Reconciler> {
     objects: HashMap<ObjectKey, Tracked<R::Memory>>,
     queue: Queue<ObjectKey>,
     timers: DelayQueue<ObjectKey>,
-    tasks: JoinSet<Box<Carried<R::Memory>>>,
+    tasks: JoinSet<Box<ObjectState<R::Memory>>>,
     running: HashMap<task::Id, ObjectKey>,
 }
 
 struct Tracked<M> {
     uid: Option<String>,
     generation: Option<i64>,
-    place: Place,
+    placement: Placement,
     waker: Waker,
     arrived: Instant,
     timer: Option<delay_queue::Key>,
-    /// Away while a pass has it.
-    carried: Option<Box<Carried<M>>>,
+    /// `None` while a pass runs.
+    state: Option<Box<ObjectState<M>>>,
 }
 
 impl<R: Reconciler> Controller<R> {
@@ -95,7 +95,7 @@ impl<R: Reconciler> Controller<R> {
     fn changed(&mut self, key: ObjectKey) {
         let object = self.cache.get(&key);
         if let Some(tracked) = self.objects.get(&key) {
-            if tracked.carried.is_none() {
+            if tracked.state.is_none() {
                 return; // `end_task` looks again.
             }
             if object.as_ref().map(|object| &object.metadata.uid) != Some(&tracked.uid) {
@@ -110,23 +110,23 @@ impl<R: Reconciler> Controller<R> {
             Tracked {
                 uid: object.metadata.uid.clone(),
                 generation: None,
-                place: Place::default(),
+                placement: Placement::default(),
                 waker: Waker::new(move || _ = signals.send(Signal::Woken(key.clone()))),
                 arrived: Instant::now(),
                 timer: None,
-                carried: Some(Box::default()),
+                state: Some(Box::default()),
             }
         });
         if tracked.generation != object.metadata.generation {
-            // Somebody waits for an edit, while creates and deletes come by the thousand.
+            // Edits go first: a person waits for each, while creates and deletes come in bulk.
             let edited = tracked.generation.is_some();
-            tracked.place = Place {
+            tracked.placement = Placement {
                 lane: self.reconciler.lane(&object).into(),
                 urgent: edited && object.metadata.deletion_timestamp.is_none(),
             };
             tracked.generation = object.metadata.generation;
         }
-        let handled = tracked.carried.as_ref().map(|c| c.handled_version);
+        let handled = tracked.state.as_ref().map(|c| c.handled_version);
         if handled != Some(object.version()) {
             self.enqueue(key);
         }
@@ -134,7 +134,7 @@ impl<R: Reconciler> Controller<R> {
 
     fn enqueue(&mut self, key: ObjectKey) {
         if let Some(tracked) = self.objects.get(&key) {
-            self.queue.push(key, tracked.place.clone());
+            self.queue.push(key, tracked.placement.clone());
         }
     }
 
@@ -172,29 +172,29 @@ impl<R: Reconciler> Controller<R> {
             context: self.context.clone(),
             reconciler: self.reconciler.clone(),
             waker: tracked.waker.clone(),
-            urgent: tracked.place.urgent,
+            urgent: tracked.placement.urgent,
             arrived: tracked.arrived,
-            carried: tracked.carried.take()?,
+            state: tracked.state.take()?,
         })
     }
 
     fn end_task(&mut self, ended: Ended<R::Memory>) {
-        let (id, carried) = ended.unwrap_or_else(|panic| {
+        let (id, state) = ended.unwrap_or_else(|panic| {
             tracing::error!("a pass panicked, and will run again");
-            let mut carried = Box::<Carried<_>>::default();
+            let mut state = Box::<ObjectState<_>>::default();
             let object = self.running.get(&panic.id());
             let object = object.and_then(|key| self.cache.get(key));
-            carried.handled_version = object.map_or(0, |object| object.version());
-            carried.recheck = Some(AFTER_PANIC);
-            (panic.id(), carried)
+            state.handled_version = object.map_or(0, |object| object.version());
+            state.recheck = Some(AFTER_PANIC);
+            (panic.id(), state)
         });
         let Some(key) = self.running.remove(&id) else {
             return;
         };
-        self.set_timer(&key, carried.recheck);
+        self.set_timer(&key, state.recheck);
         if let Some(tracked) = self.objects.get_mut(&key) {
-            tracked.place.urgent &= !carried.settled;
-            tracked.carried = Some(carried);
+            tracked.placement.urgent &= !state.settled;
+            tracked.state = Some(state);
         }
         self.queue.finish(key.clone());
         self.changed(key);

@@ -1,7 +1,7 @@
 //! Kubernetes events.
 //!
 //! kube's `Recorder` isn't used: it keeps the first text of a repeated reason, and holds every
-//! event in memory for minutes. The loop publishes only on change, so there is nothing to fold.
+//! event in memory for minutes. The loop publishes only on change, so there is nothing to aggregate.
 
 use k8s_openapi::{
     api::{core::v1::ObjectReference, events::v1::Event},
@@ -16,13 +16,13 @@ use kube::{
 use super::conditions::shorten;
 use crate::api::keys;
 
-pub(super) struct Notice {
+pub(super) struct PendingEvent {
     warning: bool,
     reason: String,
     message: String,
 }
 
-impl Notice {
+impl PendingEvent {
     pub fn normal(reason: impl ToString, message: impl Into<String>) -> Self {
         Self {
             warning: false,
@@ -39,13 +39,13 @@ impl Notice {
     }
 }
 
-/// Logs the notice too, so it survives when the event can't be made, as in a deleted namespace.
-pub(super) async fn publish(client: &Client, regarding: ObjectReference, notice: Notice) {
-    let Notice {
+/// Logs the event too, so it survives when it can't be created, as in a deleted namespace.
+pub(super) async fn publish(client: &Client, regarding: ObjectReference, pending: PendingEvent) {
+    let PendingEvent {
         warning,
         reason,
         message,
-    } = notice;
+    } = pending;
     match warning {
         true => tracing::warn!(reason, "{message}"),
         false => tracing::info!(reason, "{message}"),

@@ -1,7 +1,7 @@
 //! The one loop that every kind runs.
 //!
-//! A [`Reconciler`] looks at one object through a [`Pass`] and returns a [`Step`]. That outcome
-//! alone decides the conditions, the events and when to look again. Whatever the pass read from a
+//! A [`Reconciler`] gets one object in a [`Pass`] and returns a [`Step`]. That result
+//! alone decides the conditions, the events and when to requeue it. Whatever the pass read from a
 //! [`Cache`] wakes the object when it changes, so no reconciler polls Kubernetes.
 
 mod cache;

@@ -1,4 +1,4 @@
-//! What a step can come to.
+//! The results that a reconciler can return.
 
 use std::time::Duration;
 
@@ -44,7 +44,7 @@ pub enum Blockage {
     Stalled,
     /// Work that is needed failed, and may succeed after a backoff.
     Failed,
-    /// We could not look. Like `Failed`, but an object that was Ready for this spec stays so.
+    /// A read failed. Like `Failed`, but an object that was Ready for this spec stays so.
     Inconclusive,
     /// The pass worked from an old copy. Nothing is reported, and it runs again.
     Outdated,
@@ -110,7 +110,7 @@ impl Blocked {
         self
     }
 
-    /// For when the object is known not to be ready, whatever else we could not look at.
+    /// Turns `Inconclusive` into `Failed`, for an object that is known not to be ready.
     pub fn conclusive(mut self) -> Self {
         if self.blockage == Blockage::Inconclusive {
             self.blockage = Blockage::Failed;

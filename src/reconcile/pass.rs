@@ -1,4 +1,4 @@
-//! One look at one object.
+//! A pass: one run of a reconciler over one object.
 
 use std::sync::{
     Arc,
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::{
-    Awaited, Blocked, Cache, Context, ObjectKey, Step, Stored, Topic, Waker, events::Notice,
+    Awaited, Blocked, Cache, Context, ObjectKey, Step, Stored, Topic, Waker, events::PendingEvent,
 };
 use crate::api::{Kind, Reason, keys};
 
@@ -31,7 +31,7 @@ pub struct Pass<K: Kind, M: ?Sized> {
     pub(super) status_write_failed: bool,
     /// The latest resource version that holds nothing new for this pass.
     pub(super) handled_version: u128,
-    pub(super) notices: Vec<Notice>,
+    pub(super) events: Vec<PendingEvent>,
     pub(super) protected: Arc<AtomicBool>,
     pub memory: M,
 }
@@ -92,12 +92,12 @@ impl<K: Kind, M: ?Sized> Pass<K, M> {
 
     /// Publishes a Normal event when the pass ends.
     pub fn announce(&mut self, reason: impl ToString, message: impl Into<String>) {
-        self.notices.push(Notice::normal(reason, message));
+        self.events.push(PendingEvent::normal(reason, message));
     }
 
     /// Publishes a Warning event when the pass ends. The caller keeps it from repeating.
     pub fn warn(&mut self, reason: impl ToString, message: impl Into<String>) {
-        self.notices.push(Notice::warning(reason, message));
+        self.events.push(PendingEvent::warning(reason, message));
     }
 
     /// Lets this pass finish if the operator is asked to stop. Other passes are dropped.
@@ -151,9 +151,9 @@ impl<K: Kind, M: ?Sized> Pass<K, M> {
         }
         let status = self.object.status_mut().clone();
         let guard = match self.object.meta().namespace {
-            // Not the version: an edit must not cost us a cloud ID.
+            // Not the resource version: a conflict with a spec edit would lose a new cloud ID.
             Some(_) => json!({"op": "test", "path": "/metadata/uid", "value": self.object.uid()}),
-            // Operators that split the namespaces between them all report on this one.
+            // Operators that serve different namespaces all write to a cluster-scoped object.
             None => {
                 let version = self.handled_version.to_string();
                 json!({"op": "replace", "path": "/metadata/resourceVersion", "value": version})
@@ -169,6 +169,7 @@ impl<K: Kind, M: ?Sized> Pass<K, M> {
         Ok(())
     }
 
+    /// Caches the reply to our write. If nobody else changed the object, it causes no new pass.
     fn take_reply(&mut self, written: Stored) {
         let ours = ObjectMeta {
             resource_version: written.metadata.resource_version.clone(),

@@ -8,7 +8,7 @@ use std::{
 
 /// Where an object waits.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Place {
+pub(super) struct Placement {
     pub lane: Arc<str>,
     /// Urgent objects go first, and have slots that the others can't fill.
     pub urgent: bool,
@@ -22,10 +22,10 @@ pub(super) struct Queue<K> {
 }
 
 enum State {
-    Waiting(Place),
+    Waiting(Placement),
     Running {
         lane: Arc<str>,
-        again: Option<Place>,
+        again: Option<Placement>,
     },
 }
 
@@ -44,21 +44,21 @@ impl<K: Clone + Eq + Hash> Queue<K> {
         }
     }
 
-    pub fn push(&mut self, key: K, place: Place) {
+    pub fn push(&mut self, key: K, placement: Placement) {
         match self.states.get_mut(&key) {
-            Some(State::Running { again, .. }) => *again = Some(place),
-            Some(State::Waiting(current)) if *current == place => {}
+            Some(State::Running { again, .. }) => *again = Some(placement),
+            Some(State::Waiting(current)) if *current == placement => {}
             _ => {
-                let lane = self.lanes.entry(place.lane.clone()).or_insert(Lane {
+                let lane = self.lanes.entry(placement.lane.clone()).or_insert(Lane {
                     running: 0,
                     urgent: VecDeque::new(),
                     normal: VecDeque::new(),
                 });
-                match place.urgent {
+                match placement.urgent {
                     true => lane.urgent.push_back(key.clone()),
                     false => lane.normal.push_back(key.clone()),
                 }
-                self.states.insert(key, State::Waiting(place));
+                self.states.insert(key, State::Waiting(placement));
             }
         }
     }
@@ -67,9 +67,9 @@ impl<K: Clone + Eq + Hash> Queue<K> {
     pub fn pop(&mut self) -> Option<K> {
         for (name, lane) in &mut self.lanes {
             while let Some(key) = lane.pop(self.slots) {
-                // A key that moved to another place leaves its old entry behind.
+                // A key that moved to another placement leaves its old entry behind.
                 if let Some(state) = self.states.get_mut(&key)
-                    && matches!(state, State::Waiting(place) if place.lane == *name)
+                    && matches!(state, State::Waiting(placement) if placement.lane == *name)
                 {
                     let (name, again) = (name.clone(), None);
                     *state = State::Running { lane: name, again };
@@ -85,8 +85,8 @@ impl<K: Clone + Eq + Hash> Queue<K> {
     pub fn finish(&mut self, key: K) {
         if let Some(State::Running { lane, again }) = self.states.remove(&key) {
             self.lanes.entry(lane).and_modify(|lane| lane.running -= 1);
-            if let Some(place) = again {
-                self.push(key, place);
+            if let Some(placement) = again {
+                self.push(key, placement);
             }
         }
     }
@@ -108,18 +108,18 @@ impl<K> Lane<K> {
 mod tests {
     use super::*;
 
-    fn place(lane: &str, urgent: bool) -> Place {
+    fn placement(lane: &str, urgent: bool) -> Placement {
         let lane = lane.into();
-        Place { lane, urgent }
+        Placement { lane, urgent }
     }
 
     #[test]
     fn a_key_pushed_while_it_runs_runs_once_more_afterwards() {
         let mut queue = Queue::new(4);
-        queue.push(1, Place::default());
+        queue.push(1, Placement::default());
         assert_eq!(queue.pop(), Some(1));
-        queue.push(1, Place::default());
-        queue.push(1, Place::default());
+        queue.push(1, Placement::default());
+        queue.push(1, Placement::default());
         assert_eq!(queue.pop(), None);
         queue.finish(1);
         assert_eq!((queue.pop(), queue.pop()), (Some(1), None));
@@ -128,12 +128,12 @@ mod tests {
     #[test]
     fn a_full_lane_holds_up_neither_another_lane_nor_an_edit() {
         let mut queue = Queue::new(1);
-        (1..=3).for_each(|key| queue.push(key, place("slow", false)));
+        (1..=3).for_each(|key| queue.push(key, placement("slow", false)));
         assert_eq!((queue.pop(), queue.pop()), (Some(1), None));
 
-        queue.push(4, place("other", false));
+        queue.push(4, placement("other", false));
         assert_eq!(queue.pop(), Some(4));
-        queue.push(3, place("slow", true));
+        queue.push(3, placement("slow", true));
         assert_eq!(queue.pop(), Some(3));
 
         [1, 3].into_iter().for_each(|key| queue.finish(key));

@@ -20,7 +20,7 @@ use tracing::Instrument;
 use super::{
     Blockage, Blocked, Context, Pass, Reconciler, Step, Stored, Waker,
     conditions::{self, Outcome},
-    events::{self, Notice},
+    events::{self, PendingEvent},
     pass,
 };
 use crate::api::{Kind, Reason, keys};
@@ -30,7 +30,7 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(120);
 
 /// What one pass leaves for the next, and for the controller.
 #[derive(Default)]
-pub(super) struct Carried<M> {
+pub(super) struct ObjectState<M> {
     pub handled_version: u128,
     pub recheck: Option<Duration>,
     /// The object is ready, stalled or paused.
@@ -49,13 +49,13 @@ pub(super) struct Task<R: Reconciler> {
     pub waker: Waker,
     pub urgent: bool,
     pub arrived: Instant,
-    pub carried: Box<Carried<R::Memory>>,
+    pub state: Box<ObjectState<R::Memory>>,
 }
 
 type PassOf<R> = Pass<<R as Reconciler>::Object, <R as Reconciler>::Memory>;
 
 impl<R: Reconciler> Task<R> {
-    pub async fn run(mut self) -> Box<Carried<R::Memory>> {
+    pub async fn run(mut self) -> Box<ObjectState<R::Memory>> {
         let kind = R::Object::kind(&());
         let span = tracing::info_span!("reconcile", %kind, object = %self.stored.key());
         let shutdown = self.context.shutdown.clone();
@@ -67,12 +67,12 @@ impl<R: Reconciler> Task<R> {
                 work.await;
             }
         }
-        self.carried
+        self.state
     }
 
     async fn work(&mut self, protected: Arc<AtomicBool>) {
         let began = Instant::now();
-        self.carried.handled_version = self.stored.version();
+        self.state.handled_version = self.stored.version();
         if let Err(blocked) = self.reread_after_failed_write().await {
             return self.schedule(Some(blocked));
         }
@@ -89,7 +89,7 @@ impl<R: Reconciler> Task<R> {
     /// A pass writes the whole status, so it must start from the latest. After a write whose reply
     /// was lost, the cache may not have that yet.
     async fn reread_after_failed_write(&mut self) -> Step {
-        if !self.carried.status_write_failed {
+        if !self.state.status_write_failed {
             return Ok(());
         }
         let latest = self.api().get(&self.stored.name_any()).await;
@@ -99,7 +99,7 @@ impl<R: Reconciler> Task<R> {
         }
         self.context.cache::<R::Object>().written(latest.clone());
         self.stored = latest.into();
-        self.carried.status_write_failed = false;
+        self.state.status_write_failed = false;
         Ok(())
     }
 
@@ -114,34 +114,34 @@ impl<R: Reconciler> Task<R> {
             saved_status: object.status_mut().clone(),
             status_write_failed: false,
             object,
-            memory: std::mem::take(&mut self.carried.memory),
+            memory: std::mem::take(&mut self.state.memory),
             context: self.context.clone(),
             waker: self.waker.clone(),
             urgent: self.urgent,
             arrived: self.arrived,
             handled_version: self.stored.version(),
-            notices: Vec::new(),
+            events: Vec::new(),
             protected,
         };
         let retry = pass.object.annotations().get(keys::RETRY).cloned();
         let asked = (pass.object.meta().generation, retry);
-        if asked != self.carried.failures_of {
-            (self.carried.failures, self.carried.failures_of) = (0, asked);
+        if asked != self.state.failures_of {
+            (self.state.failures, self.state.failures_of) = (0, asked);
         }
 
-        let ended = match self.decide(&mut pass).await {
+        let ended = match self.dispatch(&mut pass).await {
             Some(outcome) => self.report(&mut pass, outcome).await,
             None => Ok(()),
         };
-        self.publish(pass.notices).await;
-        self.carried.handled_version = pass.handled_version;
-        self.carried.status_write_failed = pass.status_write_failed;
-        self.carried.memory = pass.memory;
+        self.publish(pass.events).await;
+        self.state.handled_version = pass.handled_version;
+        self.state.status_write_failed = pass.status_write_failed;
+        self.state.memory = pass.memory;
         ended
     }
 
-    /// Does the work. There is no outcome on an object that is no longer ours to report on.
-    async fn decide(&self, pass: &mut PassOf<R>) -> Option<Outcome> {
+    /// Runs the reconciler. `None` for a deleted object without our finalizer: it gets no status.
+    async fn dispatch(&self, pass: &mut PassOf<R>) -> Option<Outcome> {
         if pass.is_deleted() && !pass.has_finalizer() {
             return None;
         }
@@ -163,8 +163,8 @@ impl<R: Reconciler> Task<R> {
 
     async fn finalize(&self, pass: &mut PassOf<R>) -> Step {
         self.reconciler.clean_up(pass).await?;
-        // After the finalizer, a crash would lose the only notice that a resource was retained.
-        self.publish(std::mem::take(&mut pass.notices)).await;
+        // Before the finalizer goes, or a crash could lose the event that a resource was retained.
+        self.publish(std::mem::take(&mut pass.events)).await;
         pass.set_finalizer_and_annotations(false, &[]).await
     }
 
@@ -176,7 +176,7 @@ impl<R: Reconciler> Task<R> {
         let generation = metadata.generation.unwrap_or_default();
         let progress = pass.object.progress_mut();
         let unready_since = conditions::unready_since(progress, metadata);
-        let news = conditions::record(progress, generation, &outcome);
+        let changed = conditions::record(progress, generation, &outcome);
         pass.save_status().await?;
 
         match (&outcome, unready_since) {
@@ -187,7 +187,7 @@ impl<R: Reconciler> Task<R> {
                     pass.announce(ready.reason, &ready.message);
                 }
             }
-            (Outcome::Blocked(blocked), _) if news && blocked.blockage != Blockage::Waiting => {
+            (Outcome::Blocked(blocked), _) if changed && blocked.blockage != Blockage::Waiting => {
                 pass.warn(blocked.reason, &blocked.message);
             }
             _ => {}
@@ -206,7 +206,7 @@ impl<R: Reconciler> Task<R> {
         if progress == before {
             return Ok(());
         }
-        let warning = Notice::warning(Reason::MalformedResource, message);
+        let warning = PendingEvent::warning(Reason::MalformedResource, message);
         self.publish(vec![warning]).await;
 
         let api = self.api();
@@ -216,27 +216,27 @@ impl<R: Reconciler> Task<R> {
         Ok(())
     }
 
-    async fn publish(&self, notices: Vec<Notice>) {
-        for notice in notices {
+    async fn publish(&self, events: Vec<PendingEvent>) {
+        for event in events {
             let resource = ApiResource::erase::<R::Object>(&());
             let regarding = self.stored.object_ref(&resource);
-            events::publish(&self.context.client, regarding, notice).await;
+            events::publish(&self.context.client, regarding, event).await;
         }
     }
 
     fn schedule(&mut self, blocked: Option<Blocked>) {
-        let carried = &mut self.carried;
-        carried.settled = blocked
+        let state = &mut self.state;
+        state.settled = blocked
             .as_ref()
             .is_none_or(|b| b.blockage == Blockage::Stalled);
-        carried.recheck = blocked.as_ref().and_then(|blocked| blocked.recheck);
+        state.recheck = blocked.as_ref().and_then(|blocked| blocked.recheck);
         match blocked.filter(Blocked::backs_off) {
-            None => carried.failures = 0,
+            None => state.failures = 0,
             Some(blocked) => {
-                let delay = backoff(carried.failures).max(carried.recheck.unwrap_or_default());
+                let delay = backoff(state.failures).max(state.recheck.unwrap_or_default());
                 tracing::debug!(cause = blocked.message, ?delay, "backing off");
-                carried.failures = carried.failures.saturating_add(1);
-                carried.recheck = Some(delay);
+                state.failures = state.failures.saturating_add(1);
+                state.recheck = Some(delay);
             }
         }
     }

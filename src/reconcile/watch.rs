@@ -27,7 +27,7 @@ pub enum Selection {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-enum Sync {
+enum SyncState {
     Listing,
     Failing(String),
     Done,
@@ -36,7 +36,7 @@ enum Sync {
 /// A cache and the watches that fill it, one per namespace. They stop when this is dropped.
 pub(super) struct Watch {
     pub cache: Arc<Cache>,
-    syncs: Vec<watch::Receiver<Sync>>,
+    syncs: Vec<watch::Receiver<SyncState>>,
     _tasks: JoinSet<()>,
 }
 
@@ -56,15 +56,15 @@ impl Watch {
         }
         let mut tasks = JoinSet::new();
         let start = |namespace: Option<String>| {
-            let (sync, synced) = watch::channel(Sync::Listing);
+            let (sync, synced) = watch::channel(SyncState::Listing);
             let events = events(client.clone(), resource, selection, namespace.as_deref());
-            let feed = Feed {
+            let reflector = Reflector {
                 cache: cache.clone(),
                 kind: resource.kind.clone(),
                 namespace,
                 sync,
             };
-            tasks.spawn(feed.run(events));
+            tasks.spawn(reflector.run(events));
             synced
         };
         let syncs = scopes.into_iter().map(start).collect();
@@ -79,8 +79,8 @@ impl Watch {
     pub async fn synced(&self) -> Result<(), String> {
         for sync in &self.syncs {
             let mut sync = sync.clone();
-            let sync = sync.wait_for(|sync| *sync != Sync::Listing).await;
-            if let Sync::Failing(cause) = &*sync.map_err(|closed| closed.to_string())? {
+            let sync = sync.wait_for(|sync| *sync != SyncState::Listing).await;
+            if let SyncState::Failing(cause) = &*sync.map_err(|closed| closed.to_string())? {
                 return Err(cause.clone());
             }
         }
@@ -133,14 +133,14 @@ fn without_content(event: Event<PartialObjectMeta<Stored>>) -> Event<Stored> {
     }
 }
 
-struct Feed {
+struct Reflector {
     cache: Arc<Cache>,
     kind: String,
     namespace: Option<String>,
-    sync: watch::Sender<Sync>,
+    sync: watch::Sender<SyncState>,
 }
 
-impl Feed {
+impl Reflector {
     async fn run(self, events: impl Stream<Item = watcher::Result<Event<Stored>>>) {
         let backoff = ExponentialBuilder::new()
             .with_min_delay(Duration::from_millis(100))
@@ -151,12 +151,12 @@ impl Feed {
         let mut unlisted = HashMap::new();
         let mut events = pin!(events);
         while let Some(event) = events.next().await {
-            // Every attempt to list opens with `Init`, so that one proves nothing.
+            // Every attempt to list opens with `Init`, even one that fails, so it resets no backoff.
             if !matches!(event, Err(_) | Ok(Event::Init)) {
                 delays = backoff.build();
             }
             match event {
-                Ok(Event::Init) => unlisted = self.held(),
+                Ok(Event::Init) => unlisted = self.cached(),
                 Ok(Event::InitApply(object)) => {
                     unlisted.remove(&object.key());
                     self.cache.watched(object);
@@ -165,7 +165,7 @@ impl Feed {
                     for gone in std::mem::take(&mut unlisted).values() {
                         self.cache.deleted(gone);
                     }
-                    self.sync.send_replace(Sync::Done);
+                    self.sync.send_replace(SyncState::Done);
                 }
                 Ok(Event::Apply(object)) => self.cache.watched(object),
                 Ok(Event::Delete(object)) => self.cache.deleted(&object),
@@ -177,12 +177,12 @@ impl Feed {
         }
     }
 
-    fn held(&self) -> HashMap<ObjectKey, Arc<Stored>> {
+    fn cached(&self) -> HashMap<ObjectKey, Arc<Stored>> {
         let in_scope = |object: &Arc<Stored>| {
             self.namespace.is_none() || object.metadata.namespace == self.namespace
         };
-        let held = self.cache.all().into_iter().filter(in_scope);
-        held.map(|object| (object.key(), object)).collect()
+        let cached = self.cache.all().into_iter().filter(in_scope);
+        cached.map(|object| (object.key(), object)).collect()
     }
 
     fn report(&self, error: &watcher::Error) {
@@ -191,8 +191,8 @@ impl Feed {
             other => other.to_string(),
         };
         tracing::warn!(kind = self.kind, cause, "watch failed");
-        if *self.sync.borrow() != Sync::Done {
-            self.sync.send_replace(Sync::Failing(cause));
+        if *self.sync.borrow() != SyncState::Done {
+            self.sync.send_replace(SyncState::Failing(cause));
         }
     }
 }

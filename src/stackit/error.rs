@@ -28,7 +28,7 @@ pub enum ErrorKind {
 }
 
 impl ErrorKind {
-    /// `Quota` or `Capacity`, if STACKIT's words say so. It has no code for either, and also
+    /// `Quota` or `Capacity`, if STACKIT's message says so. It has no code for either, and also
     /// reports them late, as the error message of a server.
     pub fn of_shortage(message: &str) -> Option<Self> {
         let message = message.to_lowercase();
@@ -47,7 +47,7 @@ impl ErrorKind {
             (400 | 422, _) => Self::Invalid,
             (403, _) => Self::Forbidden,
             (409, _) => Self::Conflict,
-            // Declared only for new volumes and images, where it is their size that is too large.
+            // STACKIT declares it only for a new volume or image whose size is too large.
             (413, _) => Self::Quota,
             (429, _) => Self::Throttled,
             _ => Self::Transient,

@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep_until};
 use super::{Error, ErrorKind, Result};
 
 /// A pause up to this long holds calls back. A longer one fails them, which frees their callers.
-const MOMENT: Duration = Duration::from_secs(1);
+const SHORT_PAUSE: Duration = Duration::from_secs(1);
 /// Unused allowance is saved up for this long.
 const BURST: Duration = Duration::from_secs(1);
 
@@ -20,7 +20,7 @@ pub enum Priority {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Lane {
+pub(super) enum CallKind {
     Read,
     Write(Priority),
 }
@@ -63,13 +63,13 @@ impl Limiter {
         *until = (Instant::now() + wait).max(*until);
     }
 
-    pub async fn admit(&self, lane: Lane) -> Result<()> {
-        let _turn = match lane {
-            Lane::Write(Priority::Urgent) => None,
-            Lane::Write(Priority::Normal) => {
+    pub async fn admit(&self, kind: CallKind) -> Result<()> {
+        let _turn = match kind {
+            CallKind::Write(Priority::Urgent) => None,
+            CallKind::Write(Priority::Normal) => {
                 Some((self.writes.lock().await, self.ordinary.lock().await))
             }
-            Lane::Read => Some((self.reads.lock().await, self.ordinary.lock().await)),
+            CallKind::Read => Some((self.reads.lock().await, self.ordinary.lock().await)),
         };
         let mut full_at = self.full_at.lock().await;
         // A pause may begin while this sleeps.
@@ -89,7 +89,7 @@ impl Limiter {
 
     fn short_pause(&self, now: Instant) -> Result<Duration> {
         let left = self.paused_until.lock().duration_since(now);
-        if left <= MOMENT {
+        if left <= SHORT_PAUSE {
             return Ok(left);
         }
         Err(Error {
@@ -109,19 +109,19 @@ mod tests {
     use super::*;
 
     const INTERVAL: Duration = Duration::from_millis(100);
-    const WRITE: Lane = Lane::Write(Priority::Normal);
-    const URGENT: Lane = Lane::Write(Priority::Urgent);
+    const WRITE: CallKind = CallKind::Write(Priority::Normal);
+    const URGENT: CallKind = CallKind::Write(Priority::Urgent);
 
     /// The order in which calls that queue up behind an empty bucket go out.
-    async fn served(queue: Vec<Lane>) -> Vec<Lane> {
+    async fn served(queue: Vec<CallKind>) -> Vec<CallKind> {
         let limiter = Arc::new(Limiter::new(INTERVAL));
         for _ in 0..10 {
-            limiter.admit(Lane::Read).await.unwrap();
+            limiter.admit(CallKind::Read).await.unwrap();
         }
         let mut calls = tokio::task::JoinSet::new();
-        for lane in queue {
+        for kind in queue {
             let limiter = limiter.clone();
-            calls.spawn(async move { limiter.admit(lane).await.map(|()| lane).unwrap() });
+            calls.spawn(async move { limiter.admit(kind).await.map(|()| kind).unwrap() });
             tokio::task::yield_now().await;
         }
         calls.join_all().await
@@ -138,25 +138,26 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn an_urgent_write_passes_a_long_queue() {
-        let order = served([vec![WRITE; 50], vec![Lane::Read; 50], vec![URGENT]].concat()).await;
-        assert_eq!(order.iter().position(|lane| *lane == URGENT), Some(1));
+        let order =
+            served([vec![WRITE; 50], vec![CallKind::Read; 50], vec![URGENT]].concat()).await;
+        assert_eq!(order.iter().position(|kind| *kind == URGENT), Some(1));
     }
 
     #[tokio::test(start_paused = true)]
     async fn reads_and_writes_take_turns_however_many_wait() {
-        let order = served([vec![Lane::Read; 50], vec![WRITE; 3]].concat()).await;
-        assert_eq!(order[..6], [Lane::Read, WRITE].repeat(3));
+        let order = served([vec![CallKind::Read; 50], vec![WRITE; 3]].concat()).await;
+        assert_eq!(order[..6], [CallKind::Read, WRITE].repeat(3));
     }
 
     #[tokio::test(start_paused = true)]
     async fn a_short_pause_holds_calls_and_a_long_one_fails_them_unsent() {
         let (limiter, start) = (Limiter::new(INTERVAL), Instant::now());
-        limiter.pause(MOMENT);
+        limiter.pause(SHORT_PAUSE);
         limiter.admit(URGENT).await.unwrap();
-        assert_eq!(start.elapsed(), MOMENT);
+        assert_eq!(start.elapsed(), SHORT_PAUSE);
 
         limiter.pause(Duration::from_secs(30));
-        limiter.pause(MOMENT);
+        limiter.pause(SHORT_PAUSE);
         let error = limiter.admit(URGENT).await.unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Throttled);
         assert_eq!(error.retry_after(), Some(Duration::from_secs(30)));

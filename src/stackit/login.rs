@@ -21,8 +21,8 @@ const LOG_IN: Operation = Operation {
     verb: "create",
     noun: "token",
 };
-/// How long a failed login is the answer for every caller.
-const FAILURE_MEMORY: Duration = Duration::from_secs(3);
+/// For this long after a failed login, callers get its error, and no new login is tried.
+const FAILURE_TTL: Duration = Duration::from_secs(3);
 /// Assumed for a token that doesn't say when it ends.
 const DEFAULT_LIFETIME: Duration = Duration::from_secs(300);
 const MAX_LIFETIME: Duration = Duration::from_secs(24 * 3600);
@@ -32,7 +32,7 @@ pub(super) struct Session {
     connector: Connector,
     state: parking_lot::Mutex<State>,
     /// Held for the length of a login, so that there is one at a time.
-    flight: Arc<tokio::sync::Mutex<()>>,
+    login_lock: Arc<tokio::sync::Mutex<()>>,
 }
 
 #[derive(Default)]
@@ -63,8 +63,8 @@ impl State {
     }
 
     fn fail(&mut self, error: &Error) {
-        let memory = error.retry_after.unwrap_or_default().max(FAILURE_MEMORY);
-        self.failure = Some((error.clone(), Instant::now() + memory));
+        let ttl = error.retry_after.unwrap_or_default().max(FAILURE_TTL);
+        self.failure = Some((error.clone(), Instant::now() + ttl));
     }
 }
 
@@ -74,7 +74,7 @@ impl Session {
             credential,
             connector,
             state: Default::default(),
-            flight: Arc::default(),
+            login_lock: Arc::default(),
         })
     }
 
@@ -89,15 +89,15 @@ impl Session {
         };
         let usable = self.state.lock().usable_token();
         let Some(token) = usable else {
-            let _flight = self.flight.lock().await;
+            let _guard = self.login_lock.lock().await;
             return self.renew(endpoint).await.map(Some);
         };
         if Instant::now() >= token.renew_at
-            && let Ok(flight) = self.flight.clone().try_lock_owned()
+            && let Ok(guard) = self.login_lock.clone().try_lock_owned()
         {
             let (session, endpoint) = (self.clone(), endpoint.clone());
             let renewal = async move {
-                let _flight = flight;
+                let _guard = guard;
                 // A failure is logged and remembered, and the old token serves on.
                 session.renew(&endpoint).await.ok();
             };
@@ -126,7 +126,7 @@ impl Session {
         self.state.lock().fail(error);
     }
 
-    /// The caller holds `flight`.
+    /// The caller holds `login_lock`.
     async fn renew(&self, endpoint: &Url) -> Result<Arc<SecretString>> {
         {
             let state = self.state.lock();

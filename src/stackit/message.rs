@@ -7,7 +7,7 @@ use serde_json::Value;
 const MAX_CHARS: usize = 400;
 /// The shortest piece of a secret that is recognised when it is quoted in part.
 const FRAGMENT: usize = 12;
-/// Where the IaaS API, its gateway and the two token endpoints put their words.
+/// Where the IaaS API, its gateway and the two token endpoints put the message.
 const FIELDS: [&str; 5] = [
     "/msg",
     "/message",

@@ -1,7 +1,7 @@
 //! A client for STACKIT's IaaS API, version 2. It knows nothing of Kubernetes.
 //!
 //! A [`Connector`] makes one [`Client`] per [`Credential`]. The client reads any [`Resource`] and
-//! sends [`Request`]s, which are plain data, so that deciding on a write is apart from making it.
+//! sends [`Request`]s, which are plain data, so that a write can be planned without being sent.
 
 mod client;
 mod connector;

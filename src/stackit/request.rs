@@ -151,7 +151,7 @@ impl Request {
         Self::new::<Server>("list", Method::GET, &[server, ATTACHMENTS]).on("attachment")
     }
 
-    /// A read below the project of something that is no [`Resource`].
+    /// A read below the project of something that is not a [`Resource`].
     pub(super) fn read(verb: &'static str, noun: &'static str, path: &[&str]) -> Self {
         Self {
             operation: Operation { verb, noun },

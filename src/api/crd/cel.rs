@@ -73,7 +73,7 @@ pub fn is_among(value: &str, key: &str, default: &str) -> String {
     )
 }
 
-/// The counterpart of [`Field::value`]. CEL has no digest, so it knows a secret by its length.
+/// The counterpart of [`Field::value`]. CEL has no digest, so it compares a secret by its length.
 fn normal_form(field: &Field, base: &str) -> String {
     let value = format!("{base}.{}", field.path);
     match field.form {

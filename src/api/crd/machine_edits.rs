@@ -84,7 +84,7 @@ fn replacement(root: &mut Node) {
 
 fn boot_disk(root: &mut Node) {
     let no_disk = format!("!{}", is_recorded("'bootVolume.importId'"));
-    // Another image means another boot disk, which owes nothing to the old one.
+    // Another image means another boot disk, so the old one's size and class don't bind it.
     let image = machine_fields::of_build().map(|(field, ..)| field);
     let image = image.filter(|field| field.path.starts_with("image."));
     let as_built =

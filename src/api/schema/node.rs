@@ -59,7 +59,7 @@ impl<'a> Node<'a> {
         self.0
     }
 
-    /// Bounds `status.built`, which rules can search only then.
+    /// Bounds `status.built`, or the API server refuses the rules that search it as too costly.
     pub fn bound_built(&mut self, keys: usize) {
         let spelling = json!({"type": "string", "maxLength": 8192});
         let spellings = json!({"type": "array", "maxItems": MAX_SPELLINGS, "items": spelling});

@@ -44,13 +44,14 @@ pub trait Resource: DeserializeOwned + Clone + PartialEq + Send + Sync + 'static
     fn labels(&self) -> &Labels;
     /// `None` for the kinds that have no status.
     fn state(&self) -> Option<&str>;
-    /// While the resource takes no label: the ID of a volume whose labels stay up to date.
+    /// While this resource's labels can't be changed: the ID of the volume that has the current ones.
     fn labels_kept_on(&self) -> Option<&str> {
         None
     }
 }
 
-/// Labels are a resource's identity, so someone else's odd entry must not cost us our own.
+/// Skips entries that are not strings. We find our resources by label, so one such entry must not
+/// make the whole map unreadable.
 fn string_entries<'de, D: Deserializer<'de>>(map: D) -> Result<Labels, D::Error> {
     let entries = BTreeMap::<String, Value>::deserialize(map)?.into_iter();
     Ok(entries

@@ -9,12 +9,13 @@ use prometheus_client::metrics::MetricType;
 
 use crate::reconcile::{Context, Stored};
 
-/// Every object counts under the first of these that holds, and else under the last.
+/// An object counts under the first of these that is true. If none is, or its status is out of
+/// date, it counts under the last.
 const CONDITIONS: [&str; 4] = ["Paused", "Stalled", "Ready", "Reconciling"];
 
-pub struct Census(pub Arc<Context>);
+pub struct ObjectCollector(pub Arc<Context>);
 
-impl Collector for Census {
+impl Collector for ObjectCollector {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
         let help = "Objects, each under the one condition that sums it up.";
         let mut gauges = encoder.encode_descriptor("objects", help, None, MetricType::Gauge)?;
@@ -32,9 +33,9 @@ impl Collector for Census {
     }
 }
 
-impl fmt::Debug for Census {
+impl fmt::Debug for ObjectCollector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Census")
+        f.write_str("ObjectCollector")
     }
 }
 
