@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
-use kube::{Api, Client, api::ApiResource};
+use kube::{Api, Client, api::ApiResource, api::ObjectMeta};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -86,6 +86,10 @@ impl Context {
     /// Uncached access to any kind. Give the replies to writes to [`Cache::written`].
     pub fn api(&self, resource: &ApiResource, namespace: Option<&str>) -> Api<Stored> {
         watch::api(self.client.clone(), resource, namespace)
+    }
+
+    pub(super) fn api_for<K: Kind>(&self, object: &ObjectMeta) -> Api<Stored> {
+        self.api(&ApiResource::erase::<K>(&()), object.namespace.as_deref())
     }
 
     /// Whether a kind's CRD is being deleted, or gone. That deletes every object of the kind, which

@@ -40,7 +40,10 @@ pub async fn run<R: Reconciler>(context: Arc<Context>, reconciler: Arc<R>) {
         tokio::select! {
             biased;
             () = context.shutdown.cancelled() => break,
-            Some(signal) = inbox.recv() => controller.receive(signal),
+            Some(signal) = inbox.recv() => match signal {
+                Signal::Changed(key) => controller.changed(key),
+                Signal::Woken(key) => controller.enqueue(key),
+            },
             Some(ended) = controller.tasks.join_next_with_id() => controller.end_task(ended),
             Some(due) = controller.timers.next() => controller.timer_fired(due.into_inner()),
         }
@@ -85,13 +88,6 @@ struct Tracked<M> {
 }
 
 impl<R: Reconciler> Controller<R> {
-    fn receive(&mut self, signal: Signal) {
-        match signal {
-            Signal::Changed(key) => self.changed(key),
-            Signal::Woken(key) => self.enqueue(key),
-        }
-    }
-
     fn changed(&mut self, key: ObjectKey) {
         let object = self.cache.get(&key);
         if let Some(tracked) = self.objects.get(&key) {

@@ -41,12 +41,8 @@ impl PendingEvent {
 
 /// Logs the event too, so it survives when it can't be created, as in a deleted namespace.
 pub(super) async fn publish(client: &Client, regarding: ObjectReference, pending: PendingEvent) {
-    let PendingEvent {
-        warning,
-        reason,
-        message,
-    } = pending;
-    match warning {
+    let (reason, message) = (pending.reason, pending.message);
+    match pending.warning {
         true => tracing::warn!(reason, "{message}"),
         false => tracing::info!(reason, "{message}"),
     }
@@ -58,7 +54,7 @@ pub(super) async fn publish(client: &Client, regarding: ObjectReference, pending
             generate_name: regarding.name.as_ref().map(|name| format!("{name}-")),
             ..ObjectMeta::default()
         },
-        type_: Some(if warning { "Warning" } else { "Normal" }.into()),
+        type_: Some(if pending.warning { "Warning" } else { "Normal" }.into()),
         action: Some("Reconcile".into()),
         reason: Some(reason),
         note: Some(shorten(&message).into()),

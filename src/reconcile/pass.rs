@@ -6,8 +6,8 @@ use std::sync::{
 };
 
 use kube::{
-    Api, ResourceExt,
-    api::{ApiResource, ObjectMeta, Patch, PatchParams},
+    ResourceExt,
+    api::{ObjectMeta, Patch, PatchParams},
 };
 use serde_json::{Value, json};
 use tokio::time::Instant;
@@ -137,7 +137,8 @@ impl<K: Kind, M: ?Sized> Pass<K, M> {
             "finalizers": finalizers,
             "annotations": annotations.collect::<Value>(),
         }}));
-        let reply = self.api().patch(self.name(), &params(), &patch).await;
+        let api = self.context.api_for::<K>(self.object.meta());
+        let reply = api.patch(self.name(), &params(), &patch).await;
         let written = reply.map_err(outdated_if_gone)?;
         self.object.meta_mut().clone_from(&written.metadata);
         self.take_reply(written);
@@ -161,8 +162,8 @@ impl<K: Kind, M: ?Sized> Pass<K, M> {
         };
         let write = json!({"op": "add", "path": "/status", "value": status});
         let patch = Patch::<()>::Json(serde_json::from_value(json!([guard, write]))?);
-        let (api, params) = (self.api(), params());
-        let reply = api.patch_status(self.name(), &params, &patch).await;
+        let api = self.context.api_for::<K>(self.object.meta());
+        let reply = api.patch_status(self.name(), &params(), &patch).await;
         self.status_write_failed = reply.is_err();
         self.take_reply(reply.map_err(outdated_if_gone)?);
         self.saved_status = status;
@@ -179,11 +180,6 @@ impl<K: Kind, M: ?Sized> Pass<K, M> {
             self.handled_version = written.version();
         }
         self.context.cache::<K>().written(written);
-    }
-
-    fn api(&self) -> Api<Stored> {
-        let namespace = self.object.meta().namespace.as_deref();
-        self.context.api(&ApiResource::erase::<K>(&()), namespace)
     }
 
     fn finalizer() -> String {

@@ -10,7 +10,7 @@ use std::{
 };
 
 use kube::{
-    Api, Resource, ResourceExt,
+    Resource, ResourceExt,
     api::{ApiResource, Patch},
 };
 use serde_json::json;
@@ -92,7 +92,8 @@ impl<R: Reconciler> Task<R> {
         if !self.state.status_write_failed {
             return Ok(());
         }
-        let latest = self.api().get(&self.stored.name_any()).await;
+        let api = self.context.api_for::<R::Object>(&self.stored.metadata);
+        let latest = api.get(&self.stored.name_any()).await;
         let latest = latest.map_err(pass::outdated_if_gone)?;
         if latest.uid() != self.stored.uid() {
             return Err(Blocked::outdated());
@@ -101,12 +102,6 @@ impl<R: Reconciler> Task<R> {
         self.stored = latest.into();
         self.state.status_write_failed = false;
         Ok(())
-    }
-
-    fn api(&self) -> Api<Stored> {
-        let namespace = self.stored.metadata.namespace.as_deref();
-        let resource = ApiResource::erase::<R::Object>(&());
-        self.context.api(&resource, namespace)
     }
 
     async fn reconcile(&mut self, mut object: R::Object, protected: Arc<AtomicBool>) -> Step {
@@ -209,7 +204,7 @@ impl<R: Reconciler> Task<R> {
         let warning = PendingEvent::warning(Reason::MalformedResource, message);
         self.publish(vec![warning]).await;
 
-        let api = self.api();
+        let api = self.context.api_for::<R::Object>(metadata);
         let (name, patch) = (self.stored.name_any(), json!({ "status": progress }));
         api.patch_status(&name, &pass::params(), &Patch::Merge(patch))
             .await?;

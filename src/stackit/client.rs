@@ -210,13 +210,7 @@ impl Client {
             // As STACKIT's own SDK does: a gateway may answer 411 without it.
             call = call.header(CONTENT_LENGTH, 0);
         }
-        let secrets = || {
-            request
-                .secrets()
-                .into_iter()
-                .chain(token.map(Vec::from))
-                .collect()
-        };
+        let secrets = || [request.secrets(), Vec::from_iter(token.map(Vec::from))].concat();
         let outcome = exchange(call, request.operation, metrics, secrets).await;
 
         // A full quota concerns one kind in one project, so it is no reason to stop every call.

@@ -39,54 +39,39 @@ impl Metrics {
     /// The names start with `cloud_`, after the registry's own prefix.
     pub fn register(registry: &mut Registry) -> Self {
         let metrics = Self::default();
-        let Self {
-            requests,
-            durations,
-            waits,
-            pauses,
-            throttled,
-        } = metrics.clone();
         let registry = registry.sub_registry_with_prefix("cloud");
         registry.register(
             "requests",
             "Calls to STACKIT, by HTTP status (none if no reply came)",
-            requests,
+            metrics.requests.clone(),
         );
         registry.register(
             "request_duration_seconds",
             "Time until STACKIT began its reply",
-            durations,
+            metrics.durations.clone(),
         );
         registry.register(
             "rate_limit_wait_seconds",
             "Time that calls waited for the rate limit",
-            waits,
+            metrics.waits.clone(),
         );
         registry.register(
             "pauses",
             "Replies in which STACKIT asked for a pause",
-            pauses,
+            metrics.pauses.clone(),
         );
         registry.register(
             "throttled",
             "Calls that were not sent because of such a pause",
-            throttled,
+            metrics.throttled.clone(),
         );
         metrics
     }
 
     pub(super) fn called(&self, operation: Operation, status: Option<StatusCode>, took: Duration) {
-        let operation = (
-            "operation",
-            operation.to_string().to_lowercase().replace(' ', "_"),
-        );
-        let status = (
-            "status",
-            status
-                .as_ref()
-                .map_or("none", StatusCode::as_str)
-                .to_owned(),
-        );
+        let name = operation.to_string().to_lowercase().replace(' ', "_");
+        let status = status.as_ref().map_or("none", StatusCode::as_str);
+        let (operation, status) = (("operation", name), ("status", status.to_owned()));
         self.requests
             .get_or_create(&[operation.clone(), status])
             .inc();

@@ -134,17 +134,11 @@ impl Request {
     }
 
     pub(super) fn list<R: Resource>() -> Self {
-        Self {
-            query: R::QUERY,
-            ..Self::new::<R>("list", Method::GET, &[])
-        }
+        Self::new::<R>("list", Method::GET, &[]).query(R::QUERY)
     }
 
     pub(super) fn get<R: Resource>(id: &str) -> Self {
-        Self {
-            query: R::QUERY,
-            ..Self::new::<R>("get", Method::GET, &[id])
-        }
+        Self::new::<R>("get", Method::GET, &[id]).query(R::QUERY)
     }
 
     pub(super) fn attachments(server: &str) -> Self {
@@ -187,6 +181,10 @@ impl Request {
         self
     }
 
+    fn query(self, query: Option<&'static str>) -> Self {
+        Self { query, ..self }
+    }
+
     fn with(mut self, body: &impl Serialize) -> Self {
         self.body = serde_json::to_value(body).ok();
         self
@@ -218,16 +216,12 @@ impl Request {
 
     /// The parts of the body that an error message must not repeat.
     pub(super) fn secrets(&self) -> Vec<Vec<u8>> {
-        let user_data = self
-            .body
-            .as_ref()
-            .and_then(|body| body.get("userData")?.as_str());
-        let decoded = user_data.and_then(|text| BASE64_STANDARD.decode(text).ok());
-        user_data
-            .map(Vec::from)
-            .into_iter()
-            .chain(decoded)
-            .collect()
+        let body = self.body.as_ref();
+        let Some(text) = body.and_then(|body| body.get("userData")?.as_str()) else {
+            return Vec::new();
+        };
+        let decoded = BASE64_STANDARD.decode(text);
+        [Vec::from(text)].into_iter().chain(decoded).collect()
     }
 }
 

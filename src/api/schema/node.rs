@@ -143,19 +143,13 @@ impl<'a> Node<'a> {
 
 /// CEL: at least one of the fields of `self` is set.
 pub fn any_set(fields: &[&str]) -> String {
-    each(fields, |field| format!("has(self.{field})"), " || ")
+    let terms = fields.iter().map(|it| format!("has(self.{it})"));
+    terms.collect::<Vec<_>>().join(" || ")
 }
 
 fn count(fields: &[&str]) -> String {
-    each(
-        fields,
-        |field| format!("(has(self.{field}) ? 1 : 0)"),
-        " + ",
-    )
-}
-
-fn each(fields: &[&str], term: fn(&&str) -> String, operator: &str) -> String {
-    fields.iter().map(term).collect::<Vec<_>>().join(operator)
+    let terms = fields.iter().map(|it| format!("(has(self.{it}) ? 1 : 0)"));
+    terms.collect::<Vec<_>>().join(" + ")
 }
 
 fn listed(fields: &[&str]) -> String {

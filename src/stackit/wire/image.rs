@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{LabelPatch, Labels, Resource};
+use super::{LabelPatch, Labels, Resource, accessors};
 use crate::omit_empty::{apply, omit_empty};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -33,17 +33,7 @@ impl Resource for Image {
     const NOUN: &str = "image";
     const COLLECTION: &str = "images";
 
-    fn id(&self) -> &str {
-        &self.id
-    }
-
-    fn labels(&self) -> &Labels {
-        &self.labels
-    }
-
-    fn state(&self) -> Option<&str> {
-        self.status.as_deref()
-    }
+    accessors!(id: id, state: status);
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{LabelPatch, Labels, Resource};
+use super::{LabelPatch, Labels, Resource, accessors};
 use crate::omit_empty::{apply, omit_empty};
 
 /// It belongs to the calling account, not to a project, and its name is its ID.
@@ -20,17 +20,7 @@ impl Resource for KeyPair {
     const REGIONAL: bool = false;
     const REUSES_IDS: bool = true;
 
-    fn id(&self) -> &str {
-        &self.name
-    }
-
-    fn labels(&self) -> &Labels {
-        &self.labels
-    }
-
-    fn state(&self) -> Option<&str> {
-        None
-    }
+    accessors!(id: name);
 }
 
 #[apply(omit_empty!)]

@@ -43,12 +43,30 @@ pub trait Resource: DeserializeOwned + Clone + PartialEq + Send + Sync + 'static
     fn id(&self) -> &str;
     fn labels(&self) -> &Labels;
     /// `None` for the kinds that have no status.
-    fn state(&self) -> Option<&str>;
+    fn state(&self) -> Option<&str> {
+        None
+    }
     /// While this resource's labels can't be changed: the ID of the volume that has the current ones.
     fn labels_kept_on(&self) -> Option<&str> {
         None
     }
 }
+
+/// The methods of [`Resource`] that only return a field.
+macro_rules! accessors {
+    (id: $id:ident $(, state: $state:ident)?) => {
+        fn id(&self) -> &str {
+            &self.$id
+        }
+        fn labels(&self) -> &Labels {
+            &self.labels
+        }
+        $(fn state(&self) -> Option<&str> {
+            self.$state.as_deref()
+        })?
+    };
+}
+use accessors;
 
 /// Skips entries that are not strings. We find our resources by label, so one such entry must not
 /// make the whole map unreadable.

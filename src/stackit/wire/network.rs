@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{LabelPatch, Labels, Resource};
+use super::{LabelPatch, Labels, Resource, accessors};
 use crate::omit_empty::{apply, omit_empty};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -23,17 +23,7 @@ impl Resource for Network {
     const NOUN: &str = "network";
     const COLLECTION: &str = "networks";
 
-    fn id(&self) -> &str {
-        &self.id
-    }
-
-    fn labels(&self) -> &Labels {
-        &self.labels
-    }
-
-    fn state(&self) -> Option<&str> {
-        self.status.as_deref()
-    }
+    accessors!(id: id, state: status);
 }
 
 /// A network's settings for one address family.

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{LabelPatch, Labels, Resource};
+use super::{LabelPatch, Labels, Resource, accessors};
 use crate::omit_empty::{apply, omit_empty};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -18,17 +18,7 @@ impl Resource for PublicIp {
     const NOUN: &str = "public IP";
     const COLLECTION: &str = "public-ips";
 
-    fn id(&self) -> &str {
-        &self.id
-    }
-
-    fn labels(&self) -> &Labels {
-        &self.labels
-    }
-
-    fn state(&self) -> Option<&str> {
-        None
-    }
+    accessors!(id: id);
 }
 
 #[apply(omit_empty!)]

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{LabelPatch, Labels, Resource};
+use super::{LabelPatch, Labels, Resource, accessors};
 use crate::omit_empty::{apply, omit_empty};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -19,17 +19,7 @@ impl Resource for SecurityGroup {
     const NOUN: &str = "security group";
     const COLLECTION: &str = "security-groups";
 
-    fn id(&self) -> &str {
-        &self.id
-    }
-
-    fn labels(&self) -> &Labels {
-        &self.labels
-    }
-
-    fn state(&self) -> Option<&str> {
-        None
-    }
+    accessors!(id: id);
 }
 
 /// A rule as STACKIT normalises it: a full port range and ICMP type 0, code 0 are absent, and the

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{LabelPatch, Labels, Resource, VolumeSource};
+use super::{LabelPatch, Labels, Resource, VolumeSource, accessors};
 use crate::omit_empty::{apply, omit_empty};
 
 /// Replies also carry the user data, which is never kept.
@@ -48,21 +48,11 @@ impl Resource for Server {
     const COLLECTION: &str = "servers";
     const QUERY: Option<&str> = Some("details=true");
 
-    fn id(&self) -> &str {
-        &self.id
-    }
-
-    fn labels(&self) -> &Labels {
-        &self.labels
-    }
+    accessors!(id: id, state: status);
 
     fn labels_kept_on(&self) -> Option<&str> {
         self.boot_volume_id()
             .filter(|_| self.state() == Some("DEALLOCATED"))
-    }
-
-    fn state(&self) -> Option<&str> {
-        self.status.as_deref()
     }
 }
 

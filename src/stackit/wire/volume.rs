@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{LabelPatch, Labels, Resource};
+use super::{LabelPatch, Labels, Resource, accessors};
 use crate::omit_empty::{apply, omit_empty};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -27,17 +27,7 @@ impl Resource for Volume {
     const NOUN: &str = "volume";
     const COLLECTION: &str = "volumes";
 
-    fn id(&self) -> &str {
-        &self.id
-    }
-
-    fn labels(&self) -> &Labels {
-        &self.labels
-    }
-
-    fn state(&self) -> Option<&str> {
-        self.status.as_deref()
-    }
+    accessors!(id: id, state: status);
 }
 
 /// What a volume is filled from.
