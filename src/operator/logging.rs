@@ -17,7 +17,7 @@ pub enum LogFormat {
 
 /// Starts logging at the level of `RUST_LOG`, or `info`.
 ///
-/// Only this crate's lines are written. Libraries log replies that they can't parse, even at `warn`,
+/// Only this crate is logged. Libraries log replies that they can't parse, even at `warn`,
 /// and a reply may be a Secret or a token. Their errors still reach the log through ours.
 pub fn start_logging(format: LogFormat) {
     let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), LevelFilter::TRACE);

@@ -96,10 +96,9 @@ pub fn set_condition(
     if old.status == new.status {
         new.last_transition_time = old.last_transition_time.clone();
     }
-    let changed =
-        (&old.status, &old.reason, &old.message) != (&new.status, &new.reason, &new.message);
+    let same = old.status == new.status && old.reason == new.reason && old.message == new.message;
     *old = new;
-    changed
+    !same
 }
 
 /// Since when the object has not been Ready. `None` if it is.

@@ -122,7 +122,7 @@ impl<R: Reconciler> Controller<R> {
             };
             tracked.generation = object.metadata.generation;
         }
-        let handled = tracked.state.as_ref().map(|c| c.handled_version);
+        let handled = tracked.state.as_ref().map(|s| s.handled_version);
         if handled != Some(object.version()) {
             self.enqueue(key);
         }

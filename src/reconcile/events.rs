@@ -1,7 +1,7 @@
 //! Kubernetes events.
 //!
 //! kube's `Recorder` isn't used: it keeps the first text of a repeated reason, and holds every
-//! event in memory for minutes. The loop publishes only on change, so there is nothing to aggregate.
+//! event in memory for minutes. The loop publishes only on change, so nothing needs aggregating.
 
 use k8s_openapi::{
     api::{core::v1::ObjectReference, events::v1::Event},

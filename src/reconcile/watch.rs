@@ -151,7 +151,7 @@ impl Reflector {
         let mut unlisted = HashMap::new();
         let mut events = pin!(events);
         while let Some(event) = events.next().await {
-            // Every attempt to list opens with `Init`, even one that fails, so it resets no backoff.
+            // Even a list that fails opens with `Init`, so that does not reset the backoff.
             if !matches!(event, Err(_) | Ok(Event::Init)) {
                 delays = backoff.build();
             }

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 
 use super::decode::{self, ListDecoder};
-use super::limiter::{CallKind, Limiter};
+use super::limiter::{Class, Limiter};
 use super::login::Session;
 use super::transport::{LIST_TIMEOUT, MAX_ITEM_BYTES, exchange, read_body, stream_body};
 use super::wire::{Attachment, MachineType, PerformanceClass, Quotas};
@@ -92,10 +92,7 @@ impl Client {
 
     /// `None` only if STACKIT answers this read with a 404.
     pub async fn get<R: Resource>(&self, scope: &Scope, id: &str) -> Result<Option<R>> {
-        match self
-            .fetch(scope, &Request::get::<R>(id), CallKind::Read)
-            .await
-        {
+        match self.fetch(scope, &Request::get::<R>(id), Class::Read).await {
             Ok(reply) => reply.resource().map(Some),
             Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
             Err(error) => Err(error),
@@ -123,19 +120,19 @@ impl Client {
             items: Vec<String>,
         }
         let reply = self
-            .fetch(scope, &Request::zones(&scope.region), CallKind::Read)
+            .fetch(scope, &Request::zones(&scope.region), Class::Read)
             .await?;
         Ok(reply.json::<Zones>()?.items)
     }
 
     pub async fn quotas(&self, scope: &Scope) -> Result<Quotas> {
         let request = Request::read("get", "quota", &["quotas"]);
-        self.fetch(scope, &request, CallKind::Read).await?.json()
+        self.fetch(scope, &request, Class::Read).await?.json()
     }
 
     pub async fn has_affinity_group(&self, scope: &Scope, id: &str) -> Result<bool> {
         let request = Request::read("get", "affinity group", &["affinity-groups", id]);
-        match self.fetch(scope, &request, CallKind::Read).await {
+        match self.fetch(scope, &request, Class::Read).await {
             Err(error) if error.kind == ErrorKind::NotFound => Ok(false),
             reply => reply.map(|_| true),
         }
@@ -147,28 +144,28 @@ impl Client {
         request: &Request,
         priority: Priority,
     ) -> Result<Reply> {
-        self.fetch(scope, request, CallKind::Write(priority)).await
+        self.fetch(scope, request, Class::Write(priority)).await
     }
 
-    async fn fetch(&self, scope: &Scope, request: &Request, kind: CallKind) -> Result<Reply> {
-        let reply = self.call(scope, request, kind).await?;
+    async fn fetch(&self, scope: &Scope, request: &Request, class: Class) -> Result<Reply> {
+        let reply = self.call(scope, request, class).await?;
         read_body(reply, MAX_ITEM_BYTES).await.map(Reply)
     }
 
     async fn items<T: DeserializeOwned>(&self, scope: &Scope, request: &Request) -> Result<Vec<T>> {
-        let reply = self.call(scope, request, CallKind::Read).await?;
+        let reply = self.call(scope, request, Class::Read).await?;
         let mut list = ListDecoder::new();
         stream_body(reply, MAX_LIST_BYTES, |chunk| list.feed(chunk)).await?;
         list.finish()
     }
 
-    async fn call(&self, scope: &Scope, request: &Request, kind: CallKind) -> Result<Response> {
+    async fn call(&self, scope: &Scope, request: &Request, class: Class) -> Result<Response> {
         let url = request.url(&self.0.connector.endpoints.iaas, scope)?;
         // A key that doesn't work should say so at once, not after waiting in the queue.
         self.session().token().await?;
         let mut is_retry = false;
         loop {
-            self.admit(kind).await?;
+            self.admit(class).await?;
             let session = self.session();
             let token = session.token().await?;
             let token = token.as_deref().map(ExposeSecret::expose_secret);
@@ -186,10 +183,10 @@ impl Client {
         }
     }
 
-    async fn admit(&self, kind: CallKind) -> Result<()> {
+    async fn admit(&self, class: Class) -> Result<()> {
         let metrics = &self.0.connector.metrics;
         let queued = Instant::now();
-        let admitted = self.0.limiter.admit(kind).await;
+        let admitted = self.0.limiter.admit(class).await;
         metrics.waits.observe(queued.elapsed().as_secs_f64());
         metrics.throttled.inc_by(admitted.is_err().into());
         admitted

@@ -19,8 +19,9 @@ pub enum Priority {
     Normal,
 }
 
+/// Which queue a call waits in.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum CallKind {
+pub(super) enum Class {
     Read,
     Write(Priority),
 }
@@ -63,13 +64,13 @@ impl Limiter {
         *until = (Instant::now() + wait).max(*until);
     }
 
-    pub async fn admit(&self, kind: CallKind) -> Result<()> {
-        let _turn = match kind {
-            CallKind::Write(Priority::Urgent) => None,
-            CallKind::Write(Priority::Normal) => {
+    pub async fn admit(&self, class: Class) -> Result<()> {
+        let _turn = match class {
+            Class::Write(Priority::Urgent) => None,
+            Class::Write(Priority::Normal) => {
                 Some((self.writes.lock().await, self.ordinary.lock().await))
             }
-            CallKind::Read => Some((self.reads.lock().await, self.ordinary.lock().await)),
+            Class::Read => Some((self.reads.lock().await, self.ordinary.lock().await)),
         };
         let mut full_at = self.full_at.lock().await;
         // A pause may begin while this sleeps.
@@ -109,19 +110,19 @@ mod tests {
     use super::*;
 
     const INTERVAL: Duration = Duration::from_millis(100);
-    const WRITE: CallKind = CallKind::Write(Priority::Normal);
-    const URGENT: CallKind = CallKind::Write(Priority::Urgent);
+    const WRITE: Class = Class::Write(Priority::Normal);
+    const URGENT: Class = Class::Write(Priority::Urgent);
 
     /// The order in which calls that queue up behind an empty bucket go out.
-    async fn served(queue: Vec<CallKind>) -> Vec<CallKind> {
+    async fn served(queue: Vec<Class>) -> Vec<Class> {
         let limiter = Arc::new(Limiter::new(INTERVAL));
         for _ in 0..10 {
-            limiter.admit(CallKind::Read).await.unwrap();
+            limiter.admit(Class::Read).await.unwrap();
         }
         let mut calls = tokio::task::JoinSet::new();
-        for kind in queue {
+        for class in queue {
             let limiter = limiter.clone();
-            calls.spawn(async move { limiter.admit(kind).await.map(|()| kind).unwrap() });
+            calls.spawn(async move { limiter.admit(class).await.map(|()| class).unwrap() });
             tokio::task::yield_now().await;
         }
         calls.join_all().await
@@ -138,15 +139,14 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn an_urgent_write_passes_a_long_queue() {
-        let order =
-            served([vec![WRITE; 50], vec![CallKind::Read; 50], vec![URGENT]].concat()).await;
-        assert_eq!(order.iter().position(|kind| *kind == URGENT), Some(1));
+        let order = served([vec![WRITE; 50], vec![Class::Read; 50], vec![URGENT]].concat()).await;
+        assert_eq!(order.iter().position(|class| *class == URGENT), Some(1));
     }
 
     #[tokio::test(start_paused = true)]
     async fn reads_and_writes_take_turns_however_many_wait() {
-        let order = served([vec![CallKind::Read; 50], vec![WRITE; 3]].concat()).await;
-        assert_eq!(order[..6], [CallKind::Read, WRITE].repeat(3));
+        let order = served([vec![Class::Read; 50], vec![WRITE; 3]].concat()).await;
+        assert_eq!(order[..6], [Class::Read, WRITE].repeat(3));
     }
 
     #[tokio::test(start_paused = true)]

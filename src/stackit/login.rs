@@ -158,11 +158,7 @@ impl Session {
         }
 
         let fields = self.form().await?;
-        let form = Vec::from_iter(
-            fields
-                .iter()
-                .map(|(name, value)| (*name, value.expose_secret())),
-        );
+        let form: Vec<_> = fields.iter().map(|(k, v)| (k, v.expose_secret())).collect();
         let request = self.connector.http.post(endpoint.clone()).form(&form);
         let assertion = || Vec::from_iter(form.last().map(|(_, proof)| Vec::from(*proof)));
         let reply = exchange(request, LOG_IN, &self.connector.metrics, assertion).await?;
