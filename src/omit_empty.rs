@@ -1,4 +1,4 @@
-//! How our types are written as JSON: a field that says nothing is left out.
+//! How our types are written as JSON: names are in camel case, and an empty field is left out.
 
 pub(crate) use macro_rules_attribute::apply;
 
@@ -10,4 +10,25 @@ macro_rules_attribute::attribute_alias! {
         Labels => #[serde(skip_serializing_if = "Labels::is_empty")],
         LabelPatch => #[serde(skip_serializing_if = "LabelPatch::is_empty")],
     )];
+
+    // A struct within a spec or a status.
+    #[apply(api_struct!)] =
+        #[crate::omit_empty::apply(crate::omit_empty::omit_empty!)]
+        #[derive(Clone, Debug, Default, PartialEq)]
+        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(rename_all = "camelCase")];
+
+    // The spec of one of our kinds. A `#[kube]` attribute below it names the kind.
+    #[apply(custom_resource!)] =
+        #[crate::omit_empty::apply(crate::omit_empty::omit_empty!)]
+        #[derive(kube::CustomResource, Clone, Debug, PartialEq)]
+        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[kube(group = "compute.sostackit.dev", version = "v1alpha1", derive = "PartialEq")]
+        #[serde(rename_all = "camelCase")];
+
+    // The body of a request to STACKIT.
+    #[apply(request_body!)] =
+        #[crate::omit_empty::apply(crate::omit_empty::omit_empty!)]
+        #[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
+        #[serde(rename_all = "camelCase")];
 }

@@ -6,12 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{DEFAULT_REGION, schema::is};
-use crate::omit_empty::{apply, omit_empty};
+use crate::omit_empty::{api_struct, apply};
 
 /// The fields of every leaf kind.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct CommonSpec {
     /// UUID of the STACKIT project. Cannot be changed.
     #[schemars(transform = is::uuid)]

@@ -1,7 +1,7 @@
 //! What a machine has decided about its children's cloud resources. It is a stored format.
 //!
-//! A machine's leaf never decides by itself to destroy anything. It waits for an [`Order`] here, given for the
-//! latest generations of the machine and of its template.
+//! A machine's leaf never decides by itself to destroy anything. It waits for an [`Order`] here,
+//! given for the latest generations of the machine and of its template.
 
 use std::collections::BTreeMap;
 use std::ops::Not;
@@ -11,12 +11,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Built, DeletionPolicy, ObjectRef};
-use crate::omit_empty::{apply, omit_empty};
+use crate::omit_empty::{api_struct, apply, omit_empty};
 
 /// What the machine asks for its children's cloud resources.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct Disposal {
     /// The machine's generation that this was worked out for.
     pub generation: i64,
@@ -47,9 +45,7 @@ impl TemplateVersion {
 }
 
 /// What the machine asks for one child's cloud resource.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct ChildDisposal {
     /// The last policy that could be worked out.
     pub policy: DeletionPolicy,

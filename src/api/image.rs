@@ -1,21 +1,18 @@
 //! Image: a disk image that is looked up, imported from a URL or uploaded by hand.
 
-use kube::{CustomResource, CustomResourceExt};
+use kube::CustomResourceExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::fields::{Fields, Form, field};
 use super::schema::{Column, Node, any_set, is, valid};
 use super::{CommonSpec, LeafInfo, Progress, Record, Redacted, common::non_blank, kind::leaf_kind};
-use crate::omit_empty::{apply, omit_empty};
+use crate::omit_empty::{api_struct, apply, custom_resource};
 
 /// A disk image on STACKIT: found by `lookup`, imported from `source`, or else registered for an
 /// upload by hand.
-#[apply(omit_empty!)]
-#[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[kube(group = "compute.sostackit.dev", version = "v1alpha1", kind = "Image")]
-#[kube(namespaced, status = "ImageStatus", derive = "PartialEq")]
-#[serde(rename_all = "camelCase")]
+#[apply(custom_resource!)]
+#[kube(kind = "Image", namespaced, status = "ImageStatus")]
 pub struct ImageSpec {
     #[serde(flatten)]
     pub common: CommonSpec,
@@ -82,9 +79,7 @@ pub enum ChecksumAlgorithm {
 }
 
 /// How servers run an image. Unset fields keep STACKIT's defaults.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct ImageConfig {
     /// CPU architecture: `x86` or `arm64`.
     #[serde(default, deserialize_with = "non_blank")]
@@ -127,9 +122,7 @@ pub struct ImageConfig {
 }
 
 /// What an image must match. Needs `name` or `distro`.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct ImageLookup {
     /// The image's exact name, such as `Ubuntu 24.04`.
     #[schemars(transform = is::search_term)]
@@ -146,9 +139,7 @@ pub struct ImageLookup {
 }
 
 /// A file to import.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct ImageSource {
     /// URL of the file. It must be https and public, unless the operator allows its host.
     #[schemars(transform = is::url)]
@@ -159,9 +150,7 @@ pub struct ImageSource {
 }
 
 /// The image as last observed.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct ImageStatus {
     #[serde(flatten)]
     pub progress: Progress,
@@ -180,8 +169,7 @@ pub struct ImageStatus {
 }
 
 /// Progress of a copy from a URL to STACKIT.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct UploadStatus {
     /// Bytes sent so far.
     pub sent_bytes: i64,

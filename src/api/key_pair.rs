@@ -1,25 +1,16 @@
 //! KeyPair: an SSH public key.
 
-use kube::{CustomResource, CustomResourceExt};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use kube::CustomResourceExt;
 
 use super::fields::{Fields, Form, field};
 use super::schema::{Column, Node, is, valid};
 use super::{CommonSpec, LeafInfo, Progress, Record, kind::leaf_kind};
-use crate::omit_empty::{apply, omit_empty};
+use crate::omit_empty::{api_struct, apply, custom_resource};
 
 /// An SSH public key on STACKIT. It belongs to the service account, and its name is its ID, so
 /// `existingId` and `importId` take a name.
-#[apply(omit_empty!)]
-#[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[kube(
-    group = "compute.sostackit.dev",
-    version = "v1alpha1",
-    kind = "KeyPair"
-)]
-#[kube(namespaced, status = "KeyPairStatus", derive = "PartialEq")]
-#[serde(rename_all = "camelCase")]
+#[apply(custom_resource!)]
+#[kube(kind = "KeyPair", namespaced, status = "KeyPairStatus")]
 pub struct KeyPairSpec {
     #[serde(flatten)]
     pub common: CommonSpec,
@@ -32,9 +23,7 @@ pub struct KeyPairSpec {
 }
 
 /// The key pair as last observed.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct KeyPairStatus {
     #[serde(flatten)]
     pub progress: Progress,

@@ -2,10 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use kube::CustomResource;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use super::limits::{MAX_OVERRIDES, MAX_RULES, MAX_VOLUMES};
 use super::{
     DeletionPolicy, FirewallRule, Kind, MachineBootVolume, MachineImage, MachineNetwork,
@@ -13,27 +9,16 @@ use super::{
     StackitMachineStatus, TemplateRef, UpdatePolicy, UserDataSource, common::non_blank,
     kind::status_accessors, schema::is,
 };
-use crate::omit_empty::{apply, omit_empty};
+use crate::omit_empty::{apply, custom_resource};
 
 /// Size in GB of a boot disk that names none.
 pub const DEFAULT_BOOT_VOLUME_GB: i64 = 32;
 
 /// A virtual machine on STACKIT, with its network, disks, address, firewall and key.
 // No field has a schema default, which would hide the value in a template's `defaults`.
-#[apply(omit_empty!)]
-#[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[kube(
-    group = "compute.sostackit.dev",
-    version = "v1alpha1",
-    kind = "StackitMachine"
-)]
-#[kube(
-    namespaced,
-    status = "StackitMachineStatus",
-    derive = "PartialEq",
-    shortname = "svm"
-)]
-#[serde(rename_all = "camelCase")]
+#[apply(custom_resource!)]
+#[kube(kind = "StackitMachine", namespaced)]
+#[kube(status = "StackitMachineStatus", shortname = "svm")]
 pub struct StackitMachineSpec {
     /// UUID of the STACKIT project. Cannot be changed.
     #[schemars(transform = is::uuid)]

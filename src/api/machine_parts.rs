@@ -1,17 +1,13 @@
 //! The nested fields of a StackitMachine's spec.
 
 use json_patch::PatchOperation;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{DeletionPolicy, DiskFormat, ObjectRef, Subnet, VolumeSource, schema::is};
-use crate::omit_empty::{apply, omit_empty};
+use crate::omit_empty::{api_struct, apply};
 
 /// Exactly one of `name`, `id`, `ref` and `url`.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct MachineImage {
     /// Name of an image, such as `Ubuntu 24.04`. It is resolved once, then pinned.
     #[schemars(transform = is::search_term)]
@@ -32,9 +28,7 @@ pub struct MachineImage {
 }
 
 /// A machine's boot disk.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct MachineBootVolume {
     /// Size in GB. Default: 32, or what an imported disk has. It can only grow.
     #[schemars(transform = is::disk_size)]
@@ -50,9 +44,7 @@ pub struct MachineBootVolume {
 }
 
 /// One of `id`, `ref`, or settings for a network of the machine's own.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct MachineNetwork {
     /// UUID of a network to join. A change needs a new server.
     #[schemars(transform = is::uuid)]
@@ -76,9 +68,7 @@ pub struct MachineNetwork {
 }
 
 /// A data disk.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct MachineVolume {
     /// Identifies the disk: the same name on a machine of the same name gets the same disk.
     #[schemars(transform = is::dns_label)]
@@ -101,9 +91,7 @@ pub struct MachineVolume {
 }
 
 /// Incoming traffic to allow.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct FirewallRule {
     /// The addresses that may connect, in CIDR notation. `0.0.0.0/0` is everyone.
     #[schemars(transform = is::cidr)]
@@ -129,9 +117,7 @@ pub struct FirewallRule {
 }
 
 /// At most one of `publicKey`, `generate` and `keypairName`.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct MachineSsh {
     /// An RSA, Ed25519 or ECDSA key in OpenSSH format.
     #[schemars(transform = is::public_key)]
@@ -144,8 +130,7 @@ pub struct MachineSsh {
 }
 
 /// Names a MachineTemplate and gives its parameters.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct TemplateRef {
     /// Name of the MachineTemplate.
     #[schemars(transform = is::object_name)]
@@ -157,9 +142,7 @@ pub struct TemplateRef {
 }
 
 /// A patch for the rendered children of one kind.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct Override {
     /// Kind of the children to patch, such as `Server`.
     #[schemars(length(min = 1, max = 63))]

@@ -6,13 +6,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Built, Disposal, Progress};
-use crate::omit_empty::{apply, omit_empty};
+use crate::omit_empty::{api_struct, apply};
 
 /// The machine as last observed. Beside the usual conditions it has one for each step:
 /// `Rendered`, `Applied` and `ResourcesReady`.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct StackitMachineStatus {
     #[serde(flatten)]
     pub progress: Progress,
@@ -37,9 +35,7 @@ pub struct StackitMachineStatus {
 }
 
 /// The template that a machine's children were last made from.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct AppliedTemplate {
     /// Name of the MachineTemplate.
     pub name: String,
@@ -71,9 +67,7 @@ pub enum AddressType {
 }
 
 /// A report on one child.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct ResourceStatus {
     /// The child.
     pub resource: ResourceRef,

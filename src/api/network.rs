@@ -1,24 +1,15 @@
 //! Network: a private network.
 
-use kube::{CustomResource, CustomResourceExt};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use kube::CustomResourceExt;
 
 use super::fields::{Fields, field};
 use super::schema::{Column, Node, is, valid};
 use super::{CommonSpec, LeafInfo, Progress, Record, common::non_blank, kind::leaf_kind};
-use crate::omit_empty::{apply, omit_empty};
+use crate::omit_empty::{api_struct, apply, custom_resource};
 
 /// A private network on STACKIT.
-#[apply(omit_empty!)]
-#[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[kube(
-    group = "compute.sostackit.dev",
-    version = "v1alpha1",
-    kind = "Network"
-)]
-#[kube(namespaced, status = "NetworkStatus", derive = "PartialEq")]
-#[serde(rename_all = "camelCase")]
+#[apply(custom_resource!)]
+#[kube(kind = "Network", namespaced, status = "NetworkStatus")]
 pub struct NetworkSpec {
     #[serde(flatten)]
     pub common: CommonSpec,
@@ -45,9 +36,7 @@ pub struct NetworkSpec {
 }
 
 /// The addresses of one IP family.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct Subnet {
     /// Length of a prefix that STACKIT picks. Excludes `prefix`. Create-only.
     pub prefix_length: Option<i64>,
@@ -65,9 +54,7 @@ pub struct Subnet {
 }
 
 /// The network as last observed.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct NetworkStatus {
     #[serde(flatten)]
     pub progress: Progress,

@@ -1,24 +1,15 @@
 //! PublicIp: an address that the internet can reach.
 
-use kube::{CustomResource, CustomResourceExt};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use kube::CustomResourceExt;
 
 use super::fields::Fields;
 use super::schema::{Column, Node, is, valid};
 use super::{CommonSpec, LeafInfo, ObjectRef, Progress, Record, Reference, kind::leaf_kind};
-use crate::omit_empty::{apply, omit_empty};
+use crate::omit_empty::{api_struct, apply, custom_resource};
 
 /// A public IPv4 address on STACKIT.
-#[apply(omit_empty!)]
-#[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[kube(
-    group = "compute.sostackit.dev",
-    version = "v1alpha1",
-    kind = "PublicIp"
-)]
-#[kube(namespaced, status = "PublicIpStatus", derive = "PartialEq")]
-#[serde(rename_all = "camelCase")]
+#[apply(custom_resource!)]
+#[kube(kind = "PublicIp", namespaced, status = "PublicIpStatus")]
 pub struct PublicIpSpec {
     #[serde(flatten)]
     pub common: CommonSpec,
@@ -30,9 +21,7 @@ pub struct PublicIpSpec {
 }
 
 /// The address as last observed.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct PublicIpStatus {
     #[serde(flatten)]
     pub progress: Progress,
@@ -50,7 +39,6 @@ fn references(spec: &PublicIpSpec) -> impl Iterator<Item = Reference> {
     Reference::each("Server", &spec.server_ref)
 }
 
-#[rustfmt::skip]
 const FIELDS: Fields = Fields {
     in_place: &["serverRef", "importFromServer"],
     grow_only: &[],

@@ -1,24 +1,17 @@
 //! SecurityGroup: a set of firewall rules.
 
-use kube::{CustomResource, CustomResourceExt};
+use kube::CustomResourceExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::fields::{Fields, field};
 use super::schema::{Column, Node, is, valid};
 use super::{CommonSpec, LeafInfo, Progress, Record, kind::leaf_kind, limits::MAX_RULES};
-use crate::omit_empty::{apply, omit_empty};
+use crate::omit_empty::{api_struct, apply, custom_resource};
 
 /// A security group on STACKIT.
-#[apply(omit_empty!)]
-#[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[kube(
-    group = "compute.sostackit.dev",
-    version = "v1alpha1",
-    kind = "SecurityGroup"
-)]
-#[kube(namespaced, status = "SecurityGroupStatus", derive = "PartialEq")]
-#[serde(rename_all = "camelCase")]
+#[apply(custom_resource!)]
+#[kube(kind = "SecurityGroup", namespaced, status = "SecurityGroupStatus")]
 pub struct SecurityGroupSpec {
     #[serde(flatten)]
     pub common: CommonSpec,
@@ -36,9 +29,7 @@ pub struct SecurityGroupSpec {
 }
 
 /// Traffic to allow. Needs exactly one of `cidr` and `remoteSecurityGroupId`.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct SecurityGroupRule {
     /// Whether the rule is for incoming or outgoing traffic.
     #[serde(default)]
@@ -78,9 +69,7 @@ pub enum Direction {
 }
 
 /// The security group as last observed.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct SecurityGroupStatus {
     #[serde(flatten)]
     pub progress: Progress,
@@ -90,7 +79,6 @@ pub struct SecurityGroupStatus {
     pub security_group_id: Option<String>,
 }
 
-#[rustfmt::skip]
 const FIELDS: Fields = Fields {
     in_place: &["name", "description", "rules"],
     grow_only: &[],

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kube::{CustomResource, CustomResourceExt};
+use kube::CustomResourceExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -14,14 +14,11 @@ use super::{
     CommonSpec, LeafInfo, ObjectRef, Progress, Record, Redacted, Reference, common::non_blank,
     digest, kind::leaf_kind,
 };
-use crate::omit_empty::{apply, omit_empty};
+use crate::omit_empty::{api_struct, apply, custom_resource};
 
 /// A server on STACKIT.
-#[apply(omit_empty!)]
-#[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[kube(group = "compute.sostackit.dev", version = "v1alpha1", kind = "Server")]
-#[kube(namespaced, status = "ServerStatus", derive = "PartialEq")]
-#[serde(rename_all = "camelCase")]
+#[apply(custom_resource!)]
+#[kube(kind = "Server", namespaced, status = "ServerStatus")]
 pub struct ServerSpec {
     #[serde(flatten)]
     pub common: CommonSpec,
@@ -104,9 +101,7 @@ pub fn server_build(spec: &Value) -> String {
 }
 
 /// A boot volume that STACKIT makes along with the server.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct ServerBootVolume {
     /// Size in GB. Ignored with `bootVolumeRef`. Create-only.
     #[schemars(transform = is::disk_size)]
@@ -120,9 +115,7 @@ pub struct ServerBootVolume {
 }
 
 /// One key of a Secret or of a ConfigMap.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct UserDataSource {
     /// A key of a Secret in this namespace.
     pub secret_key_ref: Option<KeyRef>,
@@ -147,8 +140,7 @@ impl UserDataSource {
 }
 
 /// Names one key of an object in the same namespace.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct KeyRef {
     /// Name of the object.
     #[schemars(transform = is::object_name)]
@@ -176,9 +168,7 @@ pub enum UpdatePolicy {
 }
 
 /// The server as last observed.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct ServerStatus {
     #[serde(flatten)]
     pub progress: Progress,
@@ -210,9 +200,7 @@ pub struct ServerStatus {
 }
 
 /// What a server had when it was imported, or was given by somebody else.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct Inherited {
     /// Its host name.
     pub name: Option<String>,
@@ -229,9 +217,7 @@ pub struct Inherited {
 }
 
 /// A network interface.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct NicStatus {
     /// UUID of the interface.
     pub nic_id: Option<String>,

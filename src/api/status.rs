@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Built, schema::is};
-use crate::omit_empty::{apply, omit_empty};
+use crate::omit_empty::{api_struct, apply, omit_empty};
 
 /// How far the operator has come with an object.
 #[apply(omit_empty!)]
@@ -56,9 +56,7 @@ impl Progress {
 }
 
 /// What a leaf remembers about its cloud resource.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct Record {
     /// The resource's state, in STACKIT's words.
     pub state: Option<String>,

@@ -1,25 +1,17 @@
 //! MachineTemplate: a platform team's own kind of machine.
 
-use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::limits::{MAX_GENERATED, MAX_TEMPLATE_LENGTH};
 use super::{Kind, Progress, Reference, kind::status_accessors, schema::is};
-use crate::omit_empty::{apply, omit_empty};
+use crate::omit_empty::{api_struct, apply, custom_resource};
 
 /// Defaults and further children for the machines that name it. Whoever writes one acts with the
 /// operator's rights.
-#[apply(omit_empty!)]
-#[derive(CustomResource, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[kube(
-    group = "compute.sostackit.dev",
-    version = "v1alpha1",
-    kind = "MachineTemplate"
-)]
-#[kube(status = "MachineTemplateStatus", derive = "PartialEq")]
-#[serde(rename_all = "camelCase")]
+#[apply(custom_resource!)]
+#[kube(kind = "MachineTemplate", status = "MachineTemplateStatus")]
 pub struct MachineTemplateSpec {
     /// JSON Schema of a machine's `template.values`. Its defaults are applied.
     #[serde(default)]
@@ -54,23 +46,8 @@ fn default_max_unavailable() -> i64 {
     1
 }
 
-impl Default for MachineTemplateSpec {
-    fn default() -> Self {
-        Self {
-            parameters: None,
-            generate: Vec::new(),
-            defaults: None,
-            resources: None,
-            builtin: default_builtin(),
-            max_unavailable: default_max_unavailable(),
-            allow_overrides: false,
-        }
-    }
-}
-
 /// A secret that is made for each machine.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct GeneratedValue {
     /// Its key in the Secret, and its name under `generated` in the template.
     #[schemars(transform = is::data_key)]
@@ -88,9 +65,7 @@ pub enum GeneratedType {
 }
 
 /// Whether the template compiles, and how far its machines have followed it.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct MachineTemplateStatus {
     #[serde(flatten)]
     pub progress: Progress,
@@ -99,9 +74,7 @@ pub struct MachineTemplateStatus {
 }
 
 /// Progress of a template's edit over its machines.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct Rollout {
     /// A digest of the template's spec, apart from `maxUnavailable`.
     pub revision: String,

@@ -1,6 +1,6 @@
 //! Volume: a block storage disk.
 
-use kube::{CustomResource, CustomResourceExt};
+use kube::CustomResourceExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -10,14 +10,11 @@ use super::{
     CommonSpec, LeafInfo, ObjectRef, Progress, Record, Reference, common::non_blank,
     kind::leaf_kind,
 };
-use crate::omit_empty::{apply, omit_empty};
+use crate::omit_empty::{api_struct, apply, custom_resource};
 
 /// A block storage disk on STACKIT.
-#[apply(omit_empty!)]
-#[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[kube(group = "compute.sostackit.dev", version = "v1alpha1", kind = "Volume")]
-#[kube(namespaced, status = "VolumeStatus", derive = "PartialEq")]
-#[serde(rename_all = "camelCase")]
+#[apply(custom_resource!)]
+#[kube(kind = "Volume", namespaced, status = "VolumeStatus")]
 pub struct VolumeSpec {
     #[serde(flatten)]
     pub common: CommonSpec,
@@ -82,9 +79,7 @@ impl VolumeSourceType {
 }
 
 /// The volume as last observed.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
+#[apply(api_struct!)]
 pub struct VolumeStatus {
     #[serde(flatten)]
     pub progress: Progress,
@@ -106,7 +101,6 @@ fn references(spec: &VolumeSpec) -> impl Iterator<Item = Reference> {
     Reference::each("Image", &spec.image_ref)
 }
 
-#[rustfmt::skip]
 const FIELDS: Fields = Fields {
     in_place: &["name", "bootable", "description", "importFromServer"],
     grow_only: &["size"],

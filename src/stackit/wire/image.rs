@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{LabelPatch, Labels, Resource, accessors};
-use crate::omit_empty::{apply, omit_empty};
+use crate::omit_empty::{apply, omit_empty, request_body};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -63,9 +63,7 @@ pub struct ImageConfig {
     pub virtio_scsi: Option<bool>,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct NewImage {
     pub name: String,
     pub labels: Labels,
@@ -85,9 +83,7 @@ pub struct CreatedImage {
     pub upload_url: String,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct ImagePatch {
     pub name: Option<String>,
     pub labels: LabelPatch,

@@ -1,7 +1,7 @@
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::{LabelPatch, Labels, Resource, accessors};
-use crate::omit_empty::{apply, omit_empty};
+use crate::omit_empty::{apply, request_body};
 
 /// It belongs to the calling account, not to a project, and its name is its ID.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -23,18 +23,14 @@ impl Resource for KeyPair {
     accessors!(id: name);
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct NewKeyPair {
     pub name: String,
     pub labels: Labels,
     pub public_key: String,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct KeyPairPatch {
     pub labels: LabelPatch,
 }

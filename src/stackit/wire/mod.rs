@@ -46,7 +46,7 @@ pub trait Resource: DeserializeOwned + Clone + PartialEq + Send + Sync + 'static
     fn state(&self) -> Option<&str> {
         None
     }
-    /// While this resource's labels can't be changed: the ID of the volume that has the current ones.
+    /// While its labels can't be changed: the ID of the volume that has the current ones.
     fn labels_kept_on(&self) -> Option<&str> {
         None
     }

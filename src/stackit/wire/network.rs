@@ -1,7 +1,7 @@
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::{LabelPatch, Labels, Resource, accessors};
-use crate::omit_empty::{apply, omit_empty};
+use crate::omit_empty::{apply, request_body};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -37,9 +37,7 @@ pub struct NetworkFamily {
     pub vpc_network_range_id: Option<String>,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct NewNetwork {
     pub name: String,
     pub labels: Labels,
@@ -52,9 +50,7 @@ pub struct NewNetwork {
 }
 
 /// Needs exactly one of `prefix` and `prefix_length`.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct NewNetworkFamily {
     pub prefix: Option<String>,
     pub prefix_length: Option<i64>,
@@ -65,9 +61,7 @@ pub struct NewNetworkFamily {
     pub vpc_network_range_id: Option<String>,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct NetworkPatch {
     pub name: Option<String>,
     pub labels: LabelPatch,
@@ -78,9 +72,7 @@ pub struct NetworkPatch {
     pub ipv6: Option<NetworkFamilyPatch>,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct NetworkFamilyPatch {
     pub gateway: Option<Option<String>>,
     pub nameservers: Option<Vec<String>>,

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{LabelPatch, Labels, Resource, accessors};
-use crate::omit_empty::{apply, omit_empty};
+use crate::omit_empty::{apply, request_body};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -60,9 +60,7 @@ pub struct IcmpParameters {
     pub code: i64,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct NewSecurityGroup {
     pub name: String,
     pub labels: Labels,
@@ -70,18 +68,14 @@ pub struct NewSecurityGroup {
     pub stateful: Option<bool>,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct SecurityGroupPatch {
     pub name: Option<String>,
     pub labels: LabelPatch,
     pub description: Option<String>,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct NewRule {
     /// `ingress` or `egress`.
     pub direction: String,

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{LabelPatch, Labels, Resource, VolumeSource, accessors};
-use crate::omit_empty::{apply, omit_empty};
+use crate::omit_empty::{apply, omit_empty, request_body};
 
 /// Replies also carry the user data, which is never kept.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -112,9 +112,7 @@ pub struct Networking {
     pub network_id: String,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct NewBootVolume {
     /// An `image`, which needs `size`, or an existing `volume`.
     pub source: VolumeSource,
@@ -123,9 +121,7 @@ pub struct NewBootVolume {
     pub delete_on_termination: Option<bool>,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct ServerPatch {
     pub name: Option<String>,
     pub labels: LabelPatch,

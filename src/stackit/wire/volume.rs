@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{LabelPatch, Labels, Resource, accessors};
-use crate::omit_empty::{apply, omit_empty};
+use crate::omit_empty::{apply, request_body};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -40,9 +40,7 @@ pub struct VolumeSource {
     pub kind: String,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct NewVolume {
     pub name: Option<String>,
     pub labels: Labels,
@@ -54,9 +52,7 @@ pub struct NewVolume {
     pub source: Option<VolumeSource>,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct VolumePatch {
     pub name: Option<String>,
     pub labels: LabelPatch,
