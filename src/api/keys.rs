@@ -1,13 +1,13 @@
 //! Names that are stored in clusters and in the cloud. Changing one strands existing objects.
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
-
 /// The API group of every kind.
 pub const GROUP: &str = "compute.sostackit.dev";
 /// The API version of every kind.
 pub const VERSION: &str = "v1alpha1";
 /// The field manager of every write.
 pub const FIELD_MANAGER: &str = "stackit-machine";
+/// The region of an object that names none.
+pub const DEFAULT_REGION: &str = "eu01";
 /// Starts the cloud labels that identify a resource. Users cannot set such a label.
 pub const CLOUD_LABEL_PREFIX: &str = "sostackit.dev.";
 
@@ -50,9 +50,4 @@ pub const PROTECTION_FINALIZER: &str = "compute.sostackit.dev/protection";
 /// The finalizer of a kind, spelled as stackit-compute-operator spells it.
 pub fn finalizer(kind: &str) -> String {
     format!("{GROUP}/{}-finalizer", kind.to_lowercase())
-}
-
-/// Whether an owner is a StackitMachine.
-pub fn is_machine(owner: &OwnerReference) -> bool {
-    owner.kind == "StackitMachine" && owner.api_version.split('/').next() == Some(GROUP)
 }

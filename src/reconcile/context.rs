@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
-use kube::{Api, Client, api::ApiResource};
+use kube::{Api, Client, api::ApiResource, api::ObjectMeta};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -88,12 +88,12 @@ impl Context {
         watch::api(self.client.clone(), resource, namespace)
     }
 
-    pub fn watches_namespace(&self, namespace: &str) -> bool {
-        self.namespaces.is_empty() || self.namespaces.iter().any(|watched| watched == namespace)
+    pub(super) fn api_for<K: Kind>(&self, object: &ObjectMeta) -> Api<Stored> {
+        self.api(&ApiResource::erase::<K>(&()), object.namespace.as_deref())
     }
 
     /// Whether a kind's CRD is being deleted, or gone. That deletes every object of the kind, which
-    /// nobody means as an order to the cloud. Read uncached.
+    /// must not delete their cloud resources. Read uncached.
     pub async fn crd_is_going<K: Kind>(&self) -> Step<bool> {
         self.crd_of_is_going(&K::plural(&())).await
     }

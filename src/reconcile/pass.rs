@@ -1,4 +1,4 @@
-//! One look at one object.
+//! A pass: one run of a reconciler over one object.
 
 use std::sync::{
     Arc,
@@ -6,14 +6,14 @@ use std::sync::{
 };
 
 use kube::{
-    Api, ResourceExt,
-    api::{ApiResource, ObjectMeta, Patch, PatchParams},
+    ResourceExt,
+    api::{ObjectMeta, Patch, PatchParams},
 };
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::{
-    Awaited, Blocked, Cache, Context, ObjectKey, Step, Stored, Topic, Waker, events::Notice,
+    Awaited, Blocked, Cache, Context, ObjectKey, Step, Stored, Topic, Waker, events::PendingEvent,
 };
 use crate::api::{Kind, Reason, keys};
 
@@ -31,7 +31,7 @@ pub struct Pass<K: Kind, M: ?Sized> {
     pub(super) status_write_failed: bool,
     /// The latest resource version that holds nothing new for this pass.
     pub(super) handled_version: u128,
-    pub(super) notices: Vec<Notice>,
+    pub(super) events: Vec<PendingEvent>,
     pub(super) protected: Arc<AtomicBool>,
     pub memory: M,
 }
@@ -92,12 +92,12 @@ impl<K: Kind, M: ?Sized> Pass<K, M> {
 
     /// Publishes a Normal event when the pass ends.
     pub fn announce(&mut self, reason: impl ToString, message: impl Into<String>) {
-        self.notices.push(Notice::normal(reason, message));
+        self.events.push(PendingEvent::normal(reason, message));
     }
 
     /// Publishes a Warning event when the pass ends. The caller keeps it from repeating.
     pub fn warn(&mut self, reason: impl ToString, message: impl Into<String>) {
-        self.notices.push(Notice::warning(reason, message));
+        self.events.push(PendingEvent::warning(reason, message));
     }
 
     /// Lets this pass finish if the operator is asked to stop. Other passes are dropped.
@@ -137,7 +137,8 @@ impl<K: Kind, M: ?Sized> Pass<K, M> {
             "finalizers": finalizers,
             "annotations": annotations.collect::<Value>(),
         }}));
-        let reply = self.api().patch(self.name(), &params(), &patch).await;
+        let api = self.context.api_for::<K>(self.object.meta());
+        let reply = api.patch(self.name(), &params(), &patch).await;
         let written = reply.map_err(outdated_if_gone)?;
         self.object.meta_mut().clone_from(&written.metadata);
         self.take_reply(written);
@@ -151,9 +152,9 @@ impl<K: Kind, M: ?Sized> Pass<K, M> {
         }
         let status = self.object.status_mut().clone();
         let guard = match self.object.meta().namespace {
-            // Not the version: an edit must not cost us a cloud ID.
+            // Not the resource version: a conflict with a spec edit would lose a new cloud ID.
             Some(_) => json!({"op": "test", "path": "/metadata/uid", "value": self.object.uid()}),
-            // Operators that split the namespaces between them all report on this one.
+            // Operators that serve different namespaces all write to a cluster-scoped object.
             None => {
                 let version = self.handled_version.to_string();
                 json!({"op": "replace", "path": "/metadata/resourceVersion", "value": version})
@@ -161,14 +162,15 @@ impl<K: Kind, M: ?Sized> Pass<K, M> {
         };
         let write = json!({"op": "add", "path": "/status", "value": status});
         let patch = Patch::<()>::Json(serde_json::from_value(json!([guard, write]))?);
-        let (api, params) = (self.api(), params());
-        let reply = api.patch_status(self.name(), &params, &patch).await;
+        let api = self.context.api_for::<K>(self.object.meta());
+        let reply = api.patch_status(self.name(), &params(), &patch).await;
         self.status_write_failed = reply.is_err();
         self.take_reply(reply.map_err(outdated_if_gone)?);
         self.saved_status = status;
         Ok(())
     }
 
+    /// Caches the reply to our write. If nobody else changed the object, it causes no new pass.
     fn take_reply(&mut self, written: Stored) {
         let ours = ObjectMeta {
             resource_version: written.metadata.resource_version.clone(),
@@ -178,11 +180,6 @@ impl<K: Kind, M: ?Sized> Pass<K, M> {
             self.handled_version = written.version();
         }
         self.context.cache::<K>().written(written);
-    }
-
-    fn api(&self) -> Api<Stored> {
-        let namespace = self.object.meta().namespace.as_deref();
-        self.context.api(&ApiResource::erase::<K>(&()), namespace)
     }
 
     fn finalizer() -> String {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::Url;
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::{ExposeSecret, SecretString, zeroize::Zeroizing};
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::time::Instant;
@@ -21,8 +21,8 @@ const LOG_IN: Operation = Operation {
     verb: "create",
     noun: "token",
 };
-/// How long a failed login is the answer for every caller.
-const FAILURE_MEMORY: Duration = Duration::from_secs(3);
+/// For this long after a failed login, callers get its error, and no new login is tried.
+const FAILURE_TTL: Duration = Duration::from_secs(3);
 /// Assumed for a token that doesn't say when it ends.
 const DEFAULT_LIFETIME: Duration = Duration::from_secs(300);
 const MAX_LIFETIME: Duration = Duration::from_secs(24 * 3600);
@@ -32,7 +32,7 @@ pub(super) struct Session {
     connector: Connector,
     state: parking_lot::Mutex<State>,
     /// Held for the length of a login, so that there is one at a time.
-    flight: Arc<tokio::sync::Mutex<()>>,
+    login_lock: Arc<tokio::sync::Mutex<()>>,
 }
 
 #[derive(Default)]
@@ -63,8 +63,8 @@ impl State {
     }
 
     fn fail(&mut self, error: &Error) {
-        let memory = error.retry_after.unwrap_or_default().max(FAILURE_MEMORY);
-        self.failure = Some((error.clone(), Instant::now() + memory));
+        let ttl = error.retry_after.unwrap_or_default().max(FAILURE_TTL);
+        self.failure = Some((error.clone(), Instant::now() + ttl));
     }
 }
 
@@ -74,7 +74,7 @@ impl Session {
             credential,
             connector,
             state: Default::default(),
-            flight: Arc::default(),
+            login_lock: Arc::default(),
         })
     }
 
@@ -89,15 +89,15 @@ impl Session {
         };
         let usable = self.state.lock().usable_token();
         let Some(token) = usable else {
-            let _flight = self.flight.lock().await;
+            let _guard = self.login_lock.lock().await;
             return self.renew(endpoint).await.map(Some);
         };
         if Instant::now() >= token.renew_at
-            && let Ok(flight) = self.flight.clone().try_lock_owned()
+            && let Ok(guard) = self.login_lock.clone().try_lock_owned()
         {
             let (session, endpoint) = (self.clone(), endpoint.clone());
             let renewal = async move {
-                let _flight = flight;
+                let _guard = guard;
                 // A failure is logged and remembered, and the old token serves on.
                 session.renew(&endpoint).await.ok();
             };
@@ -126,7 +126,7 @@ impl Session {
         self.state.lock().fail(error);
     }
 
-    /// The caller holds `flight`.
+    /// The caller holds `login_lock`.
     async fn renew(&self, endpoint: &Url) -> Result<Arc<SecretString>> {
         {
             let state = self.state.lock();
@@ -157,14 +157,10 @@ impl Session {
             expires_in: Value,
         }
 
-        let form = self.form().await?;
+        let fields = self.form().await?;
+        let form: Vec<_> = fields.iter().map(|(k, v)| (k, v.expose_secret())).collect();
         let request = self.connector.http.post(endpoint.clone()).form(&form);
-        let assertion = || {
-            form.last()
-                .map(|(_, proof)| proof.clone().into_bytes())
-                .into_iter()
-                .collect()
-        };
+        let assertion = || Vec::from_iter(form.last().map(|(_, proof)| Vec::from(*proof)));
         let reply = exchange(request, LOG_IN, &self.connector.metrics, assertion).await?;
         let granted = serde_json::from_slice::<Granted>(&read_body(reply, MAX_ITEM_BYTES).await?)
             .ok()
@@ -183,27 +179,24 @@ impl Session {
         })
     }
 
-    /// The fields of the login request. The last one is the secret.
-    async fn form(&self) -> Result<Vec<(&'static str, String)>> {
+    /// The fields of the login request. The last one is the assertion, which no error may quote.
+    async fn form(&self) -> Result<Vec<(&'static str, SecretString)>> {
         let unfit = |problem| Error::unsent(ErrorKind::Unauthorized, problem);
         Ok(match &self.credential.flow {
             Flow::Anonymous | Flow::Token(_) => Vec::new(),
-            Flow::Key(key) => vec![
-                ("grant_type", KEY_GRANT.into()),
-                (
-                    "assertion",
-                    key.assertion().map_err(|error| unfit(error.0))?,
-                ),
-            ],
+            Flow::Key(key) => {
+                let assertion = key.assertion().map_err(|error| unfit(error.0))?;
+                vec![("grant_type", KEY_GRANT.into()), ("assertion", assertion)]
+            }
             Flow::WorkloadIdentity { token_file, .. } => {
                 let token = tokio::fs::read(token_file).await.map_err(|error| {
                     unfit(format!("cannot read {}: {error}", token_file.display()))
                 })?;
                 vec![
                     ("grant_type", "client_credentials".into()),
-                    ("client_id", self.credential.account.clone()),
+                    ("client_id", self.credential.account.clone().into()),
                     ("client_assertion_type", WORKLOAD_ASSERTION.into()),
-                    ("client_assertion", clean(&token)),
+                    ("client_assertion", clean(&Zeroizing::new(token)).into()),
                 ]
             }
         })

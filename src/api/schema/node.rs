@@ -59,7 +59,7 @@ impl<'a> Node<'a> {
         self.0
     }
 
-    /// Bounds `status.built`, which rules can search only then.
+    /// Bounds `status.built`, or the API server refuses the rules that search it as too costly.
     pub fn bound_built(&mut self, keys: usize) {
         let spelling = json!({"type": "string", "maxLength": 8192});
         let spellings = json!({"type": "array", "maxItems": MAX_SPELLINGS, "items": spelling});
@@ -143,19 +143,13 @@ impl<'a> Node<'a> {
 
 /// CEL: at least one of the fields of `self` is set.
 pub fn any_set(fields: &[&str]) -> String {
-    each(fields, |field| format!("has(self.{field})"), " || ")
+    let terms = fields.iter().map(|it| format!("has(self.{it})"));
+    terms.collect::<Vec<_>>().join(" || ")
 }
 
 fn count(fields: &[&str]) -> String {
-    each(
-        fields,
-        |field| format!("(has(self.{field}) ? 1 : 0)"),
-        " + ",
-    )
-}
-
-fn each(fields: &[&str], term: fn(&&str) -> String, operator: &str) -> String {
-    fields.iter().map(term).collect::<Vec<_>>().join(operator)
+    let terms = fields.iter().map(|it| format!("(has(self.{it}) ? 1 : 0)"));
+    terms.collect::<Vec<_>>().join(" + ")
 }
 
 fn listed(fields: &[&str]) -> String {

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
-use super::{LabelPatch, Labels, Resource};
-use crate::omit_empty::{apply, omit_empty};
+use super::{LabelPatch, Labels, Resource, accessors};
+use crate::omit_empty::{apply, omit_empty, request_body};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -33,17 +33,7 @@ impl Resource for Image {
     const NOUN: &str = "image";
     const COLLECTION: &str = "images";
 
-    fn id(&self) -> &str {
-        &self.id
-    }
-
-    fn labels(&self) -> &Labels {
-        &self.labels
-    }
-
-    fn state(&self) -> Option<&str> {
-        self.status.as_deref()
-    }
+    accessors!(id: id, state: status);
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -73,9 +63,7 @@ pub struct ImageConfig {
     pub virtio_scsi: Option<bool>,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct NewImage {
     pub name: String,
     pub labels: Labels,
@@ -95,9 +83,7 @@ pub struct CreatedImage {
     pub upload_url: String,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct ImagePatch {
     pub name: Option<String>,
     pub labels: LabelPatch,

@@ -1,7 +1,7 @@
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use super::{LabelPatch, Labels, Resource};
-use crate::omit_empty::{apply, omit_empty};
+use super::{LabelPatch, Labels, Resource, accessors};
+use crate::omit_empty::{apply, request_body};
 
 /// It belongs to the calling account, not to a project, and its name is its ID.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -10,7 +10,6 @@ pub struct KeyPair {
     pub name: String,
     #[serde(deserialize_with = "super::string_entries")]
     pub labels: Labels,
-    pub created_at: Option<String>,
     pub public_key: String,
     pub fingerprint: Option<String>,
 }
@@ -21,31 +20,17 @@ impl Resource for KeyPair {
     const REGIONAL: bool = false;
     const REUSES_IDS: bool = true;
 
-    fn id(&self) -> &str {
-        &self.name
-    }
-
-    fn labels(&self) -> &Labels {
-        &self.labels
-    }
-
-    fn state(&self) -> Option<&str> {
-        None
-    }
+    accessors!(id: name);
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct NewKeyPair {
     pub name: String,
     pub labels: Labels,
     pub public_key: String,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct KeyPairPatch {
     pub labels: LabelPatch,
 }

@@ -43,14 +43,33 @@ pub trait Resource: DeserializeOwned + Clone + PartialEq + Send + Sync + 'static
     fn id(&self) -> &str;
     fn labels(&self) -> &Labels;
     /// `None` for the kinds that have no status.
-    fn state(&self) -> Option<&str>;
-    /// While the resource takes no label: the ID of a volume whose labels stay up to date.
+    fn state(&self) -> Option<&str> {
+        None
+    }
+    /// While its labels can't be changed: the ID of the volume that has the current ones.
     fn labels_kept_on(&self) -> Option<&str> {
         None
     }
 }
 
-/// Labels are a resource's identity, so someone else's odd entry must not cost us our own.
+/// The methods of [`Resource`] that only return a field.
+macro_rules! accessors {
+    (id: $id:ident $(, state: $state:ident)?) => {
+        fn id(&self) -> &str {
+            &self.$id
+        }
+        fn labels(&self) -> &Labels {
+            &self.labels
+        }
+        $(fn state(&self) -> Option<&str> {
+            self.$state.as_deref()
+        })?
+    };
+}
+use accessors;
+
+/// Skips entries that are not strings. We find our resources by label, so one such entry must not
+/// make the whole map unreadable.
 fn string_entries<'de, D: Deserializer<'de>>(map: D) -> Result<Labels, D::Error> {
     let entries = BTreeMap::<String, Value>::deserialize(map)?.into_iter();
     Ok(entries

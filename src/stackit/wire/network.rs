@@ -1,7 +1,7 @@
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use super::{LabelPatch, Labels, Resource};
-use crate::omit_empty::{apply, omit_empty};
+use super::{LabelPatch, Labels, Resource, accessors};
+use crate::omit_empty::{apply, request_body};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -11,7 +11,6 @@ pub struct Network {
     pub status: Option<String>,
     #[serde(deserialize_with = "super::string_entries")]
     pub labels: Labels,
-    pub created_at: Option<String>,
     pub dhcp: Option<bool>,
     pub routed: Option<bool>,
     pub routing_table_id: Option<String>,
@@ -24,17 +23,7 @@ impl Resource for Network {
     const NOUN: &str = "network";
     const COLLECTION: &str = "networks";
 
-    fn id(&self) -> &str {
-        &self.id
-    }
-
-    fn labels(&self) -> &Labels {
-        &self.labels
-    }
-
-    fn state(&self) -> Option<&str> {
-        self.status.as_deref()
-    }
+    accessors!(id: id, state: status);
 }
 
 /// A network's settings for one address family.
@@ -48,9 +37,7 @@ pub struct NetworkFamily {
     pub vpc_network_range_id: Option<String>,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct NewNetwork {
     pub name: String,
     pub labels: Labels,
@@ -63,9 +50,7 @@ pub struct NewNetwork {
 }
 
 /// Needs exactly one of `prefix` and `prefix_length`.
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct NewNetworkFamily {
     pub prefix: Option<String>,
     pub prefix_length: Option<i64>,
@@ -76,9 +61,7 @@ pub struct NewNetworkFamily {
     pub vpc_network_range_id: Option<String>,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct NetworkPatch {
     pub name: Option<String>,
     pub labels: LabelPatch,
@@ -89,9 +72,7 @@ pub struct NetworkPatch {
     pub ipv6: Option<NetworkFamilyPatch>,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct NetworkFamilyPatch {
     pub gateway: Option<Option<String>>,
     pub nameservers: Option<Vec<String>>,

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
-use super::{LabelPatch, Labels, Resource};
-use crate::omit_empty::{apply, omit_empty};
+use super::{LabelPatch, Labels, Resource, accessors};
+use crate::omit_empty::{apply, request_body};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -10,7 +10,6 @@ pub struct SecurityGroup {
     pub name: String,
     #[serde(deserialize_with = "super::string_entries")]
     pub labels: Labels,
-    pub created_at: Option<String>,
     pub description: Option<String>,
     pub stateful: Option<bool>,
     pub rules: Vec<Rule>,
@@ -20,17 +19,7 @@ impl Resource for SecurityGroup {
     const NOUN: &str = "security group";
     const COLLECTION: &str = "security-groups";
 
-    fn id(&self) -> &str {
-        &self.id
-    }
-
-    fn labels(&self) -> &Labels {
-        &self.labels
-    }
-
-    fn state(&self) -> Option<&str> {
-        None
-    }
+    accessors!(id: id);
 }
 
 /// A rule as STACKIT normalises it: a full port range and ICMP type 0, code 0 are absent, and the
@@ -71,9 +60,7 @@ pub struct IcmpParameters {
     pub code: i64,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct NewSecurityGroup {
     pub name: String,
     pub labels: Labels,
@@ -81,18 +68,14 @@ pub struct NewSecurityGroup {
     pub stateful: Option<bool>,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct SecurityGroupPatch {
     pub name: Option<String>,
     pub labels: LabelPatch,
     pub description: Option<String>,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct NewRule {
     /// `ingress` or `egress`.
     pub direction: String,

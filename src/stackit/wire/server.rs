@@ -2,8 +2,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{LabelPatch, Labels, Resource, VolumeSource};
-use crate::omit_empty::{apply, omit_empty};
+use super::{LabelPatch, Labels, Resource, VolumeSource, accessors};
+use crate::omit_empty::{apply, omit_empty, request_body};
 
 /// Replies also carry the user data, which is never kept.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -14,7 +14,6 @@ pub struct Server {
     pub status: Option<String>,
     #[serde(deserialize_with = "super::string_entries")]
     pub labels: Labels,
-    pub created_at: Option<String>,
     /// Absent until it has run.
     pub launched_at: Option<String>,
     pub machine_type: String,
@@ -49,21 +48,11 @@ impl Resource for Server {
     const COLLECTION: &str = "servers";
     const QUERY: Option<&str> = Some("details=true");
 
-    fn id(&self) -> &str {
-        &self.id
-    }
-
-    fn labels(&self) -> &Labels {
-        &self.labels
-    }
+    accessors!(id: id, state: status);
 
     fn labels_kept_on(&self) -> Option<&str> {
         self.boot_volume_id()
             .filter(|_| self.state() == Some("DEALLOCATED"))
-    }
-
-    fn state(&self) -> Option<&str> {
-        self.status.as_deref()
     }
 }
 
@@ -123,9 +112,7 @@ pub struct Networking {
     pub network_id: String,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct NewBootVolume {
     /// An `image`, which needs `size`, or an existing `volume`.
     pub source: VolumeSource,
@@ -134,9 +121,7 @@ pub struct NewBootVolume {
     pub delete_on_termination: Option<bool>,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct ServerPatch {
     pub name: Option<String>,
     pub labels: LabelPatch,

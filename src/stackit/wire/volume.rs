@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
-use super::{LabelPatch, Labels, Resource};
-use crate::omit_empty::{apply, omit_empty};
+use super::{LabelPatch, Labels, Resource, accessors};
+use crate::omit_empty::{apply, request_body};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -12,7 +12,6 @@ pub struct Volume {
     pub status: Option<String>,
     #[serde(deserialize_with = "super::string_entries")]
     pub labels: Labels,
-    pub created_at: Option<String>,
     pub availability_zone: String,
     /// In GB.
     pub size: Option<i64>,
@@ -28,17 +27,7 @@ impl Resource for Volume {
     const NOUN: &str = "volume";
     const COLLECTION: &str = "volumes";
 
-    fn id(&self) -> &str {
-        &self.id
-    }
-
-    fn labels(&self) -> &Labels {
-        &self.labels
-    }
-
-    fn state(&self) -> Option<&str> {
-        self.status.as_deref()
-    }
+    accessors!(id: id, state: status);
 }
 
 /// What a volume is filled from.
@@ -51,9 +40,7 @@ pub struct VolumeSource {
     pub kind: String,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct NewVolume {
     pub name: Option<String>,
     pub labels: Labels,
@@ -65,9 +52,7 @@ pub struct NewVolume {
     pub source: Option<VolumeSource>,
 }
 
-#[apply(omit_empty!)]
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[apply(request_body!)]
 pub struct VolumePatch {
     pub name: Option<String>,
     pub labels: LabelPatch,

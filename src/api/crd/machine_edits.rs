@@ -3,9 +3,9 @@
 //! An edit is judged against `status.built`. What that doesn't cover is let through, and so is an
 //! unset field that a template may fill. The composer judges those on the effective spec.
 
-use super::field::{BUILT, NEW, has, is_among, is_recorded, matches_built, same, unchanged};
-use super::node::Node;
+use super::cel::{BUILT, NEW, has, is_among, is_recorded, matches_built, same, unchanged};
 use crate::api::fields::{Field, field};
+use crate::api::schema::Node;
 use crate::api::{DEFAULT_BOOT_VOLUME_GB, DEFAULT_REGION, limits::MAX_VOLUMES, machine_fields};
 
 const SMALLER: &str = "cannot shrink below the disk's size in status.built";
@@ -84,7 +84,7 @@ fn replacement(root: &mut Node) {
 
 fn boot_disk(root: &mut Node) {
     let no_disk = format!("!{}", is_recorded("'bootVolume.importId'"));
-    // Another image means another boot disk, which owes nothing to the old one.
+    // Another image means another boot disk, so the old one's size and class don't bind it.
     let image = machine_fields::of_build().map(|(field, ..)| field);
     let image = image.filter(|field| field.path.starts_with("image."));
     let as_built =
