@@ -32,12 +32,14 @@ pub enum Unfit {
 impl Unfit {
     /// No watch tells of a change, so it is checked again after `slowly`, or soon for a claim.
     pub fn blocked(self, slowly: Duration) -> Blocked {
-        let delay = if self == Self::Claimed {
-            slowly / 16
-        } else {
-            slowly
-        };
-        Blocked::from(self).recheck_after(delay)
+        let speedup = if self == Self::Claimed { 16 } else { 1 };
+        Blocked::from(self).recheck_after(slowly / speedup)
+    }
+}
+
+impl From<&stackit::Error> for Unfit {
+    fn from(error: &stackit::Error) -> Self {
+        Self::Unreadable(error.to_string())
     }
 }
 
@@ -118,8 +120,7 @@ struct Part<T>(OnceCell<stackit::Result<T>>);
 
 impl<T> Part<T> {
     async fn get(&self, read: impl Future<Output = stackit::Result<T>>) -> Result<&T, Unfit> {
-        let read = self.0.get_or_init(|| read).await.as_ref();
-        read.map_err(|error| Unfit::Unreadable(error.to_string()))
+        Ok(self.0.get_or_init(|| read).await.as_ref()?)
     }
 }
 
@@ -176,9 +177,7 @@ impl Catalogue {
         }
         // Held, since a claim that ends during the read may not show in it yet.
         let _earlier = claims.all(&self.scope);
-        let quotas = read
-            .await
-            .map_err(|error| Unfit::Unreadable(error.to_string()))?;
+        let quotas = read.await.map_err(|error| Unfit::from(&error))?;
         check_quotas(&quotas, new, old, &[])?;
         let others = claims.add(&self.scope, &claim);
         check_quotas(&quotas, new, old, &others).map_err(|_| Unfit::Claimed)?;
@@ -186,10 +185,9 @@ impl Catalogue {
     }
 
     async fn machine_type(&self, name: &str) -> Result<&wire::MachineType, Unfit> {
-        let types = self.client.machine_types(&self.scope);
-        find("machineType", name, self.types.get(types).await?, |it| {
-            &it.name
-        })
+        let read = self.client.machine_types(&self.scope);
+        let types = self.types.get(read).await?;
+        find("machineType", name, types, |it| &it.name)
     }
 }
 
@@ -230,21 +228,15 @@ fn check_quotas(
     let size = |it: &wire::MachineType| [it.vcpus, it.ram];
     for (index, name) in ["vcpu", "ram"].into_iter().enumerate() {
         let (needed, freed) = (size(new)[index], old.map_or(0, |old| size(old)[index]));
-        let claimed = others
-            .iter()
-            .fold(0, |sum, it| size(it)[index].saturating_add(sum));
+        let claims = others.iter().map(|it| size(it)[index]);
+        let claimed = claims.fold(0, i64::saturating_add);
         let quota = quotas.quotas.get(name);
         let Some((limit, usage)) = quota.and_then(|quota| quota.limit.zip(quota.usage)) else {
             return Err(Unfit::Unreadable(format!("it has no quota {name}")));
         };
+        let usage_after = usage.saturating_sub(freed).saturating_add(needed);
         // OpenStack writes "unlimited" as -1.
-        if limit >= 0
-            && usage
-                .saturating_sub(freed)
-                .saturating_add(needed)
-                .saturating_add(claimed)
-                > limit
-        {
+        if limit >= 0 && usage_after.saturating_add(claimed) > limit {
             return Err(Unfit::Quota(format!(
                 "spec.machineType: {} needs {needed} of the quota {name}, which is {limit} and \
                  too far used up; free some of the quota or have it raised",

@@ -1,7 +1,5 @@
 //! The writes that a kind can ask for.
 
-use std::collections::BTreeMap;
-
 use crate::{
     api,
     reconcile::{Blocked, Step},
@@ -46,11 +44,7 @@ pub(super) fn changed<T: Clone + PartialEq>(wanted: &Option<T>, actual: Option<&
 /// The merge patch that sets `wanted`, removes what we set earlier, and leaves others' keys alone.
 ///
 /// `managed` becomes the keys that are ours, or will be once the patch is sent.
-pub(super) fn map_patch(
-    wanted: &BTreeMap<String, String>,
-    actual: &BTreeMap<String, String>,
-    managed: &mut Vec<String>,
-) -> LabelPatch {
+pub(super) fn map_patch(wanted: &Labels, actual: &Labels, managed: &mut Vec<String>) -> LabelPatch {
     managed.retain(|key| !wanted.contains_key(key) && actual.contains_key(key));
     let mut patch: LabelPatch = managed.iter().map(|key| (key.clone(), None)).collect();
     patch.extend(additions(wanted, actual));
@@ -72,10 +66,8 @@ pub(super) struct Refusals(pub Vec<(String, Blocked)>);
 
 impl Refusals {
     pub fn check(&self, request: &Request) -> Step {
-        let refused = self
-            .0
-            .iter()
-            .find(|(digest, _)| *digest == api::digest(request));
+        let digest = api::digest(request);
+        let refused = self.0.iter().find(|(other, _)| *other == digest);
         refused.map_or(Ok(()), |(_, why)| Err(why.clone()))
     }
 }

@@ -70,20 +70,19 @@ impl Identity {
     }
 
     pub fn from_labels(labels: &Labels) -> Option<Self> {
-        Some(Self {
-            namespace: labels.get(NAMESPACE)?.clone(),
-            name: labels.get(NAME)?.clone(),
-        })
+        Self::named_by(labels, NAME)
     }
 
-    /// By its name, and by its alias.
+    /// The identities that a resource answers to: its name, and its alias.
     pub fn all_of(labels: &Labels) -> impl Iterator<Item = Self> {
-        [NAME, ALIAS].into_iter().filter_map(|key| {
-            Some(Self {
-                namespace: labels.get(NAMESPACE)?.clone(),
-                name: labels.get(key)?.clone(),
-            })
-        })
+        [NAME, ALIAS]
+            .into_iter()
+            .filter_map(|key| Self::named_by(labels, key))
+    }
+
+    fn named_by(labels: &Labels, key: &str) -> Option<Self> {
+        let (namespace, name) = (labels.get(NAMESPACE)?.clone(), labels.get(key)?.clone());
+        Some(Self { namespace, name })
     }
 
     pub(super) fn labels(&self, kind: &str, cluster: &Cluster) -> Labels {

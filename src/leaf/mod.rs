@@ -24,10 +24,10 @@ mod server;
 mod subject;
 #[cfg(test)]
 mod testing;
-pub mod transfer;
+mod transfer;
 mod volume;
 
-use std::{sync::Arc, time::Duration};
+use std::{marker::PhantomData, sync::Arc, time::Duration};
 
 pub use self::{blocked::mismatch, server::take_over};
 use self::{
@@ -93,6 +93,6 @@ pub async fn run(context: Arc<Context>, credentials: Arc<Credentials>, settings:
 }
 
 async fn run_kind<L: kind::Leaf>(context: &Arc<Context>, shared: &Arc<Shared>) {
-    let lifecycle = Arc::new(Lifecycle::<L>::new(shared.clone()));
+    let lifecycle = Arc::new(Lifecycle::<L>(shared.clone(), PhantomData));
     reconcile::run(context.clone(), lifecycle).await;
 }

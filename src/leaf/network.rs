@@ -96,9 +96,8 @@ impl Leaf for Network {
 
 /// STACKIT refuses a family without a prefix or a length. Its nameservers then follow as an update.
 fn new_family(subnet: &Option<Subnet>) -> Option<wire::NewNetworkFamily> {
-    let subnet = subnet
-        .clone()
-        .filter(|s| s.prefix.is_some() || s.prefix_length.is_some())?;
+    let has_prefix = |it: &Subnet| it.prefix.is_some() || it.prefix_length.is_some();
+    let subnet = subnet.clone().filter(has_prefix)?;
     Some(wire::NewNetworkFamily {
         prefix_length: subnet.prefix_length,
         prefix: subnet.prefix,
@@ -147,18 +146,12 @@ mod tests {
 
     #[test]
     fn nameservers_in_another_order_or_spelling_are_no_change() {
-        let subnet = Some(Subnet {
-            nameservers: Some(vec!["2001:db8:0::1".into(), "2001:db8::2".into()]),
-            ..Subnet::default()
-        });
-        let actual = |nameservers: [&str; 2]| {
-            Some(wire::NetworkFamily {
-                nameservers: nameservers.map(Into::into).into(),
-                ..Default::default()
-            })
-        };
-        assert!(family_patch(&subnet, &actual(["2001:db8::2", "2001:db8::1"])).is_none());
-        assert!(family_patch(&subnet, &actual(["2001:db8::2", "2001:db8::3"])).is_some());
+        let spec = "ipv6: {nameservers: ['2001:db8:0::1', '2001:db8::2']}";
+        for (other, expected) in [("2001:db8::1", "nothing"), ("2001:db8::3", "update ipv6")] {
+            let cloud =
+                format!("status: CREATED, ipv6: {{nameservers: ['2001:db8::2', '{other}']}}");
+            assert_eq!(plan::<Network>(spec, &cloud, ()), expected);
+        }
     }
 
     #[test]

@@ -35,21 +35,16 @@ impl<'a> Link<'a> {
             it.api_version.split('/').next() == Some(keys::GROUP) && can_own(&it.kind)
         });
         let owner = ours.min_by_key(|it| it.controller != Some(true))?;
-        Some(Self {
-            name: &owner.name,
-            reference: Some(owner),
-        })
+        let (name, reference) = (owner.name.as_str(), Some(owner));
+        Some(Self { name, reference })
     }
 
     /// By an owner reference, or else by the annotation that says whom the leaf was made for.
     pub fn of<L: LeafKind>(leaf: &'a L) -> Option<Self> {
         Self::above(leaf.meta()).or_else(|| {
-            let made_for = leaf.annotations().get(keys::CHILD)?;
+            let (made_for, reference) = (leaf.annotations().get(keys::CHILD)?, None);
             let name = made_for.strip_suffix(&key(leaf))?.strip_suffix('/')?;
-            Some(Self {
-                name,
-                reference: None,
-            })
+            Some(Self { name, reference })
         })
     }
 
@@ -124,12 +119,9 @@ struct Status {
 
 impl Owner {
     fn decode(kind: &ApiResource, stored: &Stored) -> serde_json::Result<Self> {
-        let (kind, metadata) = (kind.kind.clone(), stored.metadata.clone());
-        Ok(Self {
-            kind,
-            metadata,
-            ..stored.decode_body()?
-        })
+        let mut owner: Self = stored.decode_body()?;
+        (owner.kind, owner.metadata) = (kind.kind.clone(), stored.metadata.clone());
+        Ok(owner)
     }
 
     /// The owner in the cache, on the assumption that its template hasn't changed.
@@ -139,11 +131,8 @@ impl Owner {
         let stored = cache.get(&pass.neighbour(link.name));
         let stored = stored.filter(|it| link.leads_to(&it.metadata))?;
         let mut owner = Self::decode(&kind, &stored).ok()?;
-        owner.template = owner
-            .status
-            .disposal
-            .as_ref()
-            .and_then(|it| it.template.clone());
+        let disposal = owner.status.disposal.as_ref();
+        owner.template = disposal.and_then(|it| it.template.clone());
         Some(owner)
     }
 
@@ -171,10 +160,8 @@ impl Owner {
     }
 
     pub fn title(&self) -> String {
-        title(
-            &self.kind,
-            self.metadata.name.as_deref().unwrap_or_default(),
-        )
+        let name = self.metadata.name.as_deref().unwrap_or_default();
+        title(&self.kind, name)
     }
 }
 
@@ -225,8 +212,6 @@ fn can_own(kind: &str) -> bool {
 }
 
 fn title(kind: &str, name: &str) -> String {
-    format!(
-        "{} {name}",
-        kind.trim_start_matches("Stackit").to_lowercase()
-    )
+    let noun = kind.trim_start_matches("Stackit").to_lowercase();
+    format!("{noun} {name}")
 }

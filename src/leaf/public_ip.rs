@@ -67,11 +67,8 @@ impl Leaf for PublicIp {
         status.nic_id = next.clone().or(ours);
 
         let items = [machine(subject), next.as_deref().map(Item::Nic)];
-        let labels = subject.label_patch(
-            cloud,
-            &Vec::from_iter(items.into_iter().flatten()),
-            &mut status.record,
-        );
+        let items = Vec::from_iter(items.into_iter().flatten());
+        let labels = subject.label_patch(cloud, &items, &mut status.record);
         if moves {
             return Ok(Some(Action::Change(associate(cloud, next, labels))));
         }
@@ -90,22 +87,17 @@ impl Leaf for PublicIp {
     }
 
     async fn search(reader: &Reader<'_, Self>) -> Step<Option<String>> {
-        let server = reader
-            .server_to_import_from(&reader.object.spec.import_from_server)
-            .await?;
+        let from = &reader.object.spec.import_from_server;
+        let server = reader.server_to_import_from(from).await?;
         let nic = server.as_ref().and_then(|server| server.nics.first());
         let Some(nic) = nic.filter(|nic| nic.public_ip.is_some()) else {
             return Ok(None);
         };
-        let listed = reader
-            .list(|ip: &wire::PublicIp| ip.ip == nic.public_ip)
-            .await?;
+        let is_on_nic = |ip: &wire::PublicIp| ip.ip == nic.public_ip;
         let unlisted =
             || Blocked::inconclusive(Reason::NotFound, "the server's address is not listed yet");
-        listed
-            .first()
-            .map(|ip| Some(ip.id.clone()))
-            .ok_or_else(unlisted)
+        let listed = reader.list(is_on_nic).await?;
+        Ok(Some(listed.first().ok_or_else(unlisted)?.id.clone()))
     }
 
     fn health(cloud: &wire::PublicIp) -> Step<Ready> {
@@ -194,10 +186,8 @@ pub(super) fn associate(cloud: &wire::PublicIp, nic: Option<String>, labels: Lab
         labels,
         network_interface: Some(nic),
     };
-    Change::new(
-        Request::update::<wire::PublicIp>(&cloud.id, &patch),
-        summary,
-    )
+    let request = Request::update::<wire::PublicIp>(&cloud.id, &patch);
+    Change::new(request, summary)
 }
 
 #[cfg(test)]

@@ -34,16 +34,9 @@ pub fn plan<L: Leaf>(spec: &str, cloud: &str, observed: L::Observed) -> String {
         },
         identity: &Identity::new("ns", "it"),
     };
-    let ours = format!(
-        "id: id, name: it, labels: {}",
-        json!(subject.new_labels(&[]))
-    );
-    match L::plan(
-        &subject,
-        &merged(&[&ours, cloud]),
-        observed,
-        &mut Default::default(),
-    ) {
+    let labels = json!(subject.new_labels(&[]));
+    let cloud = merged(&[&format!("id: id, name: it, labels: {labels}"), cloud]);
+    match L::plan(&subject, &cloud, observed, &mut Default::default()) {
         Ok(None) => "nothing".into(),
         Ok(Some(Action::Change(change))) => change.summary,
         Ok(Some(Action::Remake(why))) => format!("remake: {why}"),

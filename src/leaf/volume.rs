@@ -15,7 +15,7 @@ use crate::{
     api::{
         Difference, Image, Reason, Reported, Server, Volume, VolumeSource, VolumeSourceType, keys,
     },
-    reconcile::{Blockage, Blocked, Ready, Step, Topic},
+    reconcile::{Blockage, Blocked, Ready, Step},
     stackit::{Request, Resource, wire},
 };
 
@@ -32,19 +32,15 @@ impl Leaf for Volume {
     async fn creation(reader: &Reader<'_, Self>, _: &mut Self::Status) -> Step<Request> {
         let spec = &reader.object.spec;
         if let Some(server) = &spec.import_from_server {
-            return Err(reader.not_found(
-                "importFromServer",
-                &format!("that server {server} boots from"),
-            ));
+            let which = format!("that server {server} boots from");
+            return Err(reader.not_found("importFromServer", &which));
         }
         check_never_existed(reader).await?;
         let mut source = spec.source.clone();
         if let Some(image) = &spec.image_ref {
             let id = reader.ready_id::<Image>(image).await?;
-            source = Some(VolumeSource {
-                id,
-                r#type: VolumeSourceType::Image,
-            });
+            let r#type = VolumeSourceType::Image;
+            source = Some(VolumeSource { id, r#type });
         } else if let Some(VolumeSource { id, r#type }) = &source {
             match r#type {
                 VolumeSourceType::Volume => reader.check_attachable::<wire::Volume>(id).await?,
@@ -62,7 +58,10 @@ impl Leaf for Volume {
             performance_class: spec.performance_class.clone().filter(|_| !inherits_class),
             bootable: spec.bootable,
             description: spec.description.clone(),
-            source: source.as_ref().map(to_wire),
+            source: source.map(|it| wire::VolumeSource {
+                id: it.id,
+                kind: it.r#type.as_str().into(),
+            }),
         }))
     }
 
@@ -76,9 +75,8 @@ impl Leaf for Volume {
         if reader.is_labelled(cloud) {
             return Ok(false);
         }
-        let server = reader
-            .server_to_import_from(&reader.object.spec.import_from_server)
-            .await?;
+        let from = &reader.object.spec.import_from_server;
+        let server = reader.server_to_import_from(from).await?;
         let boot = server.as_ref().and_then(|it| it.boot_volume.as_ref());
         Ok(boot.is_some_and(|boot| boot.delete_on_termination != Some(true)))
     }
@@ -95,11 +93,8 @@ impl Leaf for Volume {
         };
         status.outlives_server = outlives;
         Self::health(cloud)?;
-        let labels = subject.label_patch(
-            cloud,
-            outlives.then_some(Item::OutlivesServer).as_slice(),
-            &mut status.record,
-        );
+        let item = outlives.then_some(Item::OutlivesServer);
+        let labels = subject.label_patch(cloud, item.as_slice(), &mut status.record);
         let spec = &subject.object.spec;
         let description = cloud.description.clone().unwrap_or_default();
         let patch = wire::VolumePatch {
@@ -108,14 +103,10 @@ impl Leaf for Volume {
             bootable: changed(&spec.bootable, Some(&cloud.bootable.unwrap_or(false))),
             description: changed(&spec.description, Some(&description)),
         };
-        let larger = spec
-            .size
-            .filter(|size| cloud.size.is_some_and(|now| *size > now));
-        let grow = larger.map(|size| {
-            Change::new(
-                Request::resize_volume(&cloud.id, size),
-                format!("grow to {size} GB"),
-            )
+        let is_larger = |size: &i64| cloud.size.is_some_and(|now| *size > now);
+        let grow = spec.size.filter(is_larger).map(|size| {
+            let request = Request::resize_volume(&cloud.id, size);
+            Change::new(request, format!("grow to {size} GB"))
         });
         Ok(Change::patch(cloud, &patch).or(grow).map(Action::Change))
     }
@@ -134,13 +125,11 @@ impl Leaf for Volume {
         let spec = &reader.object.spec;
         let is_overruled =
             spec.performance_class.is_some() && spec.source.as_ref().is_some_and(inherits_class);
+        let class = cloud.performance_class.clone().filter(|_| !is_overruled);
         let source = cloud.source.clone();
         Ok(vec![
             ("availabilityZone", Some(cloud.availability_zone.clone())),
-            (
-                "performanceClass",
-                cloud.performance_class.clone().filter(|_| !is_overruled),
-            ),
+            ("performanceClass", class),
             ("source.id", source.clone().map(|source| source.id)),
             ("source.type", source.map(|source| source.kind)),
         ])
@@ -148,10 +137,8 @@ impl Leaf for Volume {
 
     async fn mismatches(reader: &Reader<'_, Self>, cloud: &wire::Volume) -> Step<Vec<Difference>> {
         let spec = &reader.object.spec;
-        let smaller = spec
-            .size
-            .zip(cloud.size)
-            .filter(|(wanted, size)| wanted < size);
+        let sizes = spec.size.zip(cloud.size);
+        let smaller = sizes.filter(|(wanted, size)| wanted < size);
         let size = smaller.map(|(wanted, size)| Difference::new("size", wanted, size));
         let unused = spec.source.as_ref().filter(|_| cloud.source.is_none());
         let source = unused.map(|source| Difference::new("source.id", &source.id, ""));
@@ -159,9 +146,8 @@ impl Leaf for Volume {
     }
 
     async fn search(reader: &Reader<'_, Self>) -> Step<Option<String>> {
-        let server = reader
-            .server_to_import_from(&reader.object.spec.import_from_server)
-            .await?;
+        let from = &reader.object.spec.import_from_server;
+        let server = reader.server_to_import_from(from).await?;
         Ok(server.and_then(|server| server.boot_volume_id().map(Into::into)))
     }
 
@@ -182,53 +168,31 @@ impl Leaf for Volume {
     }
 }
 
-fn to_wire(source: &VolumeSource) -> wire::VolumeSource {
-    wire::VolumeSource {
-        id: source.id.clone(),
-        kind: source.r#type.as_str().into(),
-    }
-}
-
 fn inherits_class(source: &VolumeSource) -> bool {
-    matches!(
-        source.r#type,
-        VolumeSourceType::Volume | VolumeSourceType::Snapshot
-    )
+    source.r#type == VolumeSourceType::Volume || source.r#type == VolumeSourceType::Snapshot
 }
 
 /// A rebuilt cluster has no memory of a data disk, but the server that had it does.
 async fn check_never_existed(reader: &Reader<'_, Volume>) -> Step {
     let (volume, name) = (reader.object, reader.pass.name());
-    if volume
-        .annotations()
-        .get(keys::DISK)
-        .is_some_and(|disk| disk == "boot")
-    {
+    let disk = volume.annotations().get(keys::DISK);
+    if disk.is_some_and(|disk| disk == "boot") {
         return Ok(());
     }
     let had_it = |server: &wire::Server| {
-        server
-            .labels
-            .get(NAMESPACE)
-            .is_some_and(|it| it == reader.pass.namespace())
+        server.labels.get(NAMESPACE) == Some(&reader.identity.namespace)
             && reader.is_from_this_cluster(server)
             && Item::VolumeName(name).is_in(&server.labels)
     };
     for server in reader.list(had_it).await? {
-        let objects = reader.pass.context.cache::<Server>();
-        let holder = reader
-            .pass
-            .find(&objects, Topic::Holding(server.id.as_str().into()))
-            .pop();
+        let holder = reader.objects_with_id::<Server>(&server.id).pop();
         let status = holder.and_then(|it| it.decode::<Server>().ok()?.status);
         let earlier = status.and_then(|mut it| it.known_volumes.remove(name));
         // Deleting the object that had the disk is how a person asks for an empty one.
         let was_asked_for = earlier.is_some_and(|uid| !uid.is_empty() && Some(uid) != volume.uid());
         if !was_asked_for
-            && reader
-                .get_fresh(&server.id)
-                .await?
-                .is_some_and(|it| had_it(&it))
+            && let Some(latest) = reader.get_fresh(&server.id).await?
+            && had_it(&latest)
         {
             return Err(lost::<Volume>(None));
         }

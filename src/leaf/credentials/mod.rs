@@ -85,12 +85,8 @@ impl Credentials {
         let tenant = self.tenant(&key);
         let mut login = tenant.login.lock().await;
         let (_, stored) = self.find_secret(pass, &key).await?;
-        let version = stored
-            .metadata
-            .resource_version
-            .as_deref()
-            .unwrap_or_default();
-        if !login.has_read(version) {
+        let version = stored.resource_version().unwrap_or_default();
+        if login.version.as_ref() != Some(&version) {
             let secret = secret::read(&self.context, &key).await?;
             let secret = secret.ok_or_else(|| missing(&key))?;
             login.take(version, &key, &secret, &self.connector);
@@ -138,10 +134,14 @@ impl Credentials {
 
     fn tenant(&self, key: &ObjectKey) -> Arc<Tenant> {
         let mut tenants = self.tenants.lock();
-        let tenant = tenants.entry(key.clone());
-        tenant
-            .or_insert_with(|| Tenant::new(self.reviews.start(key)).into())
-            .clone()
+        let new = || {
+            Arc::new(Tenant {
+                login: Default::default(),
+                claimants: Default::default(),
+                review: self.reviews.start(key),
+            })
+        };
+        tenants.entry(key.clone()).or_insert_with(new).clone()
     }
 
     /// The metadata of all Secrets. Their content is never watched.
@@ -165,6 +165,12 @@ impl Credentials {
 fn secret_key<K: LeafKind, M>(pass: &Pass<K, M>) -> Option<ObjectKey> {
     let reference = pass.object.common().credentials_ref.as_ref()?;
     Some(pass.neighbour(&reference.name))
+}
+
+/// The name of the Secret in a stored leaf's `spec.credentialsRef`.
+pub(super) fn secret_name(leaf: &Stored) -> Option<String> {
+    let body = leaf.decode_body::<serde_json::Value>().ok()?;
+    Some(body.pointer("/spec/credentialsRef/name")?.as_str()?.into())
 }
 
 fn is_deleted(object: &Stored) -> bool {

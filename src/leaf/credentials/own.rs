@@ -49,19 +49,16 @@ impl OwnKey {
                 format!("{problem}; set credentialsRef to a Secret with a service account key");
             Blocked::stalled(Reason::InvalidCredentials, message)
         };
-        if !self.namespaces.is_empty()
-            && !self.namespaces.iter().any(|allowed| allowed == namespace)
-        {
+        let allowed = &self.namespaces;
+        if !allowed.is_empty() && !allowed.iter().any(|it| it == namespace) {
             return Err(refuse(&format!(
                 "namespace {namespace} may not use the operator's own key (--key-namespace)"
             )));
         }
         let mut state = self.state.lock();
         state.users.add((), waker);
-        state
-            .account
-            .clone()
-            .ok_or_else(|| refuse("the operator has no key of its own"))
+        let account = state.account.clone();
+        account.ok_or_else(|| refuse("the operator has no key of its own"))
     }
 
     /// Picks up a rotated key. One that is broken, perhaps half written, leaves the last in use.
@@ -73,9 +70,10 @@ impl OwnKey {
             let read =
                 tokio::task::spawn_blocking(move || Credential::from_env(connector.endpoints()));
             let Ok(read) = read.await else { continue };
-            let problem = read
-                .map(|found| found.map(|credential| self.take(credential)))
-                .err();
+            let problem = read.as_ref().err().cloned();
+            if let Ok(Some(credential)) = read {
+                self.take(credential);
+            }
             if let Some(error) = problem.as_ref().filter(|_| problem != last_problem) {
                 warn!(%error, "the operator's credential can't be read; keeping the previous one");
             }
@@ -88,17 +86,11 @@ impl OwnKey {
         if state.credential.as_ref() == Some(&credential) {
             return;
         }
-        info!(
-            account = credential.account(),
-            "loaded the operator's credential"
-        );
+        let account = credential.account();
+        info!(account, "loaded the operator's credential");
         state.credential = Some(credential.clone());
-        let account = Account::succeeding(
-            state.account.as_ref(),
-            "operator",
-            credential,
-            &self.connector,
-        );
+        let previous = state.account.as_ref();
+        let account = Account::succeeding(previous, "operator", credential, &self.connector);
         state.account = Some(account);
         state.users.wake_all();
     }

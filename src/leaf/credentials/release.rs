@@ -6,14 +6,13 @@ use std::time::Duration;
 
 use kube::{Resource, ResourceExt};
 use parking_lot::Mutex;
-use serde_json::Value;
 use tokio::sync::Notify;
 use tokio::time::sleep;
 use tracing::{info, warn};
 
-use super::{Credentials, is_deleted, secret};
+use super::{Credentials, is_deleted, secret, secret_name};
 use crate::api::{StackitMachine, keys};
-use crate::reconcile::{Cache, ObjectKey, Stored, Topic, Waker};
+use crate::reconcile::{Cache, ObjectKey, Topic, Waker};
 
 /// Every change of a user asks for a review, so those of this long are folded into one.
 const REVIEW_INTERVAL: Duration = Duration::from_millis(500);
@@ -69,9 +68,7 @@ impl Credentials {
         loop {
             let mut delay = REVIEW_INTERVAL;
             for key in self.reviews.next().await {
-                let is_held = secrets
-                    .get(&key)
-                    .is_some_and(|secret| secret::is_held(&secret));
+                let is_held = secrets.get(&key).is_some_and(|it| secret::is_held(&it));
                 if !is_held && !self.tenants.lock().contains_key(&key) {
                     continue;
                 }
@@ -115,17 +112,15 @@ impl Credentials {
     fn usage(&self, secret: &ObjectKey, claimants: &HashSet<String>, waker: &Waker) -> Use {
         let topic = Topic::Using("Secret", secret.clone());
         let mut usage = Use::None;
-        let caches = self.context.own_caches().into_iter();
-        for (resource, cache) in
-            caches.filter(|(resource, _)| resource.kind != StackitMachine::kind(&()))
-        {
+        let mut caches = self.context.own_caches();
+        caches.retain(|(resource, _)| resource.kind != StackitMachine::kind(&()));
+        for (resource, cache) in caches {
             cache.subscribe(topic.clone(), waker);
             let finalizer = keys::finalizer(&resource.kind);
-            for leaf in cache
-                .find(&topic)
-                .iter()
-                .filter(|leaf| logs_in_with(leaf, secret))
-            {
+            let mut users = cache.find(&topic);
+            // A server may name the Secret only for its user data.
+            users.retain(|leaf| secret_name(leaf).as_deref() == Some(&*secret.name));
+            for leaf in &users {
                 let is_claiming =
                     !is_deleted(leaf) && leaf.uid().is_some_and(|uid| claimants.contains(&uid));
                 if is_claiming || leaf.finalizers().contains(&finalizer) {
@@ -136,11 +131,4 @@ impl Credentials {
         }
         usage
     }
-}
-
-/// A server may also name a Secret for its user data.
-fn logs_in_with(leaf: &Stored, secret: &ObjectKey) -> bool {
-    let body = leaf.decode_body::<Value>().unwrap_or_default();
-    body.pointer("/spec/credentialsRef/name")
-        .is_some_and(|name| name == &*secret.name)
 }

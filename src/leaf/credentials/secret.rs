@@ -28,10 +28,8 @@ pub(super) async fn read(context: &Context, key: &ObjectKey) -> kube::Result<Opt
 }
 
 pub(super) fn is_held(secret: &Stored) -> bool {
-    secret
-        .finalizers()
-        .iter()
-        .any(|name| name == CREDENTIALS_FINALIZER)
+    let mut finalizers = secret.finalizers().iter();
+    finalizers.any(|name| name == CREDENTIALS_FINALIZER)
 }
 
 /// Adds or removes our finalizer. The write fails unless `secret` is the latest version.
@@ -41,14 +39,9 @@ pub(super) async fn set_held(
     secret: &Stored,
     held: bool,
 ) -> kube::Result<()> {
-    let others = secret
-        .finalizers()
-        .iter()
-        .map(String::as_str)
-        .filter(|name| *name != CREDENTIALS_FINALIZER);
-    let finalizers: Vec<_> = others
-        .chain(held.then_some(CREDENTIALS_FINALIZER))
-        .collect();
+    let mut finalizers = secret.finalizers().to_vec();
+    finalizers.retain(|name| name != CREDENTIALS_FINALIZER);
+    finalizers.extend(held.then(|| CREDENTIALS_FINALIZER.into()));
     let patch = Patch::Merge(json!({"metadata": {
         "resourceVersion": secret.metadata.resource_version,
         "finalizers": finalizers,
@@ -58,18 +51,13 @@ pub(super) async fn set_held(
         ..PatchParams::default()
     };
     let key = secret.key();
-    let metadata = api(context, &key)
-        .patch(&key.name, &params, &patch)
-        .await?
-        .metadata;
-    secrets.written(
-        DynamicObject {
-            types: None,
-            metadata,
-            data: json!({}),
-        }
-        .into(),
-    );
+    let patched = api(context, &key).patch(&key.name, &params, &patch).await?;
+    let without_data = DynamicObject {
+        types: None,
+        metadata: patched.metadata,
+        data: json!({}),
+    };
+    secrets.written(without_data.into());
     Ok(())
 }
 

@@ -20,41 +20,30 @@ pub(super) struct Tenant {
     pub review: Waker,
 }
 
-impl Tenant {
-    pub fn new(review: Waker) -> Self {
-        Self {
-            login: Mutex::default(),
-            claimants: Mutex::default(),
-            review,
-        }
-    }
-}
-
 #[derive(Default)]
 pub(super) struct Login {
     /// The resource version of the Secret that the rest stems from.
-    version: Option<String>,
+    pub version: Option<String>,
     /// It outlasts a broken edit, so that the client survives until the mended one.
     account: Option<Account>,
     problem: Option<String>,
 }
 
 impl Login {
-    pub fn has_read(&self, version: &str) -> bool {
-        self.version.as_deref() == Some(version)
-    }
-
-    pub fn take(&mut self, version: &str, key: &ObjectKey, secret: &Secret, connector: &Connector) {
-        self.version = Some(version.to_owned());
+    pub fn take(
+        &mut self,
+        version: String,
+        key: &ObjectKey,
+        secret: &Secret,
+        connector: &Connector,
+    ) {
+        self.version = Some(version);
         self.problem = None;
         match secret::credential(secret, connector.endpoints()) {
             Ok(credential) => {
-                let previous = self.account.as_ref();
+                let (previous, source) = (self.account.as_ref(), key.to_string());
                 self.account = Some(Account::succeeding(
-                    previous,
-                    &key.to_string(),
-                    credential,
-                    connector,
+                    previous, &source, credential, connector,
                 ));
             }
             Err(problem) => self.problem = Some(format!("Secret {}: {problem}", key.name)),

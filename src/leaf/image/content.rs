@@ -71,9 +71,8 @@ pub(super) fn begin(
         let waker = reader.pass.waker.clone();
         reader.shared.transfers.start(order, move || waker.wake())
     });
-    let url = transfer
-        .is_none()
-        .then(|| Redacted::from(&created.upload_url));
+    let is_by_hand = transfer.is_none();
+    let url = is_by_hand.then(|| Redacted::from(&created.upload_url));
     (status.upload_url, status.upload) = (url.clone(), None);
     Upload {
         image_id: created.id.clone(),
@@ -90,10 +89,8 @@ pub(super) fn observe(
     upload: &mut Upload,
 ) -> Observed {
     let (spec, is_retry) = (&reader.object.spec, reader.pass.is_retry());
-    let current = upload
-        .transfer
-        .as_ref()
-        .filter(|_| upload.order == order_of(spec));
+    let is_current = upload.order == order_of(spec);
+    let current = upload.transfer.as_ref().filter(|_| is_current);
     let (transfer, mut retry_in) = (current.map(Transfer::state), None);
     if is_awaited(cloud) && spec.source.is_some() {
         match transfer {
@@ -148,10 +145,8 @@ fn plan_transfer(
     match observed.transfer {
         Some(State::Running { sent, total }) => {
             *report = Some(progress(sent, total, false));
-            let message = format!(
-                "copying the image: {}%",
-                (sent * 100).checked_div(total).unwrap_or(0)
-            );
+            let percent = (sent * 100).checked_div(total).unwrap_or(0);
+            let message = format!("copying the image: {percent}%");
             Err(Blocked::waiting(Reason::Uploading, message))
         }
         Some(State::Done { size }) => {
@@ -191,19 +186,13 @@ fn check_checksum(spec: &ImageSpec, cloud: &wire::Image) -> Step {
 }
 
 fn expected_digests(spec: &ImageSpec) -> Vec<Expected> {
-    let sha256 = spec
-        .source
-        .as_ref()
-        .and_then(|source| source.sha256.clone());
+    let source = spec.source.as_ref();
+    let sha256 = source.and_then(|it| it.sha256.clone().map(Expected::Sha256));
     let checksum = spec.checksum.clone().map(|sum| match sum.algorithm {
         ChecksumAlgorithm::Md5 => Expected::Md5(sum.digest),
         ChecksumAlgorithm::Sha512 => Expected::Sha512(sum.digest),
     });
-    sha256
-        .map(Expected::Sha256)
-        .into_iter()
-        .chain(checksum)
-        .collect()
+    sha256.into_iter().chain(checksum).collect()
 }
 
 fn order_of(spec: &ImageSpec) -> String {

@@ -12,8 +12,6 @@ use crate::{
     stackit::{Resource, wire},
 };
 
-const DEFAULT_ARCHITECTURE: &str = "x86";
-
 pub(super) async fn find(reader: &Reader<'_, Image>, wanted: &ImageLookup) -> Step<String> {
     let (recovered, found) = tokio::join!(source_of_disk(reader), search(reader, wanted));
     recovered?.map_or(found, Ok)
@@ -26,16 +24,11 @@ async fn source_of_disk(reader: &Reader<'_, Image>) -> Step<Option<String>> {
     };
     let disk = Identity::new(reader.pass.namespace(), disk);
     let volumes = reader.observer_of::<wire::Volume>();
-    let found = volumes
-        .find(&disk, reader.look_since, &reader.pass.waker)
-        .await?;
-    let ours = found
-        .iter()
-        .filter(|disk| reader.is_from_this_cluster(&***disk));
-    let mut sources = ours.filter_map(|disk| disk.source.clone());
-    Ok(sources
-        .find(|source| source.kind == "image")
-        .map(|source| source.id))
+    let (since, waker) = (reader.look_since, &reader.pass.waker);
+    let mut found = volumes.find(&disk, since, waker).await?;
+    found.retain(|disk| reader.is_from_this_cluster(&**disk));
+    let mut sources = found.iter().filter_map(|disk| disk.source.clone());
+    Ok(sources.find(|it| it.kind == "image").map(|it| it.id))
 }
 
 async fn search(reader: &Reader<'_, Image>, wanted: &ImageLookup) -> Step<String> {
@@ -50,29 +43,16 @@ async fn search(reader: &Reader<'_, Image>, wanted: &ImageLookup) -> Step<String
 
 /// The ID of the best match, or else a message with the near ones.
 fn choose(wanted: &ImageLookup, images: &[&wire::Image]) -> Result<String, String> {
-    let architecture = wanted
-        .architecture
-        .as_deref()
-        .unwrap_or(DEFAULT_ARCHITECTURE);
-    let images = images.iter().filter(|image| {
-        image
-            .config
-            .architecture
-            .as_deref()
-            .unwrap_or(DEFAULT_ARCHITECTURE)
-            == architecture
-    });
+    let architecture = or_default(&wanted.architecture);
+    let is_compatible =
+        |image: &&&wire::Image| or_default(&image.config.architecture) == architecture;
+    let images = images.iter().filter(is_compatible);
     let fits = |wanted: &Option<String>, actual| wanted.is_none() || wanted.as_ref() == actual;
     let matches = images.clone().filter(|image| {
+        let config = &image.config;
         fits(&wanted.name, Some(&image.name))
-            && fits(
-                &wanted.distro,
-                image.config.operating_system_distro.as_ref(),
-            )
-            && fits(
-                &wanted.version,
-                image.config.operating_system_version.as_ref(),
-            )
+            && fits(&wanted.distro, config.operating_system_distro.as_ref())
+            && fits(&wanted.version, config.operating_system_version.as_ref())
     });
     // Public images win, so that nobody in the project can slip in a namesake.
     let is_public = |image: &wire::Image| image.scope.as_deref() == Some("public");
@@ -90,13 +70,19 @@ fn choose(wanted: &ImageLookup, images: &[&wire::Image]) -> Result<String, Strin
     ))
 }
 
+fn or_default(architecture: &Option<String>) -> &str {
+    architecture.as_deref().unwrap_or("x86")
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::leaf::testing::merged;
 
-    fn choose_by_name(name: &str) -> Result<String, String> {
+    #[test]
+    fn the_newest_public_image_of_the_architecture_wins_or_the_nearest_names_are_listed() {
         let image = |id: &str, name: &str, scope: &str, day: u8, architecture: &str| {
             json!({
                 "id": id, "name": name, "scope": scope, "createdAt": format!("2026-01-0{day}"),
@@ -111,24 +97,11 @@ mod tests {
             image("debian", "Debian 12", "public", 1, "x86"),
         ]))
         .unwrap();
-        let wanted = ImageLookup {
-            name: Some(name.into()),
-            ..ImageLookup::default()
-        };
-        choose(&wanted, &images.iter().collect::<Vec<_>>())
-    }
-
-    #[test]
-    fn the_newest_public_image_of_the_architecture_wins() {
-        assert_eq!(choose_by_name("Ubuntu 24.04").unwrap(), "new");
-    }
-
-    #[test]
-    fn an_unknown_name_lists_the_nearest_first() {
-        let message = choose_by_name("ubuntu 24").unwrap_err();
-        assert!(
-            message.ends_with(r#"["Ubuntu 24.04", "Debian 12"]"#),
-            "{message}"
-        );
+        let images = Vec::from_iter(&images);
+        let by_name = |name| choose(&merged(&[&format!("name: {name}")]), &images);
+        assert_eq!(by_name("Ubuntu 24.04").unwrap(), "new");
+        let message = by_name("ubuntu 24").unwrap_err();
+        let nearest = r#"["Ubuntu 24.04", "Debian 12"]"#;
+        assert!(message.ends_with(nearest), "{message}");
     }
 }

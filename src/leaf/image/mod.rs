@@ -109,10 +109,8 @@ impl Leaf for Image {
         if !content::is_awaited(cloud) {
             Self::health(cloud)?;
         }
-        match (
-            content::plan(subject, cloud, observed, status),
-            Change::patch(cloud, &patch),
-        ) {
+        let content = content::plan(subject, cloud, observed, status);
+        match (content, Change::patch(cloud, &patch)) {
             // An image on its way out gets no update, which would put its protection back.
             (content @ Ok(Some(_)), _) | (content, None) => content,
             (_, Some(change)) => Ok(Some(Action::Change(change))),
@@ -140,9 +138,8 @@ impl Leaf for Image {
     async fn mismatches(reader: &Reader<'_, Self>, cloud: &wire::Image) -> Step<Vec<Difference>> {
         let project = &reader.scope.project;
         let other = cloud.owner.iter().filter(|owner| *owner != project);
-        Ok(other
-            .map(|owner| Difference::new("projectId", project, owner))
-            .collect())
+        let differences = other.map(|owner| Difference::new("projectId", project, owner));
+        Ok(differences.collect())
     }
 
     fn is_needed_by(_: &wire::Image, user: &User) -> bool {
@@ -181,12 +178,10 @@ fn config_changes(
         Some(actual) => actual != value,
         None => !value.is_null(),
     };
-    let any_differs = wanted
-        .as_object()
-        .is_some_and(|set| set.iter().any(differs));
-    Ok(any_differs
-        .then(|| serde_json::from_value(wanted))
-        .transpose()?)
+    match wanted.as_object().into_iter().flatten().any(differs) {
+        true => Ok(Some(serde_json::from_value(wanted)?)),
+        false => Ok(None),
+    }
 }
 
 #[cfg(test)]

@@ -2,23 +2,16 @@
 
 use tokio::time::Instant;
 
-use super::{Job, job::scope_of};
+use super::{
+    Job,
+    job::{PendingCreate, scope_of},
+};
 use crate::{
     api::{CreateAttempt, keys},
-    leaf::{kind::Leaf, observer::Interest},
+    leaf::{identity, kind::Leaf, observer::Interest},
     reconcile::{Blocked, Step},
     stackit::{Resource, Scope},
 };
-
-/// Whether a resource may exist that reads don't show yet.
-#[derive(Clone, Copy, Default)]
-pub(super) enum PendingCreate {
-    /// This process has sent no create, so only the object can tell.
-    #[default]
-    Unknown,
-    Until(Instant),
-    None,
-}
 
 impl<L: Leaf> Job<'_, L> {
     /// Takes responsibility for a resource that is about to be made.
@@ -29,7 +22,16 @@ impl<L: Leaf> Job<'_, L> {
         self.write_attempt(attempt).await
     }
 
-    /// Takes responsibility for a resource that exists, and records whether it came from elsewhere.
+    /// Records an existing resource, with the import label that it has for this object, or else a
+    /// new one if it `is_import`.
+    pub(super) async fn record_existing(&mut self, cloud: &L::Cloud, is_import: bool) -> Step {
+        let label = cloud.labels().get(identity::IMPORTED).cloned();
+        let label = label.filter(|_| self.reader().is_labelled(cloud));
+        let new = || is_import.then(|| identity::imported(cloud.id()));
+        self.record_found(label.or_else(new)).await
+    }
+
+    /// Writes the finalizer and the annotation for a resource that exists already.
     pub(super) async fn record_found(&mut self, imported: Option<String>) -> Step {
         let mut attempt = self.reader().attempt().unwrap_or_else(|| {
             let mut attempt = self.new_attempt();
@@ -107,10 +109,8 @@ impl<L: Leaf> Job<'_, L> {
         looked_since: Instant,
         waiting: fn(String) -> Blocked,
     ) -> Step {
-        let Some(deadline) = self
-            .create_pending_until()
-            .filter(|until| looked_since < *until)
-        else {
+        let pending_until = self.create_pending_until();
+        let Some(deadline) = pending_until.filter(|until| looked_since < *until) else {
             return Ok(());
         };
         let (labelled, since) = (Interest::Labelled(self.identity.clone()), self.busy_since());
@@ -122,9 +122,8 @@ impl<L: Leaf> Job<'_, L> {
 
     /// The horizon of a lookup: a list that began earlier is too old for it to rely on.
     pub(super) fn lookup_horizon(&self) -> Instant {
-        let lapsed = self
-            .create_pending_until()
-            .filter(|until| *until <= Instant::now());
+        let pending_until = self.create_pending_until();
+        let lapsed = pending_until.filter(|until| *until <= Instant::now());
         self.look_since().max(lapsed.unwrap_or(self.pass.arrived))
     }
 }

@@ -18,8 +18,8 @@ impl<L: Leaf> Job<'_, L> {
     /// Works out the record of a resource that has none, and adds what STACKIT chose.
     pub async fn update_built(&mut self, cloud: &L::Cloud) -> Step {
         if self.reader().built().is_none() && self.reader().build_label(cloud).is_none() {
-            self.check_matches(cloud, !self.reader().is_labelled(cloud))
-                .await?;
+            let new_to_us = !self.reader().is_labelled(cloud);
+            self.check_matches(cloud, new_to_us).await?;
             self.record_built();
         }
         if self.reader().is_recorded(cloud) {
@@ -37,10 +37,8 @@ impl<L: Leaf> Job<'_, L> {
         if self.reader().build_label(cloud).is_some() {
             return Ok(());
         }
-        let (spec, reported) = (
-            self.object().spec_json(),
-            L::reported(&self.reader(), cloud).await?,
-        );
+        let spec = self.object().spec_json();
+        let reported = L::reported(&self.reader(), cloud).await?;
         let mut differences = api::contradictions(L::INFO.fields.create_only, &spec, &reported);
         if new_to_us {
             differences.extend(L::mismatches(&self.reader(), cloud).await?);

@@ -1,6 +1,6 @@
 //! Bringing an existing resource in line with the spec, one write at a time.
 
-use super::{Job, attempt::PendingCreate};
+use super::{Job, job::PendingCreate};
 use crate::{
     api::{Purpose, Reason},
     leaf::{change::Action, kind::Leaf, observer::Seen},
@@ -16,8 +16,7 @@ impl<L: Leaf> Job<'_, L> {
         let is_from_elsewhere = self.object().common().import_id.is_some()
             || self.reader().attempt().is_none() && !self.reader().is_labelled(&cloud);
         let is_import = self.reader().built().is_none() && is_from_elsewhere;
-        self.record_found(self.import_mark(&cloud, is_import))
-            .await?;
+        self.record_existing(&cloud, is_import).await?;
         loop {
             let holder = self.holder(&cloud).await?;
             self.check_not_taken_over(Some(&cloud), holder.as_ref())?;
@@ -28,7 +27,13 @@ impl<L: Leaf> Job<'_, L> {
             let (change, purpose) = match self.track_accepted_write(&cloud, next)? {
                 None => break,
                 Some(Action::Change(change)) => (change, Purpose::Update),
-                Some(Action::Remake(why)) => (self.remake(&cloud, &why).await?, Purpose::Delete),
+                Some(Action::Remake(why)) => {
+                    let summary = format!("delete and make again, because {why}");
+                    (
+                        self.next_toward_deletion(&cloud, summary).await?,
+                        Purpose::Delete,
+                    )
+                }
             };
             let after = self.perform(&cloud, &change, purpose).await?;
             cloud = after.ok_or_else(Blocked::outdated)?;
@@ -94,15 +99,8 @@ impl<L: Leaf> Job<'_, L> {
              delete it in STACKIT",
             kept.join(", ")
         );
-        let reason = Reason::Duplicate;
-        if set_condition(
-            progress,
-            generation,
-            DUPLICATE,
-            Some(true),
-            reason,
-            &message,
-        ) {
+        let (status, reason) = (Some(true), Reason::Duplicate);
+        if set_condition(progress, generation, DUPLICATE, status, reason, &message) {
             self.pass.warn(reason, message);
         }
         Ok(())

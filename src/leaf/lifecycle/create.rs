@@ -2,7 +2,7 @@
 
 use tokio::time::Instant;
 
-use super::{Job, attempt::PendingCreate};
+use super::{Job, job::PendingCreate};
 use crate::{
     api::Purpose,
     leaf::{
@@ -35,15 +35,11 @@ impl<L: Leaf> Job<'_, L> {
         let id = cloud.id().to_owned();
         self.announce_created(&id);
         // Where an edit can ask for a new resource, the old record is the way back until it works.
-        let is_replaceable = L::INFO
-            .fields
-            .create_only
-            .iter()
-            .any(|field| field.replaceable);
+        let create_only = L::INFO.fields.create_only;
+        let is_replaceable = create_only.iter().any(|field| field.replaceable);
         if !is_replaceable || self.object().cloud_id().is_none() {
-            let build = cloud.labels().get(BUILD);
-            self.record_built()
-                .set(BUILD_KEY, build.cloned().as_slice());
+            let build = cloud.labels().get(BUILD).cloned();
+            self.record_built().set(BUILD_KEY, build.as_slice());
         }
         self.pass.object.set_cloud_id(Some(id.clone()));
         self.pass.object.record_mut().holder = None;
@@ -74,14 +70,11 @@ impl<L: Leaf> Job<'_, L> {
 
         // STACKIT's own words don't say which names are valid. Asking only now costs a create nothing.
         let mut remedy = None;
-        if error.kind() == ErrorKind::Invalid
-            && let Err(Unfit::Name(nearest)) = self
-                .reader()
-                .catalogue()
-                .check_names(&self.object().spec_json())
-                .await
-        {
-            remedy = Some(nearest);
+        if error.kind() == ErrorKind::Invalid {
+            let (catalogue, spec) = (self.reader().catalogue(), self.object().spec_json());
+            if let Err(Unfit::Name(nearest)) = catalogue.check_names(&spec).await {
+                remedy = Some(nearest);
+            }
         }
         let blocked = self.refused(request, &error, Purpose::Create, remedy);
         let for_good = self.pass.object.record_mut().refusal.is_some();
@@ -93,14 +86,11 @@ impl<L: Leaf> Job<'_, L> {
 
     fn announce_created(&mut self, id: &str) {
         let noun = L::Cloud::NOUN;
-        match self.object().cloud_id() {
-            None => self
-                .pass
-                .announce("Created", format!("created {noun} {id}")),
-            Some(gone) => {
-                let message = format!("{noun} {gone} is gone: created {id} in its place");
-                self.pass.warn("Recreated", message);
-            }
-        }
+        let Some(gone) = self.object().cloud_id() else {
+            let message = format!("created {noun} {id}");
+            return self.pass.announce("Created", message);
+        };
+        let message = format!("{noun} {gone} is gone: created {id} in its place");
+        self.pass.warn("Recreated", message);
     }
 }

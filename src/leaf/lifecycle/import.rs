@@ -5,23 +5,12 @@ use kube::ResourceExt;
 use super::Job;
 use crate::{
     api::{Built, Reason, keys},
-    leaf::{identity, kind::Leaf, observer::Seen},
+    leaf::{kind::Leaf, observer::Seen},
     reconcile::{Blocked, Ready, Step},
     stackit::{Resource, Scope},
 };
 
 impl<L: Leaf> Job<'_, L> {
-    /// The mark that the resource bears for this object, or else a new one if it `is_import`.
-    pub(super) fn import_mark(&self, cloud: &L::Cloud, is_import: bool) -> Option<String> {
-        let label = cloud
-            .labels()
-            .get(identity::IMPORTED)
-            .filter(|_| self.reader().is_labelled(cloud));
-        label
-            .cloned()
-            .or_else(|| is_import.then(|| identity::imported(cloud.id())))
-    }
-
     /// The resource that the spec says to take over, if it says so and there is one.
     pub(super) async fn to_import(&self) -> Step<Option<Seen<L::Cloud>>> {
         let id = match &self.object().common().import_id {

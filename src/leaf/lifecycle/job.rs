@@ -4,7 +4,6 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::time::Instant;
 
-use super::{LeafPass, attempt::PendingCreate, write::Writes};
 use crate::{
     api::{CommonSpec, CreateAttempt},
     leaf::{
@@ -12,38 +11,59 @@ use crate::{
         credentials::Account,
         identity::Identity,
         kind::Leaf,
-        observer::{Interest, Observer},
+        observer::{Interest, Observer, Seen},
         reader::Reader,
-        subject::Subject,
+        subject::{InCloud, Subject},
     },
-    reconcile::{Awaited, Step},
+    reconcile::{Awaited, Blocked, Pass, Step},
     stackit::{Resource, Scope},
 };
 
 /// The poll that woke a pass is as good as a read that the pass makes itself.
 const STILL_FRESH: Duration = Duration::from_secs(1);
 
-pub struct Memory<L: Leaf> {
-    pub kind: L::Memory,
+pub type LeafPass<L> = Pass<L, Memory<<L as Leaf>::Memory, <L as InCloud>::Cloud>>;
+
+/// What is kept between the passes of one object, whose resource is an `R`.
+#[derive(Default)]
+pub struct Memory<M, R> {
+    pub kind: M,
     pub(super) pending_create: PendingCreate,
-    pub(super) writes: Writes<L::Cloud>,
+    pub(super) accepted: Option<Accepted<R>>,
+    pub(super) backoff: Option<Backoff>,
     pub(super) busy_since: Option<Instant>,
     /// When a retry or the deletion asked for a lookup newer than the first.
     pub(super) look_since: Option<Instant>,
     pub(super) deleting: bool,
 }
 
-impl<L: Leaf> Default for Memory<L> {
-    fn default() -> Self {
-        Self {
-            kind: L::Memory::default(),
-            pending_create: PendingCreate::default(),
-            writes: Writes::default(),
-            busy_since: None,
-            look_since: None,
-            deleting: false,
-        }
-    }
+/// Whether a resource may exist that reads don't show yet.
+#[derive(Clone, Copy, Default)]
+pub(super) enum PendingCreate {
+    /// This process has sent no create, so only the object can tell.
+    #[default]
+    Unknown,
+    Until(Instant),
+    None,
+}
+
+/// A write that STACKIT accepted, and whose effect hasn't shown yet.
+pub(super) struct Accepted<R> {
+    pub digest: String,
+    /// The resource before the write.
+    pub before: Seen<R>,
+    /// The generation of the spec that asked for the write.
+    pub generation: Option<i64>,
+    pub at: Instant,
+    /// The resource has been in transition since, so the effect should show by now.
+    pub has_run: bool,
+}
+
+/// A write that is pointless to repeat soon.
+pub(super) struct Backoff {
+    pub digest: String,
+    pub until: Instant,
+    pub why: Blocked,
 }
 
 pub struct Job<'a, L: Leaf> {
@@ -63,7 +83,7 @@ impl<'a, L: Leaf> Job<'a, L> {
         let is_retry = pass.is_retry();
         if is_retry {
             pass.object.record_mut().refusal = None;
-            pass.memory.writes = Writes::default();
+            (pass.memory.accepted, pass.memory.backoff) = (None, None);
             pass.memory.look_since = Some(now);
         }
         let account = shared.credentials.account_for(pass).await?;

@@ -165,8 +165,7 @@ impl<L: Leaf> Job<'_, L> {
     pub(super) async fn adopt(&mut self, cloud: &L::Cloud, is_import: bool) -> Step {
         let (noun, id) = (L::Cloud::NOUN, cloud.id());
         self.check_matches(cloud, true).await?;
-        self.record_found(self.import_mark(cloud, is_import))
-            .await?;
+        self.record_existing(cloud, is_import).await?;
         self.pass.object.set_cloud_id(Some(id.into()));
         if self.reader().build_label(cloud).is_none() {
             self.record_built();

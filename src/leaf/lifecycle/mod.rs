@@ -15,37 +15,23 @@ mod write;
 
 use std::{marker::PhantomData, sync::Arc};
 
-use serde::Deserialize;
-
-use self::job::{Job, Memory};
-use super::{Shared, kind::Leaf, owner};
+use self::job::{Job, LeafPass, Memory};
+use super::{Shared, credentials::secret_name, kind::Leaf, owner};
 use crate::{
-    api::{ObjectRef, Reason},
-    reconcile::{Blocked, Pass, Ready, Reconciler, Step, Stored},
+    api::Reason,
+    reconcile::{Blocked, Ready, Reconciler, Step, Stored},
 };
 
-type LeafPass<L> = Pass<L, Memory<L>>;
-
-pub(super) struct Lifecycle<L> {
-    shared: Arc<Shared>,
-    kind: PhantomData<L>,
-}
-
-impl<L> Lifecycle<L> {
-    pub fn new(shared: Arc<Shared>) -> Self {
-        let kind = PhantomData;
-        Self { shared, kind }
-    }
-}
+pub(super) struct Lifecycle<L>(pub Arc<Shared>, pub PhantomData<L>);
 
 impl<L: Leaf> Reconciler for Lifecycle<L> {
     type Object = L;
-    type Memory = Memory<L>;
+    type Memory = Memory<L::Memory, L::Cloud>;
 
     async fn apply(&self, pass: &mut LeafPass<L>) -> Step<Ready> {
         pass.object.record_mut().lacks_dependency = false;
         let outcome = async {
-            let mut job = Job::begin(pass, &self.shared).await?;
+            let mut job = Job::begin(pass, &self.0).await?;
             let outcome = job.apply().await;
             Ok((job.poll_while_busy(outcome)?, job.account.secret_deleted))
         };
@@ -63,7 +49,7 @@ impl<L: Leaf> Reconciler for Lifecycle<L> {
     }
 
     async fn clean_up(&self, pass: &mut LeafPass<L>) -> Step {
-        let outcome = teardown::run(pass, &self.shared).await;
+        let outcome = teardown::run(pass, &self.0).await;
         users::note_dependency(pass, outcome)
     }
 
@@ -80,19 +66,9 @@ impl<L: Leaf> Reconciler for Lifecycle<L> {
 
     /// One lane per credential, since each has its own rate limit.
     fn lane(&self, object: &Stored) -> String {
-        #[derive(Deserialize)]
-        struct View {
-            spec: Spec,
-        }
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Spec {
-            credentials_ref: ObjectRef,
-        }
         let namespace = object.key().namespace;
-        let view = object.decode_body::<View>();
-        view.map(|view| format!("{namespace}/{}", view.spec.credentials_ref.name))
-            .unwrap_or_default()
+        let lane = |name| format!("{namespace}/{name}");
+        secret_name(object).map(lane).unwrap_or_default()
     }
 }
 

@@ -18,10 +18,8 @@ impl<L: Leaf> Job<'_, L> {
     /// Whether a resource with this object's labels was left by an earlier object of its name. One
     /// that has only found or imported can have made no duplicate.
     pub(super) fn is_left_by_earlier_object(&self, cloud: &L::Cloud) -> bool {
-        let (attempt, import_id) = (
-            self.reader().attempt().unwrap_or_default(),
-            &self.object().common().import_id,
-        );
+        let attempt = self.reader().attempt().unwrap_or_default();
+        let import_id = &self.object().common().import_id;
         let own = self.object().cloud_id().or(import_id.as_deref());
         let must_be_sure = import_id.is_some() || !L::is_disposable(cloud);
         own != Some(cloud.id())

@@ -85,10 +85,8 @@ fn judge<L: LeafKind>(leaf: &L, owners: &[Owner]) -> Step<Verdict> {
             (Some((height, owner)), _) if named.leads_to(&owner.metadata) => (height, owner),
             // An owner outlives its children, unless it was forced away or a restore changed its UID.
             (_, Some(_)) => {
-                return retain(format!(
-                    "{} is gone, so its wishes are unknown",
-                    named.title()
-                ));
+                let owner = named.title();
+                return retain(format!("{owner} is gone, so its wishes are unknown"));
             }
             (Some((_, owner)), None) => {
                 return retain(format!("{} does not own it at present", owner.title()));
@@ -116,10 +114,8 @@ fn judge<L: LeafKind>(leaf: &L, owners: &[Owner]) -> Step<Verdict> {
 /// Blocked until the owner has an order for this very child, and not for a namesake.
 fn order(owner: &Owner, key: &str, child: &ObjectMeta) -> Step<Verdict> {
     let entry = owner.entry(key)?;
-    let order = entry
-        .order
-        .as_ref()
-        .filter(|it| Some(&it.uid) == child.uid.as_ref());
+    let order = entry.order.as_ref();
+    let order = order.filter(|it| Some(&it.uid) == child.uid.as_ref());
     let order = order.ok_or_else(|| undecided(&owner.title()))?;
     let because = order.because.clone().unwrap_or_default();
     Ok(match order.action {
@@ -131,21 +127,16 @@ fn order(owner: &Owner, key: &str, child: &ObjectMeta) -> Step<Verdict> {
 }
 
 fn check_unprotected(owner: &Owner) -> Step {
+    let reason = Reason::DeletionProtected;
     match owner.spec.deletion_protection {
-        Some(true) => Err(blocks(
-            owner,
-            Reason::DeletionProtected,
-            "deletionProtection",
-        )),
+        Some(true) => Err(blocks(owner, reason, "deletionProtection")),
         _ => Ok(()),
     }
 }
 
 fn blocks(owner: &Owner, reason: Reason, field: &str) -> Blocked {
-    let message = format!(
-        "{} blocks deletion: set its spec.{field} to false",
-        owner.title()
-    );
+    let owner = owner.title();
+    let message = format!("{owner} blocks deletion: set its spec.{field} to false");
     Blocked::stalled(reason, message)
 }
 

@@ -4,7 +4,7 @@ use tokio::time::Instant;
 
 use super::{
     Job, LeafPass,
-    attempt::PendingCreate,
+    job::PendingCreate,
     safety::{self, Verdict},
 };
 use crate::{
@@ -178,20 +178,18 @@ impl<L: Leaf> Job<'_, L> {
         self.perform(cloud, &change, Purpose::Delete).await
     }
 
-    /// The next write that a resource needs in order to be made again.
-    pub(super) async fn remake(&mut self, cloud: &L::Cloud, why: &str) -> Step<Change> {
-        let summary = format!("delete and make again, because {why}");
-        self.next_toward_deletion(cloud, summary).await
-    }
-
-    async fn next_toward_deletion(&mut self, cloud: &L::Cloud, summary: String) -> Step<Change> {
+    /// The next write on the way to deleting a resource. `summary` describes the delete itself.
+    pub(super) async fn next_toward_deletion(
+        &mut self,
+        cloud: &L::Cloud,
+        summary: String,
+    ) -> Step<Change> {
         if cloud.state() == Some("DELETING") {
             self.pass.memory.pending_create = PendingCreate::None;
             return Err(Blocked::deleting(describe(cloud)));
         }
         let delete = || Change::new(Request::delete::<L::Cloud>(cloud.id()), summary);
-        Ok(L::before_delete(&self.reader(), cloud)
-            .await?
-            .unwrap_or_else(delete))
+        let preparation = L::before_delete(&self.reader(), cloud).await?;
+        Ok(preparation.unwrap_or_else(delete))
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::{Job, attempt::PendingCreate};
+use super::job::{Accepted, Backoff, Job, PendingCreate};
 use crate::{
     api::{self, Purpose, Reason, Refusal},
     leaf::{
@@ -16,30 +16,6 @@ use crate::{
     stackit::{self, ErrorKind, Priority, Reply, Request, Resource},
 };
 
-/// What became of the latest writes.
-#[derive(Default)]
-pub(super) struct Writes<R> {
-    accepted: Option<Accepted<R>>,
-    held_off: Option<HeldOff>,
-}
-
-/// A write that STACKIT accepted, and whose effect hasn't shown yet.
-struct Accepted<R> {
-    digest: String,
-    /// The resource before the write, and the generation that asked for it.
-    before: (Seen<R>, Option<i64>),
-    at: Instant,
-    /// The resource has been in transition since, so the effect should show by now.
-    has_run: bool,
-}
-
-/// A write that is pointless to repeat soon.
-struct HeldOff {
-    digest: String,
-    until: Instant,
-    why: Blocked,
-}
-
 impl<L: Leaf> Job<'_, L> {
     /// Learns from a plan how the accepted write is getting on.
     pub(super) fn track_accepted_write<T>(
@@ -48,23 +24,20 @@ impl<L: Leaf> Job<'_, L> {
         plan: Step<Option<T>>,
     ) -> Step<Option<T>> {
         let (patience, generation) = (self.patience(), self.object().meta().generation);
-        let writes = &mut self.pass.memory.writes;
-        match (&plan, &mut writes.accepted) {
-            // An edit that takes back a write which hasn't shown yet only seems to be in effect.
-            (
-                Ok(None),
-                Some(Accepted {
-                    before: (before, asked_by),
-                    at,
-                    has_run: false,
-                    ..
-                }),
-            ) if *asked_by != generation && **before == *cloud && at.elapsed() < patience => {
+        let memory = &mut self.pass.memory;
+        match (&plan, &mut memory.accepted) {
+            // The spec was reverted while a write is pending, so the resource only seems to match.
+            (Ok(None), Some(write))
+                if !write.has_run
+                    && write.generation != generation
+                    && *write.before == *cloud
+                    && write.at.elapsed() < patience =>
+            {
                 let message = "STACKIT was asked for a change that the spec has since taken back";
-                let left = patience.saturating_sub(at.elapsed());
+                let left = patience.saturating_sub(write.at.elapsed());
                 return Err(Blocked::transitioning(message).recheck_after(left));
             }
-            (Ok(None), _) => *writes = Writes::default(),
+            (Ok(None), _) => (memory.accepted, memory.backoff) = (None, None),
             (Err(blocked), Some(accepted)) if blocked.awaits(Awaited::Transition) => {
                 accepted.has_run = true;
             }
@@ -101,9 +74,10 @@ impl<L: Leaf> Job<'_, L> {
         match sent {
             Ok(_) => {
                 self.pass.memory.pending_create = PendingCreate::None;
-                self.pass.memory.writes.accepted = Some(Accepted {
+                self.pass.memory.accepted = Some(Accepted {
                     digest: api::digest(&change.request),
-                    before: (cloud.clone(), self.object().meta().generation),
+                    before: cloud.clone(),
+                    generation: self.object().meta().generation,
                     at: Instant::now(),
                     has_run: false,
                 });
@@ -155,31 +129,23 @@ impl<L: Leaf> Job<'_, L> {
 
     pub(super) fn refusals(&self) -> Refusals {
         let now = Instant::now();
-        let held = self
-            .pass
-            .memory
-            .writes
-            .held_off
-            .iter()
-            .filter(|it| it.until > now);
-        let held = held.map(|it| {
-            (
-                it.digest.clone(),
-                it.why.clone().recheck_after(it.until - now),
-            )
+        let backoff = self.pass.memory.backoff.iter().filter(|it| it.until > now);
+        let backoff = backoff.map(|it| {
+            let why = it.why.clone().recheck_after(it.until - now);
+            (it.digest.clone(), why)
         });
         let invalid = self.object().record().and_then(|it| it.refusal.clone());
         let invalid =
             invalid.map(|it| (it.digest, Blocked::stalled(failed(it.purpose), it.message)));
-        Refusals(held.chain(invalid).collect())
+        Refusals(backoff.chain(invalid).collect())
     }
 
     /// STACKIT can show the old state for a while after it accepts a write, and can drop a write
     /// without a word.
     fn check_not_pending(&mut self, change: &Change, purpose: Purpose) -> Step {
         let (digest, patience) = (api::digest(&change.request), self.patience());
-        let writes = &mut self.pass.memory.writes;
-        let Some(accepted) = writes.accepted.as_ref().filter(|a| a.digest == digest) else {
+        let memory = &mut self.pass.memory;
+        let Some(accepted) = memory.accepted.as_ref().filter(|a| a.digest == digest) else {
             return Ok(());
         };
         let left = patience.saturating_sub(accepted.at.elapsed());
@@ -187,7 +153,7 @@ impl<L: Leaf> Job<'_, L> {
             let message = format!("STACKIT was asked to {}", change.summary);
             return Err(Blocked::transitioning(message).recheck_after(left));
         }
-        writes.accepted = None;
+        memory.accepted = None;
         let message = format!(
             "STACKIT agreed to {}, but it had no effect; trying again slowly",
             change.summary
@@ -208,12 +174,8 @@ impl<L: Leaf> Job<'_, L> {
         let stalled = |reason, remedy| Blocked::stalled(reason, format!("{error}; {remedy}"));
         let slowly = match error.kind() {
             ErrorKind::Invalid => {
-                let blocked = stalled(
-                    failure,
-                    remedy
-                        .as_deref()
-                        .unwrap_or("change the spec, or set the retry annotation"),
-                );
+                let default = "change the spec, or set the retry annotation";
+                let blocked = stalled(failure, remedy.as_deref().unwrap_or(default));
                 // In the status, so that a restart doesn't send it again either.
                 let refusal = Refusal {
                     digest: api::digest(request),
@@ -258,7 +220,7 @@ impl<L: Leaf> Job<'_, L> {
     fn hold_off(&mut self, request: &Request, why: Blocked) -> Blocked {
         let delay = self.shared.settings.slow_retry();
         let delay = delay.mul_f64(rand::random_range(0.75..=1.0));
-        self.pass.memory.writes.held_off = Some(HeldOff {
+        self.pass.memory.backoff = Some(Backoff {
             digest: api::digest(request),
             until: Instant::now() + delay,
             why: why.clone(),

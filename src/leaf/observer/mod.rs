@@ -28,14 +28,8 @@ use crate::{
     stackit::{Client, Error, ErrorKind, Resource, Result, Scope},
 };
 
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Key {
-    kind: TypeId,
-    credential: Arc<str>,
-    account: String,
-    scope: Scope,
-}
-
+/// The kind of resource, [`Account::key`] and the scope.
+type Key = (TypeId, Arc<str>, Scope);
 type Registry = Arc<Mutex<HashMap<Key, Arc<dyn Any + Send + Sync>>>>;
 
 pub struct Observers {
@@ -57,23 +51,17 @@ impl Observers {
             scope.project.clear();
             scope.region.clear();
         }
-        let key = Key {
-            kind: TypeId::of::<R>(),
-            credential: account.key.clone(),
-            account: account.client.account().into(),
-            scope: scope.clone(),
-        };
+        let key = (TypeId::of::<R>(), account.key.clone(), scope.clone());
 
         let mut registry = self.registry.lock();
         let running = registry.get(&key).cloned();
         if let Some(observer) = running.and_then(|any| any.downcast::<Observer<R>>().ok()) {
-            observer.state.lock().client = account.client.clone();
             return observer;
         }
         let observer = Arc::new(Observer {
             scope,
+            client: account.client.clone(),
             state: Mutex::new(State {
-                client: account.client.clone(),
                 snapshot: Snapshot::default(),
                 schedule: Schedule::new(self.drift_interval),
                 failure: None,
@@ -89,13 +77,13 @@ impl Observers {
 
 pub struct Observer<R> {
     scope: Scope,
+    client: Client,
     state: Mutex<State<R>>,
     replan: Notify,
     list_ended: Notify,
 }
 
 struct State<R> {
-    client: Client,
     snapshot: Snapshot<R>,
     schedule: Schedule,
     /// Why the latest list failed, if it did.
@@ -225,8 +213,8 @@ impl<R: Resource> Observer<R> {
     }
 
     async fn fetch(&self, id: &str) -> Result<Option<Seen<R>>> {
-        let (client, at) = (self.state.lock().client.clone(), Instant::now());
-        let resource = client.get::<R>(&self.scope, id).await?;
+        let at = Instant::now();
+        let resource = self.client.get::<R>(&self.scope, id).await?;
         Ok(self.record(id, resource, at))
     }
 
@@ -239,15 +227,13 @@ impl<R: Resource> Observer<R> {
     }
 
     async fn list(&self) {
-        let (client, began) = (self.state.lock().client.clone(), Instant::now());
-        let listed = client.list::<R>(&self.scope).await;
+        let began = Instant::now();
+        let listed = self.client.list::<R>(&self.scope).await;
 
         let mut state = self.state.lock();
         let earlier = state.failure.take();
-        let retry_after = listed
-            .as_ref()
-            .err()
-            .map(|e| e.retry_after().unwrap_or_default());
+        let error = listed.as_ref().err();
+        let retry_after = error.map(|it| it.retry_after().unwrap_or_default());
         match listed {
             Ok(resources) => {
                 let changes = state.snapshot.listed(resources, began);

@@ -130,12 +130,10 @@ impl<R: Resource> Snapshot<R> {
                 Some(Record { resource: None, .. }) if !R::REUSES_IDS => {
                     contradicted.insert(resource.id().to_owned());
                 }
-                _ => self.put(
-                    resource.id().into(),
-                    Some(resource.into()),
-                    began,
-                    &mut changes,
-                ),
+                _ => {
+                    let id = resource.id().into();
+                    self.put(id, Some(resource.into()), began, &mut changes);
+                }
             }
         }
 
@@ -169,12 +167,8 @@ impl<R: Resource> Snapshot<R> {
         if old == new {
             return;
         }
-        let identities = |r: Option<Arc<R>>| -> Vec<_> {
-            r.iter()
-                .flat_map(|r| Identity::all_of(r.labels()))
-                .collect()
-        };
-        let [was, is] = [old, new].map(identities);
+        let identities = |it: Arc<R>| Vec::from_iter(Identity::all_of(it.labels()));
+        let [was, is] = [old, new].map(|it| it.map(identities).unwrap_or_default());
         if was != is {
             for was in &was {
                 if let Some(ids) = self.by_identity.get_mut(was)
@@ -221,14 +215,10 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
-    use crate::{reconcile::Waker, stackit::wire::Network};
+    use crate::{leaf::testing::merged, reconcile::Waker, stackit::wire::Network};
 
     fn network(name: &str) -> Network {
-        Network {
-            id: "a".into(),
-            name: name.into(),
-            ..Network::default()
-        }
+        merged(&[&format!("id: a, name: '{name}'")])
     }
 
     fn later(seconds: u64) -> Instant {

@@ -62,9 +62,8 @@ pub(super) fn next(
     }
     let wanted: HashSet<_> = wanted.iter().map(|(traffic, _)| traffic).collect();
     let is_managed = |traffic: &Traffic| !traffic.egress || sets_egress || !is_import;
-    let surplus = actual
-        .iter()
-        .find(|(t, _)| is_managed(t) && !wanted.contains(t));
+    let is_surplus = |traffic: &Traffic| is_managed(traffic) && !wanted.contains(traffic);
+    let surplus = actual.iter().find(|(traffic, _)| is_surplus(traffic));
     Ok(surplus.map(|(traffic, rule)| {
         let request = Request::delete_rule(&cloud.id, &rule.id);
         Change::new(request, format!("stop allowing {traffic}"))
@@ -87,14 +86,13 @@ fn from_spec(rule: &SecurityGroupRule) -> Step<Traffic> {
             Some(protocol_number(name).ok_or_else(|| invalid("protocol", name, "use its number"))?)
         }
     };
+    let icmp_code = rule.icmp_code.unwrap_or(0);
     let traffic = Traffic {
         egress: rule.direction == Direction::Egress,
         ipv6: matches!(range, Some(IpNet::V6(_))),
         protocol,
         ports: rule.port.map(|port| (port, rule.end_port.unwrap_or(port))),
-        icmp: rule
-            .icmp_type
-            .map(|kind| (kind, rule.icmp_code.unwrap_or(0))),
+        icmp: rule.icmp_type.map(|kind| (kind, icmp_code)),
         range,
         group: rule.remote_security_group_id.clone(),
     };
@@ -111,10 +109,7 @@ fn from_cloud(rule: &wire::Rule) -> Traffic {
         ipv6: rule.ethertype.as_deref() == Some("IPv6"),
         protocol: rule.protocol.as_ref().and_then(number),
         ports: rule.port_range.as_ref().map(|ports| (ports.min, ports.max)),
-        icmp: rule
-            .icmp_parameters
-            .as_ref()
-            .map(|icmp| (icmp.kind, icmp.code)),
+        icmp: rule.icmp_parameters.as_ref().map(|it| (it.kind, it.code)),
         range: rule.ip_range.as_ref().and_then(|range| range.parse().ok()),
         group: rule.remote_security_group_id.clone(),
     };
@@ -122,9 +117,8 @@ fn from_cloud(rule: &wire::Rule) -> Traffic {
 }
 
 fn protocol_number(text: &str) -> Option<i64> {
-    let known = PROTOCOLS
-        .iter()
-        .find(|(name, _)| name.eq_ignore_ascii_case(text));
+    let mut protocols = PROTOCOLS.iter();
+    let known = protocols.find(|(name, _)| name.eq_ignore_ascii_case(text));
     known.map(|(_, number)| *number).or(text.parse().ok())
 }
 
@@ -144,10 +138,8 @@ impl Traffic {
         self.ports
             .take_if(|ports| matches!(ports, (0 | 1, 65535) | (0, 0)));
         self.icmp.take_if(|icmp| *icmp == (0, 0));
-        self.range = self
-            .range
-            .map(|net| net.trunc())
-            .filter(|net| net.prefix_len() > 0);
+        let range = self.range.map(|net| net.trunc());
+        self.range = range.filter(|net| net.prefix_len() > 0);
         self
     }
 
@@ -157,17 +149,15 @@ impl Traffic {
     }
 
     fn to_wire(&self, description: &Option<String>) -> wire::NewRule {
-        let by_name = self
-            .protocol_name()
-            .map(|name| wire::NewProtocol::Name(name.into()));
+        let name = self.protocol_name();
+        let by_name = name.map(|name| wire::NewProtocol::Name(name.into()));
+        let to_icmp = |(kind, code)| wire::IcmpParameters { kind, code };
         wire::NewRule {
             direction: if self.egress { "egress" } else { "ingress" }.into(),
             ethertype: Some(if self.ipv6 { "IPv6" } else { "IPv4" }.into()),
             protocol: by_name.or(self.protocol.map(wire::NewProtocol::Number)),
             port_range: self.ports.map(|(min, max)| wire::PortRange { min, max }),
-            icmp_parameters: self
-                .icmp
-                .map(|(kind, code)| wire::IcmpParameters { kind, code }),
+            icmp_parameters: self.icmp.map(to_icmp),
             ip_range: self.cidr(),
             remote_security_group_id: self.group.clone(),
             description: description.clone(),
@@ -212,9 +202,8 @@ mod tests {
         rules.extend(cloud.as_array().unwrap().clone());
         let cloud = serde_json::from_value(json!({"id": "g", "rules": rules})).unwrap();
         let spec: Vec<SecurityGroupRule> = serde_json::from_value(spec).unwrap();
-        next(&spec, &cloud, is_import)
-            .unwrap()
-            .map(|change| change.summary)
+        let change = next(&spec, &cloud, is_import).unwrap();
+        change.map(|change| change.summary)
     }
 
     fn tcp(port: i64) -> Value {
@@ -242,11 +231,8 @@ mod tests {
         let spec = || json!([{"port": 443, "cidr": "10.0.0.0/8"}]);
         let added = plan(spec(), json!([tcp(80)]), false);
         assert_eq!(added.unwrap(), "allow tcp port 443 from 10.0.0.0/8");
-        let removed = plan(spec(), json!([tcp(80), tcp(443)]), false);
-        assert_eq!(
-            removed.unwrap(),
-            "stop allowing tcp port 80 from 10.0.0.0/8"
-        );
+        let removed = plan(spec(), json!([tcp(80), tcp(443)]), false).unwrap();
+        assert_eq!(removed, "stop allowing tcp port 80 from 10.0.0.0/8");
     }
 
     #[test]

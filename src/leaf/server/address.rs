@@ -42,9 +42,8 @@ pub(super) async fn left_behind(
     };
     let machine = Owner::watched(reader.pass).ok_or_else(|| owner::undecided(&machine.title()))?;
     let children = &machine.disposal()?.children;
-    let mut addresses = children
-        .keys()
-        .filter_map(|key| key.strip_prefix("PublicIp/"));
+    let keys = children.keys();
+    let mut addresses = keys.filter_map(|key| key.strip_prefix("PublicIp/"));
     if addresses.any(|name| Identity::new(&owner.namespace, name) == owner) {
         return Ok(None);
     }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{LONGEST_NAME, disks, groups, inherited, records, replacement, user_data};
+use super::{LONGEST_NAME, disks, groups, inherited, records, user_data};
 use crate::{
     api::{Image, KeyPair, LeafKind, Network, Reason, Server, ServerSpec, ServerStatus},
     leaf::{catalogue::Claim, identity::BUILD, reader::Reader},
@@ -27,7 +27,7 @@ pub(super) async fn request(
     status.manages_service_accounts = spec.service_account_mails.is_some();
     let labels = &mut server.labels;
     labels.extend(reader.new_labels(&records::items(spec, status)));
-    labels.insert(BUILD.into(), replacement::build_of(reader));
+    labels.insert(BUILD.into(), records::build_of(reader));
     let (spec, mut body) = (reader.object.spec_json(), json!(server));
     for field in Server::INFO.fields.create_only {
         field.send(&spec, &mut body);
@@ -59,14 +59,9 @@ pub(super) async fn check_successor(
         return Err(not_found("affinity group", id).recheck_after(later));
     }
     *claim = None;
-    let catalogue = reader.catalogue();
-    let fits = catalogue
-        .check_server(
-            &new.machine_type,
-            Some(&old.machine_type),
-            &reader.shared.claims,
-        )
-        .await;
+    let (catalogue, claims) = (reader.catalogue(), &reader.shared.claims);
+    let (wanted, current) = (&new.machine_type, Some(old.machine_type.as_str()));
+    let fits = catalogue.check_server(wanted, current, claims).await;
     *claim = Some(fits.map_err(|unfit| unfit.blocked(later))?);
     Ok(())
 }
@@ -148,10 +143,8 @@ async fn boot_from_image(
     let size = match disk.size {
         Some(size) => size,
         None => {
-            let least = reader
-                .get::<wire::Image>(&image)
-                .await?
-                .and_then(|i| i.min_disk_size);
+            let image = reader.get::<wire::Image>(&image).await?;
+            let least = image.and_then(|it| it.min_disk_size);
             least.unwrap_or(0).max(DEFAULT_BOOT_GB)
         }
     };

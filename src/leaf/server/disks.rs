@@ -68,17 +68,12 @@ pub(super) async fn observe(
         reader.get_fresh::<wire::Volume>(id).await?;
     }
     let mut seen = Observed::default();
-    let ids = spec
-        .volume_refs
-        .iter()
-        .flat_map(|it| reader.known_id::<Volume>(it));
-    seen.wanted.extend(ids);
+    let known_id = |target| reader.known_id::<Volume>(target);
+    seen.wanted = spec.volume_refs.iter().flat_map(known_id).collect();
     // While a ref has no ID, it may yet turn out to be one of those that look dropped.
     let all_known = seen.wanted.len() == spec.volume_refs.len();
-    for id in ours
-        .iter()
-        .filter(|id| all_known && !seen.wanted.contains(id))
-    {
+    let is_dropped = |id: &&String| all_known && !seen.wanted.contains(id);
+    for id in ours.iter().filter(is_dropped) {
         let attached = is_still_attached(reader, server, id).await;
         seen.dropped.push((id.clone(), attached.clone()));
         if attached != Ok(false) {
@@ -111,26 +106,20 @@ pub(super) fn plan(
         }
         ours.retain(|other| *other != id);
     }
-    let next = seen
-        .missing
-        .into_iter()
-        .min_by_key(|(_, free)| !goes_first(free));
-    let Some((name, id)) = next else {
+    let missing = seen.missing.into_iter();
+    let Some((name, id)) = missing.min_by_key(|(_, free)| !goes_first(free)) else {
         return Ok(None);
     };
     let id = id?;
     let request = Request::attach_volume(&server.id, &id);
-    Ok(Some(Change::new(
-        request,
-        format!("attach volume {id} ({name})"),
-    )))
+    let summary = format!("attach volume {id} ({name})");
+    Ok(Some(Change::new(request, summary)))
 }
 
 /// One disk that isn't there holds up no other, but one that is being attached does.
 fn goes_first(free: &Step<String>) -> bool {
-    free.as_ref()
-        .err()
-        .is_none_or(|it| it.awaits(Awaited::Transition))
+    let blocked = free.as_ref().err();
+    blocked.is_none_or(|it| it.awaits(Awaited::Transition))
 }
 
 /// `None` if it is attached already.
@@ -176,11 +165,8 @@ async fn is_still_attached(
 
 /// Whether the Volume object itself says that it is attached to this server.
 fn is_reported_on(reader: &Reader<Server>, target: &ObjectRef, server: &wire::Server) -> bool {
-    let status = reader
-        .referent::<Volume>(target)
-        .ok()
-        .and_then(|v| v.status);
-    status.is_some_and(|status| {
+    let volume = reader.referent::<Volume>(target).ok();
+    volume.and_then(|it| it.status).is_some_and(|status| {
         status.server_id.as_ref() == Some(&server.id) && !is_moving(status.record.state.as_deref())
     })
 }

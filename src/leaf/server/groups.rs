@@ -52,9 +52,8 @@ pub(super) async fn mismatch(
         return Ok(None);
     };
     let (wanted, attached) = (wanted(reader).await?, &nic.security_groups);
-    let unwanted = attached.iter().filter(|id| !wanted.contains(id)).collect();
     let differs = wanted.iter().any(|id| !attached.contains(id))
-        || default_among(reader, unwanted).await?.is_some();
+        || unwanted_default(reader, attached, &wanted).await?.is_some();
     let mut actual = Vec::new();
     for id in attached.iter().filter(|_| differs) {
         let group = reader.get::<wire::SecurityGroup>(id).await?;
@@ -97,8 +96,7 @@ pub(super) async fn observe(
     if seen.missing.is_some() {
         check_attachable(reader, seen.missing.as_slice()).await?;
     } else {
-        let unwanted = attached.iter().filter(|id| !wanted.contains(id)).collect();
-        seen.unwanted_default = default_among(reader, unwanted).await?;
+        seen.unwanted_default = unwanted_default(reader, attached, &wanted).await?;
     }
     Ok(seen)
 }
@@ -127,10 +125,8 @@ pub(super) fn plan(
     }
     if let Some(id) = seen.missing {
         let request = Request::add_security_group(&server.id, &id);
-        return Ok(Some(Change::new(
-            request,
-            format!("add security group {id}"),
-        )));
+        let summary = format!("add security group {id}");
+        return Ok(Some(Change::new(request, summary)));
     }
     let unwanted = seen.unwanted_default.or(dropped.into_iter().next());
     Ok(unwanted.map(|id| {
@@ -139,8 +135,12 @@ pub(super) fn plan(
     }))
 }
 
-async fn default_among(reader: &Reader<'_, Server>, ids: Vec<&String>) -> Step<Option<String>> {
-    for id in ids {
+async fn unwanted_default(
+    reader: &Reader<'_, Server>,
+    attached: &[String],
+    wanted: &[String],
+) -> Step<Option<String>> {
+    for id in attached.iter().filter(|id| !wanted.contains(id)) {
         let group = reader.get::<wire::SecurityGroup>(id).await?;
         if group.is_some_and(|group| group.name == DEFAULT_GROUP) {
             return Ok(Some(id.clone()));
@@ -151,10 +151,9 @@ async fn default_among(reader: &Reader<'_, Server>, ids: Vec<&String>) -> Step<O
 
 async fn wanted(reader: &Reader<'_, Server>) -> Step<Vec<String>> {
     let spec = &reader.object.spec;
+    let known_id = |target| reader.known_id::<SecurityGroup>(target);
     let refs = spec.security_group_refs.iter();
-    let mut ids = refs
-        .map(|t| reader.known_id::<SecurityGroup>(t))
-        .collect::<Step<Vec<_>>>()?;
+    let mut ids = refs.map(known_id).collect::<Step<Vec<_>>>()?;
     for name_or_id in &spec.security_groups {
         ids.push(id_of(reader, name_or_id).await?);
     }
@@ -183,18 +182,15 @@ async fn id_of(reader: &Reader<'_, Server>, name_or_id: &str) -> Step<String> {
     if uuid::Uuid::try_parse(name_or_id).is_ok() {
         return Ok(name_or_id.into());
     }
-    let retry = reader.slow_retry();
     let has_name = |group: &wire::SecurityGroup| group.name == name_or_id;
     let named = reader.list_recent(has_name).await?;
-    match named.as_slice() {
-        [group] => Ok(group.id.clone()),
-        _ => {
-            let count = named.len();
-            let message = format!(
-                "spec.securityGroups: the project has {count} groups named {name_or_id:?}; \
-                 give the ID of the one that you mean"
-            );
-            Err(Blocked::invalid_reference(message).recheck_after(retry))
-        }
+    if let [group] = named.as_slice() {
+        return Ok(group.id.clone());
     }
+    let count = named.len();
+    let message = format!(
+        "spec.securityGroups: the project has {count} groups named {name_or_id:?}; \
+         give the ID of the one that you mean"
+    );
+    Err(Blocked::invalid_reference(message).recheck_after(reader.slow_retry()))
 }

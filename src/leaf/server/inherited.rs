@@ -21,11 +21,8 @@ pub(super) fn record(subject: &Subject<Server>, server: &wire::Server, status: &
         all
     };
 
-    let mut labels = other_keys(
-        &server.labels,
-        &status.record.managed_labels,
-        &spec.common.labels,
-    );
+    let managed = &status.record.managed_labels;
+    let mut labels = other_keys(&server.labels, managed, &spec.common.labels);
     // STACKIT shows some labels that it would refuse in a create.
     labels.retain(|key, _| {
         !key.starts_with(keys::CLOUD_LABEL_PREFIX)
@@ -67,18 +64,14 @@ pub(super) async fn add(
     if spec.service_account_mails.is_none() {
         new.service_account_mails = inherited.service_account_mails;
     }
-    for (all, more) in [
-        (&mut new.labels, inherited.labels),
-        (&mut new.metadata, inherited.metadata),
-    ] {
-        *all = more.into_iter().chain(std::mem::take(all)).collect();
-    }
+    let beneath =
+        |own: &Labels, inherited: Labels| inherited.into_iter().chain(own.clone()).collect();
+    new.labels = beneath(&new.labels, inherited.labels);
+    new.metadata = beneath(&new.metadata, inherited.metadata);
 
     if let Some(built) = reader.built() {
-        new.affinity_group = new
-            .affinity_group
-            .take()
-            .or(unasked(built, "affinityGroupId"));
+        let group = unasked(built, "affinityGroupId");
+        new.affinity_group = new.affinity_group.take().or(group);
         let key = unasked(built, "keypairName").filter(|_| built.value("keypairRef").is_none());
         // An imported server's key pair usually belongs to a person's account.
         if let (None, Some(key)) = (&new.keypair_name, key) {
@@ -86,13 +79,8 @@ pub(super) async fn add(
         }
     }
     let had_own = !status.attached_security_groups.is_empty();
-    groups::add_inherited(
-        reader,
-        &mut new.security_groups,
-        inherited.security_groups,
-        had_own,
-    )
-    .await?;
+    let ids = &mut new.security_groups;
+    groups::add_inherited(reader, ids, inherited.security_groups, had_own).await?;
     for id in inherited.volumes {
         let volume = reader.get_fresh::<wire::Volume>(&id).await?;
         // One that has a Volume object comes and goes with the spec.

@@ -123,17 +123,13 @@ impl Leaf for Server {
         let situation = if Self::health(cloud).is_err() && !has_failed && !is_asked_for {
             Situation::Busy
         } else if is_to_replace {
-            Situation::ToReplace(
-                replacement::observe(reader, &status, cloud, &mut memory.claim).await,
-            )
+            let seen = replacement::observe(reader, &status, cloud, &mut memory.claim).await;
+            Situation::ToReplace(seen)
         } else if has_failed {
-            let waited = memory
-                .short_since
-                .get_or_insert_with(Instant::now)
-                .elapsed();
+            let since = memory.short_since.get_or_insert_with(Instant::now);
             Situation::Failed {
                 is_retry: reader.pass.is_retry(),
-                retry_in: reader.slow_retry().checked_sub(waited),
+                retry_in: reader.slow_retry().checked_sub(since.elapsed()),
             }
         } else {
             let built = replacement::confirmed(reader, cloud).await?;
@@ -164,17 +160,15 @@ impl Leaf for Server {
     }
 
     fn health(cloud: &wire::Server) -> Step<Ready> {
-        let ready = |reason| Ok(Ready::new(reason, describe(cloud)));
+        let state = describe(cloud);
+        let ready = |reason| Ok(Ready::new(reason, &state));
         match cloud.state() {
             Some("ACTIVE") => ready(Reason::Active),
             Some("INACTIVE") => ready(Reason::Inactive),
             Some("DEALLOCATED") => ready(Reason::Deallocated),
             Some("RESCUE" | "PAUSED") => Err(Blocked::stalled(
                 Reason::Suspended,
-                format!(
-                    "{}, and is left alone until that is ended in STACKIT",
-                    describe(cloud)
-                ),
+                format!("{state}, and is left alone until that is ended in STACKIT"),
             )),
             Some("ERROR") => {
                 let cause = cloud.error_message.as_deref().unwrap_or("no reason given");
@@ -183,10 +177,7 @@ impl Leaf for Server {
                     Some(_) => Reason::NoCapacity,
                     None => Reason::Error,
                 };
-                Err(Blocked::stalled(
-                    reason,
-                    format!("{}: {cause}", describe(cloud)),
-                ))
+                Err(Blocked::stalled(reason, format!("{state}: {cause}")))
             }
             _ => Err(in_transition(cloud)),
         }
@@ -217,10 +208,8 @@ fn retry_after_shortage(
     is_retry: bool,
     retry_in: Option<Duration>,
 ) -> Step<Action> {
-    let shortage = cloud
-        .error_message
-        .as_deref()
-        .and_then(ErrorKind::of_shortage);
+    let cause = cloud.error_message.as_deref();
+    let shortage = cause.and_then(ErrorKind::of_shortage);
     let never_ran = cloud.launched_at.is_none() && cloud.nics.is_empty();
     if shortage.is_none() || !never_ran {
         error.message += &format!("; repair or delete {} in STACKIT", cloud.id);

@@ -6,25 +6,27 @@ use kube::ResourceExt;
 
 use super::inherited;
 use crate::{
-    api::{LeafKind, Server, ServerSpec, ServerStatus, Volume},
+    api::{self, LeafKind, Server, ServerSpec, ServerStatus, Volume},
     leaf::{change::add_sorted, kind::Leaf, managed::Item, reader::Reader, subject::Subject},
     stackit::wire,
 };
+
+/// The digest of the spec's create-only fields, for the build label.
+pub(super) fn build_of(subject: &Subject<Server>) -> String {
+    api::server_build(&subject.object.spec_json())
+}
 
 /// What the labels should record.
 pub(super) fn items<'a>(spec: &'a ServerSpec, status: &'a ServerStatus) -> Vec<Item<'a>> {
     let volumes = status.attached_volumes.iter().map(|id| Item::Volume(id));
     let names = status.known_volumes.keys().map(|it| Item::VolumeName(it));
     let groups = status.attached_security_groups.iter();
+    let accounts = status.manages_service_accounts;
     volumes
         .chain(names)
         .chain(groups.map(|id| Item::SecurityGroup(id)))
         .chain(spec.metadata.keys().map(|key| Item::Metadata(key)))
-        .chain(
-            status
-                .manages_service_accounts
-                .then_some(Item::ServiceAccounts),
-        )
+        .chain(accounts.then_some(Item::ServiceAccounts))
         .collect()
 }
 
@@ -52,10 +54,8 @@ pub(super) fn recall(
     add_sorted(&mut status.attached_security_groups, groups);
     let disks = server.volumes.iter().filter(|id| is_ours(Item::Volume(id)));
     add_sorted(&mut status.attached_volumes, disks);
-    let keys = server
-        .metadata
-        .keys()
-        .filter(|key| is_ours(Item::Metadata(key)));
+    let keys = server.metadata.keys();
+    let keys = keys.filter(|key| is_ours(Item::Metadata(key)));
     add_sorted(&mut status.managed_metadata, keys);
     status.manages_service_accounts |=
         !server.service_account_mails.is_empty() && is_ours(Item::ServiceAccounts);
@@ -77,16 +77,13 @@ pub(super) fn note_volumes(
     let before = std::mem::take(&mut status.known_volumes);
     let known = subject.object.spec.volume_refs.iter().filter_map(|target| {
         let (name, volume) = (&target.name, volumes.get(&target.name));
-        let has_disk = volume
-            .and_then(Volume::record)
-            .is_some_and(|it| it.state.is_some());
+        let record = volume.and_then(Volume::record);
+        let has_disk = record.is_some_and(|it| it.state.is_some());
         let is_on_record = server.is_some_and(|it| subject.is_managed(it, Item::VolumeName(name)));
         let uid = volume.and_then(|volume| volume.uid()).unwrap_or_default();
         let earlier = before.get(name).filter(|uid| !uid.is_empty() && !has_disk);
-        let uid = earlier
-            .cloned()
-            .or((has_disk || is_on_record).then_some(uid))?;
-        Some((name.clone(), uid))
+        let current = (has_disk || is_on_record).then_some(uid);
+        Some((name.clone(), earlier.cloned().or(current)?))
     });
     status.known_volumes = known.collect();
 }

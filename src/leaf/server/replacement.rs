@@ -2,9 +2,9 @@
 
 use kube::ResourceExt;
 
-use super::{creation, take_over};
+use super::{creation, records::build_of, take_over};
 use crate::{
-    api::{self, Built, Difference, LeafKind, Reason, Server, ServerStatus, UpdatePolicy, keys},
+    api::{Built, Difference, LeafKind, Reason, Server, ServerStatus, UpdatePolicy, keys},
     leaf::{
         catalogue::Claim,
         change::Action,
@@ -16,10 +16,6 @@ use crate::{
     reconcile::{Blocked, Step},
     stackit::{Resource, wire},
 };
-
-pub(super) fn build_of(subject: &Subject<Server>) -> String {
-    api::server_build(&subject.object.spec_json())
-}
 
 /// Whether the server was made from other create-only fields than the spec has now.
 pub(super) fn is_outdated(reader: &Reader<Server>, server: &wire::Server) -> bool {
@@ -42,9 +38,7 @@ fn asks_for_recorded(differences: &Option<Vec<Difference>>) -> bool {
 /// The record of a healthy server that is what the spec says. Storing it ends a replacement.
 pub(super) async fn confirmed(reader: &Reader<'_, Server>, server: &wire::Server) -> Step<Built> {
     let recorded = reader.built().filter(|_| reader.is_recorded(server));
-    let mut built = recorded
-        .cloned()
-        .unwrap_or_else(|| reader.built_from_spec());
+    let mut built = recorded.map_or_else(|| reader.built_from_spec(), Built::clone);
     let mut builds = Vec::from_iter(reader.build_label(server).cloned());
     builds.push(build_of(reader));
     builds.dedup();
@@ -117,13 +111,10 @@ fn check_allowed(
     if subject.object.spec.update_policy == UpdatePolicy::Replace || is_undo || is_asked_for {
         return Ok(());
     }
-    let what = differences
-        .as_deref()
-        .filter(|_| subject.is_recorded(old))
-        .map_or(
-            "image, boot volume, network, key, user data or placement".into(),
-            Difference::list,
-        );
+    let what = match differences {
+        Some(differences) if subject.is_recorded(old) => Difference::list(differences),
+        _ => "image, boot volume, network, key, user data or placement".into(),
+    };
     let message = format!(
         "server {} was made with another {what} than the spec has now: undo that edit, or set \
          updatePolicy to Replace",

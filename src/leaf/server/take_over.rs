@@ -52,14 +52,16 @@ pub(super) async fn reported_with_disk(
     Ok(reported)
 }
 
-/// What it would take a restart to change.
+/// The spec's machine type, if the server has another.
+pub(super) fn new_type<'a>(spec: &'a ServerSpec, server: &wire::Server) -> Option<&'a String> {
+    let wanted = spec.machine_type.as_ref();
+    wanted.filter(|it| **it != server.machine_type)
+}
+
+/// The differences from the spec that it would take a restart to remove.
 pub fn disruptions(spec: &ServerSpec, server: &wire::Server) -> Vec<Difference> {
     let mut differences = Vec::new();
-    if let Some(wanted) = spec
-        .machine_type
-        .as_ref()
-        .filter(|it| **it != server.machine_type)
-    {
+    if let Some(wanted) = new_type(spec, server) {
         differences.push(Difference::new("machineType", wanted, &server.machine_type));
     }
     let power = match server.state() {
@@ -90,20 +92,14 @@ pub(super) async fn mismatches(
         };
         if named.is_none() || named.as_deref() != actual {
             let wanted = named.unwrap_or("a new disk".into());
-            differences.push(Difference::new(
-                "bootVolumeRef",
-                wanted,
-                actual.unwrap_or_default(),
-            ));
+            let actual = actual.unwrap_or_default();
+            differences.push(Difference::new("bootVolumeRef", wanted, actual));
         }
     }
     if let (Some(target), Some(nic)) = (&spec.network_ref, server.nics.first()) {
         let named = named_id::<Network>(reader, target)?;
-        if !server
-            .nics
-            .iter()
-            .any(|nic| Some(&nic.network_id) == named.as_ref())
-        {
+        let is_named = |nic: &wire::Nic| Some(&nic.network_id) == named.as_ref();
+        if !server.nics.iter().any(is_named) {
             let wanted = named.unwrap_or("a new network".into());
             differences.push(Difference::new("networkRef", wanted, &nic.network_id));
         }
@@ -112,12 +108,9 @@ pub(super) async fn mismatches(
         && let Some(actual) = reader.get::<wire::KeyPair>(name).await?
     {
         let reported = vec![("publicKey", Some(actual.public_key.clone()))];
+        let fields = KeyPair::INFO.fields.create_only;
         differences.extend(match reader.pass.get::<KeyPair>(&target.name)? {
-            Some(wanted) => contradictions(
-                KeyPair::INFO.fields.create_only,
-                &wanted.spec_json(),
-                &reported,
-            ),
+            Some(wanted) => contradictions(fields, &wanted.spec_json(), &reported),
             None => vec![Difference::new("keypairRef", "a new key", name)],
         });
     }
@@ -125,11 +118,9 @@ pub(super) async fn mismatches(
         let Some(id) = named_id::<Volume>(reader, target).ok().flatten() else {
             continue;
         };
-        let holder = reader
-            .get::<wire::Volume>(&id)
-            .await?
-            .and_then(|it| it.server_id.clone());
-        if let Some(other) = holder.filter(|holder| *holder != server.id) {
+        let volume = reader.get::<wire::Volume>(&id).await?;
+        let attached_to = volume.and_then(|it| it.server_id.clone());
+        if let Some(other) = attached_to.filter(|it| *it != server.id) {
             let [wanted, actual] = [&server.id, &other].map(|on| format!("{id} on server {on}"));
             differences.push(Difference::new("volumeRefs", wanted, actual));
         }
@@ -165,11 +156,8 @@ mod tests {
             };
             field.send(&json!({field.path: value}), &mut body);
             let server = serde_json::from_value(body).unwrap();
-            let expected = (field.path, Some("true".into()));
-            assert!(
-                reported(&server).contains(&expected),
-                "wire::Server lacks {field:?}"
-            );
+            let is_read = reported(&server).contains(&(field.path, Some("true".into())));
+            assert!(is_read, "wire::Server lacks {field:?}");
         }
     }
 }

@@ -4,7 +4,7 @@ use super::replacement::is_outdated;
 use crate::{
     api::{Server, ServerSpec, Volume},
     leaf::{change::Change, identity::Identity, reader::Reader},
-    reconcile::{Step, Topic},
+    reconcile::Step,
     stackit::{Request, wire},
 };
 
@@ -49,8 +49,7 @@ fn boot_volume_goes(reader: &Reader<Server>, server: &wire::Server) -> Option<bo
 
 /// Whether a Volume has the disk or retained it. That Volume's policy decides, then.
 async fn belongs_to_a_volume(reader: &Reader<'_, Server>, id: &str) -> Step<bool> {
-    let volumes = reader.pass.context.cache::<Volume>();
-    let holders = reader.pass.find(&volumes, Topic::Holding(id.into()));
+    let holders = reader.objects_with_id::<Volume>(id);
     let disk = reader.get_fresh::<wire::Volume>(id).await?;
     let is_labelled = disk.is_some_and(|disk| Identity::from_labels(&disk.labels).is_some());
     Ok(is_labelled || !holders.is_empty())

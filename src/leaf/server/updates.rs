@@ -1,6 +1,6 @@
 //! Which one action a steady server takes next.
 
-use super::{LONGEST_NAME, address, disks, groups, inherited, records, replacement};
+use super::{LONGEST_NAME, address, disks, groups, inherited, records, take_over::new_type};
 use crate::{
     api::{PowerState, Server, ServerSpec, ServerStatus, keys},
     leaf::{
@@ -52,12 +52,6 @@ async fn check_type(reader: &Reader<'_, Server>, server: &wire::Server) -> Step 
     }
 }
 
-fn new_type<'a>(spec: &'a ServerSpec, server: &wire::Server) -> Option<&'a String> {
-    spec.machine_type
-        .as_ref()
-        .filter(|it| **it != server.machine_type)
-}
-
 pub(super) fn plan(
     subject: &Subject<Server>,
     server: &wire::Server,
@@ -66,12 +60,10 @@ pub(super) fn plan(
 ) -> Step<Option<Change>> {
     check_held_while_off(subject, server)?;
     let spec = &subject.object.spec;
-    let groups = seen
-        .groups
-        .and_then(|it| groups::plan(server, it, &mut status.attached_security_groups));
-    let disks = seen
-        .disks
-        .and_then(|it| disks::plan(server, it, &mut status.attached_volumes));
+    let ours = &mut status.attached_security_groups;
+    let groups = seen.groups.and_then(|it| groups::plan(server, it, ours));
+    let ours = &mut status.attached_volumes;
+    let disks = seen.disks.and_then(|it| disks::plan(server, it, ours));
     let dissociate = |ip: Seen<_>| associate(&ip, None, Default::default());
     let address = seen.left_address.map(|ip| ip.map(dissociate));
     let resize = new_type(spec, server).map(|wanted| {
@@ -103,7 +95,7 @@ fn patch(
     let (spec, recorded) = (&subject.object.spec, status.clone());
     let items = records::items(spec, &recorded);
     let mut labels = subject.label_patch(server, &items, &mut status.record);
-    let build = replacement::build_of(subject);
+    let build = records::build_of(subject);
     if server.labels.get(BUILD) != Some(&build) {
         labels.insert(BUILD.into(), Some(build));
     }
@@ -111,14 +103,11 @@ fn patch(
     if server.state() == Some("DEALLOCATED") {
         labels.retain(|key, _| !key.starts_with(keys::CLOUD_LABEL_PREFIX));
     }
+    let managed = &mut status.managed_metadata;
     let patch = wire::ServerPatch {
         name: subject.new_name(&spec.name, LONGEST_NAME, &server.name),
         labels,
-        metadata: map_patch(
-            &spec.metadata,
-            &server.metadata,
-            &mut status.managed_metadata,
-        ),
+        metadata: map_patch(&spec.metadata, &server.metadata, managed),
     };
     Change::patch(server, &patch)
 }
@@ -186,10 +175,8 @@ fn service_accounts(
     let wanted = spec.service_account_mails.as_deref().unwrap_or_default();
     if let Some(mail) = actual.iter().find(|mail| !wanted.contains(mail)) {
         let request = Request::remove_service_account(&server.id, mail);
-        return Some(Change::new(
-            request,
-            format!("remove service account {mail}"),
-        ));
+        let summary = format!("remove service account {mail}");
+        return Some(Change::new(request, summary));
     }
     let mail = wanted.iter().find(|mail| !actual.contains(mail))?;
     let request = Request::add_service_account(&server.id, mail);

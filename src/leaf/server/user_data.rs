@@ -19,10 +19,8 @@ pub(super) async fn encoded(reader: &Reader<'_, Server>) -> Step<Option<String>>
     let spec = &reader.object.spec;
     let from = spec.user_data_from.as_ref();
     let bytes = if let Some(key) = from.and_then(|from| from.secret_key_ref.as_ref()) {
-        read(reader, key, |secret: Secret| {
-            Some(secret.data?.remove(&key.key)?.0)
-        })
-        .await?
+        let value = |secret: Secret| Some(secret.data?.remove(&key.key)?.0);
+        read(reader, key, value).await?
     } else if let Some(key) = from.and_then(|from| from.config_map_key_ref.as_ref()) {
         read(reader, key, |map: ConfigMap| {
             let text = map.data.and_then(|mut data| data.remove(&key.key));
@@ -55,19 +53,15 @@ where
     K: Clone + DeserializeOwned + std::fmt::Debug,
 {
     let (pass, resource) = (&reader.pass, ApiResource::erase::<K>(&()));
-    let metadata = pass
-        .context
-        .cache_of(&resource, Selection::Metadata)
-        .await?;
+    let context = &pass.context;
+    let metadata = context.cache_of(&resource, Selection::Metadata).await?;
     metadata.subscribe(Topic::Named(pass.neighbour(&key.name)), &pass.waker);
 
-    let api = Api::<K>::namespaced(pass.context.client.clone(), pass.namespace());
-    api.get_opt(&key.name)
-        .await?
-        .and_then(value)
-        .ok_or_else(|| {
-            let (kind, KeyRef { name, key }) = (&resource.kind, key);
-            let message = format!("spec.userDataFrom: waiting for key {key} in {kind} {name}");
-            Blocked::waiting_for_reference(message)
-        })
+    let api = Api::<K>::namespaced(context.client.clone(), pass.namespace());
+    let object = api.get_opt(&key.name).await?;
+    object.and_then(value).ok_or_else(|| {
+        let (kind, KeyRef { name, key }) = (&resource.kind, key);
+        let message = format!("spec.userDataFrom: waiting for key {key} in {kind} {name}");
+        Blocked::waiting_for_reference(message)
+    })
 }

@@ -68,17 +68,12 @@ async fn pump(
         if started.elapsed() > HEAD_START + Duration::from_secs(sent / MIN_BYTES_PER_SECOND) {
             return Err(TransferError::TooSlow);
         }
-        let chunk = source
-            .body
-            .chunk()
-            .await
-            .map_err(|error| Download(root_cause(error)))?;
+        let chunk = source.body.chunk().await;
+        let chunk = chunk.map_err(|error| Download(root_cause(error)))?;
         let chunk = chunk.ok_or_else(|| Download("the file ended early".into()))?;
         let received = sent + chunk.len() as u64;
 
-        verifiers
-            .iter_mut()
-            .for_each(|verifier| verifier.update(&chunk));
+        verifiers.iter_mut().for_each(|it| it.update(&chunk));
         if received >= source.size {
             verifiers.drain(..).try_for_each(Verifier::finish)?;
         }
@@ -100,9 +95,8 @@ async fn upload(
     mut chunks: mpsc::Receiver<Bytes>,
 ) -> Result<(), TransferError> {
     let body = stream::poll_fn(move |context| chunks.poll_recv(context)).map(Ok::<_, Infallible>);
-    let reply = source::build(http_client())
-        .await
-        .map_err(Upload)?
+    let client = source::build(http_client()).await.map_err(Upload)?;
+    let reply = client
         .put(url)
         .header(CONTENT_TYPE, "application/octet-stream")
         .header(CONTENT_LENGTH, size)

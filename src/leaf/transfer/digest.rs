@@ -1,3 +1,5 @@
+//! Checking a file's digests while it streams.
+
 use md5::Md5;
 use sha2::digest::DynDigest;
 use sha2::{Sha256, Sha512};
@@ -38,18 +40,13 @@ impl Verifier {
     }
 
     pub fn finish(self) -> Result<(), TransferError> {
-        let Self {
-            algorithm,
-            expected,
-            hasher,
-        } = self;
-        let actual = hex::encode(hasher.finalize());
-        if actual.eq_ignore_ascii_case(&expected) {
+        let actual = hex::encode(self.hasher.finalize());
+        if actual.eq_ignore_ascii_case(&self.expected) {
             return Ok(());
         }
         Err(TransferError::WrongDigest {
-            algorithm,
-            expected,
+            algorithm: self.algorithm,
+            expected: self.expected,
             actual,
         })
     }

@@ -36,7 +36,7 @@ const SPECIAL_V6: [Ipv6Net; 4] = [
 const NAT64: Ipv6Net = v6(0x64, 0xff9b, 96);
 
 pub(super) struct Guard {
-    allowed_hosts: Vec<String>,
+    pub allowed_hosts: Vec<String>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -47,10 +47,6 @@ pub(super) enum Verdict {
 }
 
 impl Guard {
-    pub fn new(allowed_hosts: Vec<String>) -> Self {
-        Self { allowed_hosts }
-    }
-
     pub fn check(&self, url: &Url) -> Result<Verdict, TransferError> {
         let ("http" | "https", Some(host), Some(port)) =
             (url.scheme(), url.host_str(), url.port_or_known_default())
@@ -112,8 +108,8 @@ mod tests {
     use super::*;
 
     fn check(allowed: &[&str], url: &str) -> Result<Verdict, TransferError> {
-        Guard::new(allowed.iter().map(|host| host.to_string()).collect())
-            .check(&url.parse().unwrap())
+        let allowed_hosts = allowed.iter().map(|host| host.to_string()).collect();
+        Guard { allowed_hosts }.check(&url.parse().unwrap())
     }
 
     #[test]
@@ -124,40 +120,25 @@ mod tests {
             [fd00::1] [fe80::1] [ff02::1] example.org@10.0.0.1";
         for host in hosts.split(' ') {
             let verdict = check(&[], &format!("https://{host}/disk"));
-            assert!(
-                matches!(verdict, Err(TransferError::NotPublic { .. })),
-                "{host}: {verdict:?}"
-            );
+            let is_refused = matches!(verdict, Err(TransferError::NotPublic { .. }));
+            assert!(is_refused, "{host}: {verdict:?}");
         }
     }
 
     #[test]
     fn a_public_address_passes_and_a_name_awaits_its_addresses() {
-        for host in [
-            "11.0.0.1",
-            "172.32.0.1",
-            "223.255.255.1",
-            "[2a00::1]",
-            "[64:ff9b::11.0.0.1]",
-        ] {
-            assert_eq!(
-                check(&[], &format!("https://{host}/")),
-                Ok(Verdict::Allowed),
-                "{host}"
-            );
+        let hosts = "11.0.0.1 172.32.0.1 223.255.255.1 [2a00::1] [64:ff9b::11.0.0.1]";
+        for host in hosts.split(' ') {
+            let verdict = check(&[], &format!("https://{host}/"));
+            assert_eq!(verdict, Ok(Verdict::Allowed), "{host}");
         }
         assert_eq!(check(&[], "https://images.example/"), Ok(Verdict::IfPublic));
     }
 
     #[test]
     fn one_private_address_among_public_ones_refuses_the_name() {
-        assert!(
-            check_addresses(
-                "images.example",
-                [[11, 0, 0, 1].into(), [10, 0, 0, 1].into()]
-            )
-            .is_err()
-        );
+        let addresses = [[11, 0, 0, 1], [10, 0, 0, 1]].map(IpAddr::from);
+        assert!(check_addresses("images.example", addresses).is_err());
     }
 
     #[test]

@@ -76,7 +76,7 @@ impl Transfers {
     /// `host:port`), which may be http and private.
     pub fn new(allowed_hosts: Vec<String>) -> Self {
         Self {
-            guard: Arc::new(Guard::new(allowed_hosts)),
+            guard: Arc::new(Guard { allowed_hosts }),
             slots: Arc::new(Semaphore::new(AT_ONCE)),
         }
     }

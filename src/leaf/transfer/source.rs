@@ -64,10 +64,8 @@ async fn get(guard: &Guard, url: &Url) -> Result<Response, TransferError> {
     }
     let client = build(builder).await.map_err(Download)?;
     let request = client.get(url.clone()).header(ACCEPT_ENCODING, "identity");
-    request
-        .send()
-        .await
-        .map_err(|error| Download(root_cause(error)))
+    let reply = request.send().await;
+    reply.map_err(|error| Download(root_cause(error)))
 }
 
 /// Off the runtime's threads, since it reads every trusted CA from disk. HTTP/1 buffers little, and

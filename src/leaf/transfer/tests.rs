@@ -51,12 +51,8 @@ impl Fixture {
             // A task of its own, which outlives a broken connection.
             let reading = tokio::spawn(async move {
                 let body = axum::body::to_bytes(body, SIZE).await.ok().map(Vec::from);
-                record
-                    .send(Upload {
-                        headers: parts.headers,
-                        body,
-                    })
-                    .ok();
+                let headers = parts.headers;
+                _ = record.send(Upload { headers, body });
             });
             reading.await.unwrap();
         };
@@ -67,13 +63,13 @@ impl Fixture {
                 released.notified().await;
                 half()
             });
-            (
-                [("content-length", SIZE)],
-                Body::from_stream(stream::iter([half()]).chain(rest)),
-            )
+            let body = Body::from_stream(stream::iter([half()]).chain(rest));
+            ([("content-length", SIZE)], body)
         };
         let unsized_disk = async || Body::from_stream(stream::iter([Ok::<_, Infallible>(disk())]));
         let redirect = |to: String| get(async move || Redirect::temporary(&to));
+        let by_name = |scheme| redirect(format!("{scheme}://localhost:{port}/disk"));
+        let expired = async || (StatusCode::FORBIDDEN, "signature=s3cret");
         let routes = Router::new()
             .route("/disk", get(async || disk()))
             .route("/held", get(held))
@@ -82,19 +78,10 @@ impl Fixture {
             .route("/busy", get(async || StatusCode::SERVICE_UNAVAILABLE))
             .route("/moved", redirect("/disk".into()))
             .route("/loop", redirect("/loop".into()))
-            .route(
-                "/to-http",
-                redirect(format!("http://localhost:{port}/disk")),
-            )
-            .route(
-                "/to-private",
-                redirect(format!("https://localhost:{port}/disk")),
-            )
+            .route("/to-http", by_name("http"))
+            .route("/to-private", by_name("https"))
             .route("/upload", put(receive))
-            .route(
-                "/expired",
-                put(async || (StatusCode::FORBIDDEN, "signature=s3cret")),
-            );
+            .route("/expired", put(expired));
         tokio::spawn(axum::serve(listener, routes).into_future());
 
         Self {
@@ -130,12 +117,6 @@ impl Fixture {
             }
         }
     }
-
-    async fn failure(&self, from: &str) -> TransferError {
-        self.outcome(&self.transfer(from, "upload", vec![]))
-            .await
-            .unwrap_err()
-    }
 }
 
 #[tokio::test]
@@ -164,10 +145,8 @@ async fn a_file_with_the_wrong_digest_is_never_uploaded_whole() {
     fixture.release.notify_one();
 
     let error = fixture.outcome(&transfer).await.unwrap_err();
-    assert!(
-        matches!(error, TransferError::WrongDigest { .. }) && error.is_permanent(),
-        "{error}"
-    );
+    let is_wrong = matches!(error, TransferError::WrongDigest { .. });
+    assert!(is_wrong && error.is_permanent(), "{error}");
     assert!(fixture.uploads.recv().await.unwrap().body.is_none());
 }
 
@@ -193,54 +172,27 @@ async fn a_stalled_transfer_times_out_and_may_be_tried_again() {
     tokio::time::pause();
 
     let error = fixture.outcome(&transfer).await.unwrap_err();
-    assert!(
-        error.to_string().ends_with("timed out") && !error.is_permanent(),
-        "{error}"
-    );
+    let timed_out = error.to_string().ends_with("timed out");
+    assert!(timed_out && !error.is_permanent(), "{error}");
 }
 
 #[tokio::test]
-async fn each_redirect_is_checked_by_scheme_and_by_resolved_address() {
+async fn a_failed_transfer_says_why_and_whether_to_try_again() {
     let fixture = Fixture::start().await;
-    let host = || "localhost".to_owned();
-    assert_eq!(
-        fixture.failure("to-http").await,
-        TransferError::NotHttps { host: host() }
-    );
-    assert_eq!(
-        fixture.failure("to-private").await,
-        TransferError::NotPublic { host: host() }
-    );
-    assert_eq!(
-        fixture.failure("loop").await,
-        TransferError::TooManyRedirects { limit: 10 }
-    );
-}
-
-#[tokio::test]
-async fn an_unusable_source_says_why_and_whether_to_try_again() {
-    let fixture = Fixture::start().await;
-    for (path, words, permanent) in [
-        ("unsized", "no Content-Length", true),
-        ("empty", "is empty", true),
-        ("missing", "404 Not Found", true),
-        ("busy", "503 Service Unavailable", false),
+    for (from, to, words, permanent) in [
+        // Each redirect is checked by its scheme, and by the addresses that its name resolves to.
+        ("to-http", "upload", "localhost would not use https", true),
+        ("to-private", "upload", "localhost is not at a public", true),
+        ("loop", "upload", "redirected more than 10 times", true),
+        ("unsized", "upload", "no Content-Length", true),
+        ("empty", "upload", "is empty", true),
+        ("missing", "upload", "404 Not Found", true),
+        ("busy", "upload", "503 Service Unavailable", false),
+        ("disk", "expired", "the upload to STACKIT failed", false),
     ] {
-        let error = fixture.failure(path).await;
-        assert!(error.to_string().contains(words), "{path}: {error}");
-        assert_eq!(error.is_permanent(), permanent, "{path}");
+        let transfer = fixture.transfer(from, to, vec![]);
+        let error = fixture.outcome(&transfer).await.unwrap_err();
+        assert!(error.to_string().contains(words), "{from}: {error}");
+        assert_eq!(error.is_permanent(), permanent, "{from}");
     }
-}
-
-#[tokio::test]
-async fn a_refused_upload_may_be_tried_again() {
-    let fixture = Fixture::start().await;
-    let error = fixture
-        .outcome(&fixture.transfer("disk", "expired", vec![]))
-        .await
-        .unwrap_err();
-    assert!(
-        matches!(error, TransferError::Upload(_)) && !error.is_permanent(),
-        "{error}"
-    );
 }
