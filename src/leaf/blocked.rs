@@ -1,4 +1,4 @@
-//! The ways in which any leaf can be blocked. Each pairs what is shown with what is awaited.
+//! The ways in which any leaf can be blocked. Each pairs a reason with what is awaited.
 
 use std::time::Duration;
 
@@ -44,7 +44,7 @@ pub(super) fn describe<R: Resource>(cloud: &R) -> String {
     format!("{} is {}", R::NOUN, cloud.state().unwrap_or("available"))
 }
 
-/// For a state that will pass by itself. One that we don't know is taken to be such.
+/// For a state that will pass by itself. Unknown states count as such.
 pub(super) fn in_transition<R: Resource>(cloud: &R) -> Blocked {
     match cloud.state() {
         Some("CREATING" | "DOWNLOADING") => Blocked::creating(describe(cloud)),
@@ -60,7 +60,7 @@ pub(super) fn in_error<R: Resource>(cloud: &R) -> Blocked {
 }
 
 /// Stalls if the resource of this ID has any differences from the spec.
-pub(super) fn check_none<R: Resource>(id: &str, differences: &[Difference]) -> Step {
+pub(super) fn check_no_differences<R: Resource>(id: &str, differences: &[Difference]) -> Step {
     match differences {
         [] => Ok(()),
         _ => Err(differs(R::NOUN, id, differences)),

@@ -1,4 +1,4 @@
-//! What a project can order, read before an order that would cost a running server if it failed.
+//! A project's machine types, zones and quotas, checked before a running server is put at risk.
 
 use std::{
     collections::HashMap,
@@ -19,7 +19,7 @@ use crate::{
 
 const SUGGESTIONS: usize = 5;
 
-/// Why an order would fail, or might.
+/// Why a create or a resize would fail, or might.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Unfit {
     Name(String),
@@ -30,7 +30,7 @@ pub enum Unfit {
 }
 
 impl Unfit {
-    /// No watch tells of a change, so it is checked again after `slowly`, or soon for a claim.
+    /// Nothing watches the catalogue, so this requeues after `slowly`. Claims end much sooner.
     pub fn blocked(self, slowly: Duration) -> Blocked {
         let speedup = if self == Self::Claimed { 16 } else { 1 };
         Blocked::from(self).recheck_after(slowly / speedup)
@@ -89,7 +89,7 @@ impl Claims {
         held(&self.0.lock(), scope)
     }
 
-    /// Gives the claims that were there before.
+    /// Adds a claim, and returns those that were there before.
     fn add(&self, scope: &Scope, claim: &Claim) -> Vec<Claim> {
         let mut all = self.0.lock();
         all.retain(|(_, claim)| claim.strong_count() > 0);
@@ -175,7 +175,8 @@ impl Catalogue {
             claims.add(&self.scope, &claim);
             return Ok(claim);
         }
-        // Held, since a claim that ends during the read may not show in it yet.
+        // Keeps these claims alive: a server that is created during the read may be missing from
+        // it.
         let _earlier = claims.all(&self.scope);
         let quotas = read.await.map_err(|error| Unfit::from(&error))?;
         check_quotas(&quotas, new, old, &[])?;
@@ -210,7 +211,7 @@ fn find<'a, T>(
     })
 }
 
-/// The few of `names` that `wanted` is most likely a slip for, the nearest first.
+/// The few of `names` that `wanted` is most likely a typo of, the nearest first.
 pub(super) fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     let (wanted, mut names) = (wanted.to_lowercase(), Vec::from_iter(names));
     names.sort_by_cached_key(|name| (strsim::levenshtein(&name.to_lowercase(), &wanted), *name));

@@ -60,7 +60,7 @@ pub(super) fn additions(wanted: &Labels, actual: &Labels) -> LabelPatch {
         .collect()
 }
 
-/// Requests that are not to be sent for now, each by its digest and with the reason.
+/// Requests that failed and must not be sent again for now: the digest of each, and the reason.
 #[derive(Clone, Default)]
 pub(super) struct Refusals(pub Vec<(String, Blocked)>);
 

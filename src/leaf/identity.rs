@@ -9,8 +9,8 @@ use std::fmt;
 use crate::{api, stackit::Labels};
 
 pub const CLUSTER: &str = "sostackit.dev.cluster";
-/// The cluster that may write to the resource. Two clusters may share an ID during a move, but
-/// never this.
+/// The `kube-system` UID of the cluster that may write to the resource. Unlike the cluster ID, it
+/// differs between two clusters during a move.
 pub const HOLDER: &str = "sostackit.dev.holder";
 pub const NAMESPACE: &str = "sostackit.dev.namespace";
 pub const KIND: &str = "sostackit.dev.kind";
@@ -19,8 +19,8 @@ pub const NAME: &str = "sostackit.dev.name";
 pub const PROJECT: &str = "sostackit.dev.project";
 /// On a server, the digest of the create-only fields that it was made from.
 pub const BUILD: &str = "sostackit.dev.build";
-/// Another name to be found by, or on a server another build. A spec that spells the same image,
-/// key or network another way gives other names, and a rebuilt cluster knows only those.
+/// A second object name, or on a server a second build digest. Child names derive from the spec, so
+/// rewording a spec changes them, and a rebuilt cluster knows only the new ones.
 pub const ALIAS: &str = "sostackit.dev.alias";
 /// On a resource that was imported, and on those that replace it: see [`imported`].
 pub const IMPORTED: &str = "sostackit.dev.imported";
@@ -107,7 +107,7 @@ pub(super) fn label_value(name: &str) -> String {
     shorten(name, LONGEST_VALUE)
 }
 
-/// The mark of an import: a digest, since a key pair's ID doesn't fit a label.
+/// The value of the [`IMPORTED`] label: a digest, since a key pair's ID doesn't fit a label.
 pub(super) fn imported(id: &str) -> String {
     api::digest(&id)
 }

@@ -37,7 +37,7 @@ pub(super) trait Leaf: InCloud {
         status: &mut Self::Status,
     ) -> impl Future<Output = Step<Request>> + Send;
 
-    /// Takes whatever came of that request.
+    /// Decodes the reply to that request. It is called even if the create failed.
     fn after_create(
         _reader: &Reader<Self>,
         reply: stackit::Result<Reply>,
@@ -47,7 +47,7 @@ pub(super) trait Leaf: InCloud {
         reply?.resource()
     }
 
-    /// Copies the kind's own fields into the status. Given the default, it clears them.
+    /// Copies the kind's own fields into the status. A default `cloud` clears them.
     fn mirror(cloud: &Self::Cloud, status: &mut Self::Status);
 
     /// What the resource's state means, whatever the spec says.

@@ -1,8 +1,8 @@
 //! The kinds that each stand for one cloud resource.
 //!
 //! All of them run one [`lifecycle`]. A kind only says how its resource is made, read and changed,
-//! by implementing [`kind::Leaf`]: it observes through a [`reader`], and then plans from a
-//! [`subject`] without any I/O.
+//! by implementing [`kind::Leaf`]: it observes through a [`reader`], and then plans without any
+//! I/O.
 
 mod blocked;
 pub mod catalogue;
@@ -69,7 +69,7 @@ struct Shared {
     catalogues: Catalogues,
     claims: Claims,
     transfers: Transfers,
-    /// Held from checking that a resource is unclaimed until the claim is saved.
+    /// Locked during an import, so that two objects can't both take over one resource.
     importing: tokio::sync::Mutex<()>,
 }
 

@@ -20,7 +20,7 @@ use crate::{
     reconcile::{Blocked, Cache, Context, PassView, Step, Stored, Topic},
 };
 
-/// How an object names its owner. One that an orphaning or a restore has cut loose has only a name.
+/// How an object names its owner. After an orphaning delete or a restore, only the name is left.
 #[derive(Clone, Copy)]
 pub struct Link<'a> {
     pub name: &'a str,
@@ -28,8 +28,8 @@ pub struct Link<'a> {
 }
 
 impl<'a> Link<'a> {
-    /// By an owner reference. The controller comes first.
-    pub fn above(child: &'a ObjectMeta) -> Option<Self> {
+    /// From the owner references, preferring the controller.
+    pub fn by_reference(child: &'a ObjectMeta) -> Option<Self> {
         let owners = child.owner_references.iter().flatten();
         let ours = owners.filter(|it| {
             it.api_version.split('/').next() == Some(keys::GROUP) && can_own(&it.kind)
@@ -39,9 +39,9 @@ impl<'a> Link<'a> {
         Some(Self { name, reference })
     }
 
-    /// By an owner reference, or else by the annotation that says whom the leaf was made for.
+    /// From the owner references, or else from the annotation that says whom the leaf was made for.
     pub fn of<L: LeafKind>(leaf: &'a L) -> Option<Self> {
-        Self::above(leaf.meta()).or_else(|| {
+        Self::by_reference(leaf.meta()).or_else(|| {
             let (made_for, reference) = (leaf.annotations().get(keys::CHILD)?, None);
             let name = made_for.strip_suffix(&key(leaf))?.strip_suffix('/')?;
             Some(Self { name, reference })
@@ -67,7 +67,7 @@ impl<'a> Link<'a> {
         title(self.reference.map_or("owner", |it| &it.kind), self.name)
     }
 
-    /// Whatever has that name, read uncached. The object wakes when that changes.
+    /// Reads the object of that name uncached, whatever its UID. The leaf wakes when it changes.
     pub async fn read<L: LeafKind>(self, pass: &PassView<L>) -> Step<Option<Owner>> {
         // A mere annotation can hold any text, and only a name may go into the URL.
         if !api::is_object_name(self.name) {
@@ -126,7 +126,7 @@ impl Owner {
 
     /// The owner in the cache, on the assumption that its template hasn't changed.
     pub fn cached<L: LeafKind>(pass: &PassView<L>) -> Option<Self> {
-        let link = Link::above(pass.object.meta())?;
+        let link = Link::by_reference(pass.object.meta())?;
         let (kind, cache) = link.kinds(&pass.context).pop()?;
         let stored = cache.get(&pass.neighbour(link.name));
         let stored = stored.filter(|it| link.leads_to(&it.metadata))?;
@@ -138,13 +138,13 @@ impl Owner {
 
     /// Like [`Owner::cached`], and the object wakes when the owner changes.
     pub fn watched<L: LeafKind>(pass: &PassView<L>) -> Option<Self> {
-        let link = Link::above(pass.object.meta())?;
+        let link = Link::by_reference(pass.object.meta())?;
         let (_, cache) = link.kinds(&pass.context).pop()?;
         cache.subscribe(Topic::Named(pass.neighbour(link.name)), &pass.waker);
         Self::cached(pass)
     }
 
-    /// Blocked until it is written for the latest spec and template.
+    /// The owner's `status.disposal`. Blocked until that is for the latest spec and template.
     pub fn disposal(&self) -> Step<&Disposal> {
         let is_current = |it: &&Disposal| {
             Some(it.generation) == self.metadata.generation && it.template == self.template
@@ -153,7 +153,7 @@ impl Owner {
         current.ok_or_else(|| undecided(&self.title()))
     }
 
-    /// The part of that about one child, by its `Kind/name`.
+    /// The disposal of one child, by its `Kind/name`.
     pub fn entry(&self, key: &str) -> Step<&ChildDisposal> {
         let entry = self.disposal()?.children.get(key);
         entry.ok_or_else(|| undecided(&self.title()))
@@ -165,7 +165,7 @@ impl Owner {
     }
 }
 
-/// What the owner last recorded about this object. A change of that wakes nobody.
+/// This object's entry in its owner's `status.disposal`, even if outdated. It sets up no watch.
 pub fn cached_entry<L: LeafKind>(pass: &PassView<L>) -> Option<ChildDisposal> {
     let mut children = Owner::cached(pass)?.status.disposal?.children;
     children.remove(&key(&pass.object))
@@ -173,7 +173,7 @@ pub fn cached_entry<L: LeafKind>(pass: &PassView<L>) -> Option<ChildDisposal> {
 
 /// Whether the object's owner is paused. The object wakes when that changes.
 pub fn is_paused<L: LeafKind>(pass: &PassView<L>) -> bool {
-    Link::above(pass.object.meta()).is_some_and(|link| {
+    Link::by_reference(pass.object.meta()).is_some_and(|link| {
         link.kinds(&pass.context).iter().any(|(_, cache)| {
             let paused = pass.find(cache, Topic::Paused(pass.neighbour(link.name)));
             paused.iter().any(|owner| link.leads_to(&owner.metadata))

@@ -123,7 +123,7 @@ fn machine<'a>(subject: &Subject<'a, PublicIp>) -> Option<Item<'a>> {
     Link::of(subject.object).map(|owner| Item::Machine(owner.name))
 }
 
-/// A released address can go to a stranger, so a Ready server must first stop showing it.
+/// A released address can go to a stranger, so it must first leave a Ready Server's status.
 fn check_not_shown(reader: &Reader<PublicIp>, ip: &wire::PublicIp) -> Step {
     let target = reader.object.spec.server_ref.as_ref();
     let Some(server) = target.and_then(|target| reader.referent::<Server>(target).ok()) else {

@@ -28,8 +28,8 @@ pub struct Reader<'a, L: InCloud> {
     pub refusals: Refusals,
     /// An observation that began after this is fresh enough to act on.
     pub fresh: Instant,
-    /// A lookup must see everything that existed by this time.
-    pub look_since: Instant,
+    /// A list that began before this is too old to search.
+    pub list_since: Instant,
     /// Since when the object has been waiting for the cloud.
     pub busy_since: Instant,
 }
@@ -70,7 +70,7 @@ impl<L: InCloud> Reader<'_, L> {
 
     pub async fn list<R: Resource>(&self, is_wanted: impl Fn(&R) -> bool) -> Step<Vec<Seen<R>>> {
         let observer = self.observer_of();
-        Ok(observer.filter(self.look_since, is_wanted).await?)
+        Ok(observer.filter(self.list_since, is_wanted).await?)
     }
 
     /// Like [`Reader::list`], but new enough that a slow retry sees what has appeared since.
@@ -79,7 +79,7 @@ impl<L: InCloud> Reader<'_, L> {
         is_wanted: impl Fn(&R) -> bool,
     ) -> Step<Vec<Seen<R>>> {
         let recent = Instant::now().checked_sub(self.slow_retry() / 2);
-        let since = recent.unwrap_or(self.look_since).max(self.look_since);
+        let since = recent.unwrap_or(self.list_since).max(self.list_since);
         Ok(self.observer_of().filter(since, is_wanted).await?)
     }
 
@@ -99,13 +99,13 @@ impl<L: InCloud> Reader<'_, L> {
         Ok(client.has_affinity_group(self.scope, id).await?)
     }
 
-    /// Has a resource read sooner than the drift interval, until it changes.
+    /// Polls a resource more often than the drift interval, until it changes.
     pub fn expect_change<R: Resource>(&self, id: &str) {
         let observer = self.observer_of::<R>();
         observer.expect_change(Interest::Id(id.into()), self.busy_since);
     }
 
-    /// What the object's project can order.
+    /// The machine types, zones and quotas of the object's project.
     pub fn catalogue(&self) -> Arc<Catalogue> {
         let max_age = self.shared.settings.drift_interval;
         let catalogues = &self.shared.catalogues;

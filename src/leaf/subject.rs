@@ -1,4 +1,4 @@
-//! What follows from an object and its resource alone. Nothing here reads or writes anything.
+//! Names, labels and checks that follow from an object and its resource alone, without any I/O.
 
 use kube::ResourceExt;
 
@@ -26,7 +26,7 @@ macro_rules! in_cloud {
 }
 api::with_leaf_kinds!(in_cloud);
 
-/// The object of a pass, and where it stands: in which cluster, and in which project.
+/// The object being reconciled, with its cluster, project and region.
 pub struct Subject<'a, L> {
     pub object: &'a L,
     pub cluster: &'a Cluster,
@@ -60,7 +60,7 @@ impl<'a, L: InCloud> Subject<'a, L> {
         self.object.record()?.built.as_ref()
     }
 
-    /// The record of a resource that is what the spec says now.
+    /// The `status.built` of a resource that matches the current spec.
     pub fn built_from_spec(&self) -> Built {
         let fields = [L::INFO.fields.create_only, fields::PLACE].concat();
         Built::from_spec(&fields, &self.object.spec_json())
@@ -106,14 +106,14 @@ impl<'a, L: InCloud> Subject<'a, L> {
         Blocked::stalled(Reason::NotFound, message)
     }
 
-    /// For a new resource, of which `items` are made from the spec.
+    /// The labels for a new resource. `items` are what the spec puts on it beside labels.
     pub fn new_labels(&self, items: &[Item]) -> Labels {
         let mut labels = self.object.common().labels.clone();
         labels.extend(self.own_labels(items));
         labels
     }
 
-    /// What makes an existing resource's labels right. Other people's are left alone.
+    /// The patch that brings a resource's labels up to date. Other people's are left alone.
     pub fn label_patch(&self, cloud: &L::Cloud, items: &[Item], record: &mut Record) -> LabelPatch {
         let actual = cloud.labels();
         self.recall_labels(cloud, record);

@@ -21,7 +21,7 @@ use crate::{
 
 impl Leaf for Volume {
     type Memory = ();
-    /// The server that the disk is imported from would have left it behind.
+    /// Whether the server that the disk is imported from would keep it when deleted.
     type Observed = bool;
     const RECREATES: bool = false;
 
@@ -172,7 +172,8 @@ fn inherits_class(source: &VolumeSource) -> bool {
     source.r#type == VolumeSourceType::Volume || source.r#type == VolumeSourceType::Snapshot
 }
 
-/// A rebuilt cluster has no memory of a data disk, but the server that had it does.
+/// Stalls if this data disk existed and is gone. A rebuilt cluster has no status that says so, but
+/// the labels of the server that had the disk do.
 async fn check_never_existed(reader: &Reader<'_, Volume>) -> Step {
     let (volume, name) = (reader.object, reader.pass.name());
     let disk = volume.annotations().get(keys::DISK);

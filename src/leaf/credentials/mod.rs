@@ -13,19 +13,20 @@ use k8s_openapi::api::core::v1::Secret;
 use kube::ResourceExt;
 use kube::api::ApiResource;
 use parking_lot::Mutex;
+use serde::Deserialize;
 
-use crate::api::LeafKind;
+use crate::api::{LeafKind, ObjectRef};
 use crate::reconcile::{Blocked, Cache, Context, ObjectKey, Pass, Selection, Step, Stored, Topic};
 use crate::stackit::{Client, ConfigError, Connector, Credential};
 use own::OwnKey;
-use release::Reviews;
+use release::Queue;
 use tenant::Tenant;
 
-/// The means to call STACKIT for one object.
+/// The STACKIT client for one object.
 #[derive(Clone, Debug)]
 pub struct Account {
-    /// Equal exactly for clones of one `client`, so whatever is kept under it follows a rotated key.
-    /// It means nothing outside this process.
+    /// Identifies `client` within this process. It survives a key rotation, so caches that are
+    /// keyed by it do too.
     pub key: Arc<str>,
     pub client: Client,
     /// The Secret's name, if someone has deleted it and only finalizers keep it.
@@ -33,8 +34,8 @@ pub struct Account {
 }
 
 impl Account {
-    /// The account that `source` gives now. A new key for the same account keeps the client.
-    fn succeeding(
+    /// The account for a credential just read from `source`. A rotated key keeps the client.
+    fn renewed(
         previous: Option<&Self>,
         source: &str,
         credential: Credential,
@@ -57,7 +58,7 @@ pub struct Credentials {
     connector: Connector,
     own: OwnKey,
     tenants: Mutex<HashMap<ObjectKey, Arc<Tenant>>>,
-    reviews: Arc<Reviews>,
+    queue: Arc<Queue>,
 }
 
 impl Credentials {
@@ -73,11 +74,11 @@ impl Credentials {
             context,
             connector,
             tenants: Mutex::default(),
-            reviews: Arc::default(),
+            queue: Arc::default(),
         })
     }
 
-    /// The object is woken when the answer changes.
+    /// The account that an object acts as. The object is woken when that changes.
     pub async fn account_for<K: LeafKind, M>(&self, pass: &Pass<K, M>) -> Step<Account> {
         let Some(key) = secret_key(pass) else {
             return self.own.account_for(pass.namespace(), &pass.waker);
@@ -89,7 +90,7 @@ impl Credentials {
         if login.version.as_ref() != Some(&version) {
             let secret = secret::read(&self.context, &key).await?;
             let secret = secret.ok_or_else(|| missing(&key))?;
-            login.take(version, &key, &secret, &self.connector);
+            login.load(&version, &key, &secret, &self.connector);
         }
         Ok(Account {
             secret_deleted: is_deleted(&stored).then(|| key.name.to_string()),
@@ -97,26 +98,28 @@ impl Credentials {
         })
     }
 
-    /// Keeps the object's Secret from vanishing while it is needed to clean up. Call this before the
-    /// object gets its finalizer, and on every later pass. It makes no call if nothing is to do.
-    pub async fn hold<K: LeafKind, M>(&self, pass: &Pass<K, M>) -> Step {
+    /// Puts our finalizer on the object's Secret, which cleanup will need. Call this before the
+    /// object gets its own finalizer, and on every later pass. It writes only if ours is missing.
+    pub async fn protect_secret<K: LeafKind, M>(&self, pass: &Pass<K, M>) -> Step {
         let Some(key) = secret_key(pass) else {
             return Ok(());
         };
         let tenant = self.tenant(&key);
-        let mut claimants = tenant.claimants.lock().await;
+        let mut new_users = tenant.new_users.lock().await;
         let (secrets, stored) = self.find_secret(pass, &key).await?;
         let uid = pass.object.uid().unwrap_or_default();
         if pass.has_finalizer() {
-            claimants.remove(&uid);
+            new_users.remove(&uid);
         } else {
-            claimants.insert(uid);
+            new_users.insert(uid);
         }
 
-        match (secret::is_held(&stored), is_deleted(&stored)) {
+        match (secret::is_protected(&stored), is_deleted(&stored)) {
             (true, _) => Ok(()),
-            (false, false) => Ok(secret::set_held(&self.context, &secrets, &stored, true).await?),
-            // Kubernetes allows no new finalizer now. What exists may still use the time left.
+            (false, false) => {
+                Ok(secret::set_protected(&self.context, &secrets, &stored, true).await?)
+            }
+            // A deleted Secret takes no new finalizer, but existing resources may still use it.
             (false, true) if pass.has_finalizer() => Ok(()),
             (false, true) => Err(Blocked::waiting_for_reference(format!(
                 "Secret {} is being deleted; create it again, or change credentialsRef",
@@ -125,10 +128,10 @@ impl Credentials {
         }
     }
 
-    /// Follows the operator's key files, and lets go of Secrets that are no longer used. Returns
+    /// Reloads the operator's key files, and removes our finalizer from unused Secrets. Returns
     /// when the operator shuts down.
     pub async fn run(self: Arc<Self>) {
-        let work = async { tokio::join!(self.own.follow(), self.release_unused()) };
+        let work = async { tokio::join!(self.own.reload(), self.release_unused()) };
         self.context.shutdown.run_until_cancelled(work).await;
     }
 
@@ -137,8 +140,8 @@ impl Credentials {
         let new = || {
             Arc::new(Tenant {
                 login: Default::default(),
-                claimants: Default::default(),
-                review: self.reviews.start(key),
+                new_users: Default::default(),
+                requeue: self.queue.start(key),
             })
         };
         tenants.entry(key.clone()).or_insert_with(new).clone()
@@ -161,7 +164,7 @@ impl Credentials {
     }
 }
 
-/// Always in the object's own namespace, which is what keeps tenants apart.
+/// The object's Secret. It is always in the object's own namespace, which keeps tenants apart.
 fn secret_key<K: LeafKind, M>(pass: &Pass<K, M>) -> Option<ObjectKey> {
     let reference = pass.object.common().credentials_ref.as_ref()?;
     Some(pass.neighbour(&reference.name))
@@ -169,8 +172,16 @@ fn secret_key<K: LeafKind, M>(pass: &Pass<K, M>) -> Option<ObjectKey> {
 
 /// The name of the Secret in a stored leaf's `spec.credentialsRef`.
 pub(super) fn secret_name(leaf: &Stored) -> Option<String> {
-    let body = leaf.decode_body::<serde_json::Value>().ok()?;
-    Some(body.pointer("/spec/credentialsRef/name")?.as_str()?.into())
+    #[derive(Deserialize)]
+    struct View {
+        spec: Spec,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Spec {
+        credentials_ref: ObjectRef,
+    }
+    Some(leaf.decode_body::<View>().ok()?.spec.credentials_ref.name)
 }
 
 fn is_deleted(object: &Stored) -> bool {

@@ -35,7 +35,7 @@ impl OwnKey {
             state: Mutex::default(),
         };
         match credential {
-            Some(credential) => own.take(credential),
+            Some(credential) => own.set(credential),
             None => {
                 info!("no STACKIT credential in the environment, so objects need credentialsRef")
             }
@@ -62,7 +62,7 @@ impl OwnKey {
     }
 
     /// Picks up a rotated key. One that is broken, perhaps half written, leaves the last in use.
-    pub async fn follow(&self) {
+    pub async fn reload(&self) {
         let mut last_problem = None;
         loop {
             tokio::time::sleep(REREAD_INTERVAL).await;
@@ -72,7 +72,7 @@ impl OwnKey {
             let Ok(read) = read.await else { continue };
             let problem = read.as_ref().err().cloned();
             if let Ok(Some(credential)) = read {
-                self.take(credential);
+                self.set(credential);
             }
             if let Some(error) = problem.as_ref().filter(|_| problem != last_problem) {
                 warn!(%error, "the operator's credential can't be read; keeping the previous one");
@@ -81,7 +81,7 @@ impl OwnKey {
         }
     }
 
-    fn take(&self, credential: Credential) {
+    fn set(&self, credential: Credential) {
         let mut state = self.state.lock();
         if state.credential.as_ref() == Some(&credential) {
             return;
@@ -90,7 +90,7 @@ impl OwnKey {
         info!(account, "loaded the operator's credential");
         state.credential = Some(credential.clone());
         let previous = state.account.as_ref();
-        let account = Account::succeeding(previous, "operator", credential, &self.connector);
+        let account = Account::renewed(previous, "operator", credential, &self.connector);
         state.account = Some(account);
         state.users.wake_all();
     }

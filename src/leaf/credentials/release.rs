@@ -1,4 +1,4 @@
-//! Lets go of a Secret once its last user is gone.
+//! A small controller that removes our finalizer from a Secret once its last user is gone.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -12,35 +12,35 @@ use tracing::{info, warn};
 
 use super::{Credentials, is_deleted, secret, secret_name};
 use crate::api::{StackitMachine, keys};
-use crate::reconcile::{Cache, ObjectKey, Topic, Waker};
+use crate::reconcile::{Cache, ObjectKey, Stored, Topic, Waker};
 
-/// Every change of a user asks for a review, so those of this long are folded into one.
-const REVIEW_INTERVAL: Duration = Duration::from_millis(500);
+/// Every change of a user queues its Secret, so changes within this interval are batched.
+const BATCH_INTERVAL: Duration = Duration::from_millis(500);
 const RETRY_DELAY: Duration = Duration::from_secs(5);
 
-/// The Secrets that are due for a review.
+/// The work queue of Secrets to check.
 #[derive(Default)]
-pub(super) struct Reviews {
+pub(super) struct Queue {
     due: Mutex<HashSet<ObjectKey>>,
-    asked: Notify,
+    pushed: Notify,
 }
 
-impl Reviews {
-    /// Asks for a first review, and returns the means to ask for more.
+impl Queue {
+    /// Queues a Secret, and returns a waker that queues it again.
     pub fn start(self: &Arc<Self>, key: &ObjectKey) -> Waker {
-        self.ask(key);
-        let (reviews, key) = (self.clone(), key.clone());
-        Waker::new(move || reviews.ask(&key))
+        self.push(key);
+        let (queue, key) = (self.clone(), key.clone());
+        Waker::new(move || queue.push(&key))
     }
 
-    fn ask(&self, key: &ObjectKey) {
+    fn push(&self, key: &ObjectKey) {
         if self.due.lock().insert(key.clone()) {
-            self.asked.notify_one();
+            self.pushed.notify_one();
         }
     }
 
     async fn next(&self) -> HashSet<ObjectKey> {
-        self.asked.notified().await;
+        self.pushed.notified().await;
         std::mem::take(&mut self.due.lock())
     }
 }
@@ -62,19 +62,18 @@ impl Credentials {
                 _ => sleep(RETRY_DELAY).await,
             }
         };
-        // This begins with every Secret, and so finds what an earlier process left held.
-        let reviews = self.reviews.clone();
-        secrets.follow(move |key| reviews.ask(key));
+        // This first queues every Secret, and so finds finalizers that an earlier process left.
+        let queue = self.queue.clone();
+        secrets.follow(move |key| queue.push(key));
         loop {
-            let mut delay = REVIEW_INTERVAL;
-            for key in self.reviews.next().await {
-                let is_held = secrets.get(&key).is_some_and(|it| secret::is_held(&it));
-                if !is_held && !self.tenants.lock().contains_key(&key) {
+            let mut delay = BATCH_INTERVAL;
+            for key in self.queue.next().await {
+                if protected(&secrets, &key).is_none() && !self.tenants.lock().contains_key(&key) {
                     continue;
                 }
-                if let Err(error) = self.review(&secrets, &key).await {
+                if let Err(error) = self.release_if_unused(&secrets, &key).await {
                     warn!(secret = %key, %error, "can't release a Secret");
-                    self.reviews.ask(&key);
+                    self.queue.push(&key);
                     delay = RETRY_DELAY;
                 }
             }
@@ -82,15 +81,14 @@ impl Credentials {
         }
     }
 
-    async fn review(&self, secrets: &Cache, key: &ObjectKey) -> kube::Result<()> {
+    async fn release_if_unused(&self, secrets: &Cache, key: &ObjectKey) -> kube::Result<()> {
         let tenant = self.tenant(key);
-        let claimants = tenant.claimants.lock().await;
-        let usage = self.usage(key, &claimants, &tenant.review);
-        let held = secrets.get(key).filter(|secret| secret::is_held(secret));
-        if let Some(held) = held.filter(|_| usage < Use::Needed) {
-            match secret::set_held(&self.context, secrets, &held, false).await {
+        let new_users = tenant.new_users.lock().await;
+        let usage = self.usage(key, &new_users, &tenant.requeue);
+        if let Some(stored) = protected(secrets, key).filter(|_| usage < Use::Needed) {
+            match secret::set_protected(&self.context, secrets, &stored, false).await {
                 Ok(()) => info!(secret = %key, "released a Secret"),
-                // The watch is about to bring the news, and with it another review.
+                // The cache is behind. The watch event will queue the Secret again.
                 Err(kube::Error::Api(status)) if status.is_conflict() || status.is_not_found() => {}
                 Err(error) => return Err(error),
             }
@@ -98,9 +96,9 @@ impl Credentials {
 
         if usage == Use::None {
             let mut tenants = self.tenants.lock();
-            // Beyond the map's and ours, a reference is a pass that relies on this tenant's locks.
+            // A third reference, beside the map's and ours, is a pass that is using the locks.
             if Arc::strong_count(&tenant) > 2 {
-                self.reviews.ask(key);
+                self.queue.push(key);
             } else {
                 tenants.remove(key);
             }
@@ -108,8 +106,8 @@ impl Credentials {
         Ok(())
     }
 
-    /// `waker` is woken when the answer may have changed.
-    fn usage(&self, secret: &ObjectKey, claimants: &HashSet<String>, waker: &Waker) -> Use {
+    /// How leaves use the Secret. `waker` is woken when that may have changed.
+    fn usage(&self, secret: &ObjectKey, new_users: &HashSet<String>, waker: &Waker) -> Use {
         let topic = Topic::Using("Secret", secret.clone());
         let mut usage = Use::None;
         let mut caches = self.context.own_caches();
@@ -121,9 +119,9 @@ impl Credentials {
             // A server may name the Secret only for its user data.
             users.retain(|leaf| secret_name(leaf).as_deref() == Some(&*secret.name));
             for leaf in &users {
-                let is_claiming =
-                    !is_deleted(leaf) && leaf.uid().is_some_and(|uid| claimants.contains(&uid));
-                if is_claiming || leaf.finalizers().contains(&finalizer) {
+                let is_new_user =
+                    !is_deleted(leaf) && leaf.uid().is_some_and(|uid| new_users.contains(&uid));
+                if is_new_user || leaf.finalizers().contains(&finalizer) {
                     return Use::Needed;
                 }
                 usage = Use::Named;
@@ -131,4 +129,9 @@ impl Credentials {
         }
         usage
     }
+}
+
+/// The Secret, if it has our finalizer.
+fn protected(secrets: &Cache, key: &ObjectKey) -> Option<Arc<Stored>> {
+    secrets.get(key).filter(|it| secret::is_protected(it))
 }

@@ -27,21 +27,21 @@ pub(super) async fn read(context: &Context, key: &ObjectKey) -> kube::Result<Opt
     api(context, key).get_opt(&key.name).await
 }
 
-pub(super) fn is_held(secret: &Stored) -> bool {
+pub(super) fn is_protected(secret: &Stored) -> bool {
     let mut finalizers = secret.finalizers().iter();
     finalizers.any(|name| name == CREDENTIALS_FINALIZER)
 }
 
 /// Adds or removes our finalizer. The write fails unless `secret` is the latest version.
-pub(super) async fn set_held(
+pub(super) async fn set_protected(
     context: &Context,
     secrets: &Cache,
     secret: &Stored,
-    held: bool,
+    protected: bool,
 ) -> kube::Result<()> {
     let mut finalizers = secret.finalizers().to_vec();
     finalizers.retain(|name| name != CREDENTIALS_FINALIZER);
-    finalizers.extend(held.then(|| CREDENTIALS_FINALIZER.into()));
+    finalizers.extend(protected.then(|| CREDENTIALS_FINALIZER.into()));
     let patch = Patch::Merge(json!({"metadata": {
         "resourceVersion": secret.metadata.resource_version,
         "finalizers": finalizers,

@@ -13,38 +13,30 @@ use crate::stackit::Connector;
 pub(super) struct Tenant {
     /// Locked while the Secret is read, so that all its users share one read.
     pub login: Mutex<Login>,
-    /// The UIDs of objects that hold the Secret and are about to get their own finalizer. Locked
-    /// while the Secret's finalizer is added or removed, so that neither acts on a stale count.
-    pub claimants: Mutex<HashSet<String>>,
-    /// Asks for a review of whether the Secret is still needed.
-    pub review: Waker,
+    /// The UIDs of objects that need the Secret and are about to get their own finalizer. Locked
+    /// while the Secret's finalizer is added or removed, so that neither acts on a stale set.
+    pub new_users: Mutex<HashSet<String>>,
+    /// Queues a check of whether the Secret is still needed.
+    pub requeue: Waker,
 }
 
 #[derive(Default)]
 pub(super) struct Login {
-    /// The resource version of the Secret that the rest stems from.
+    /// The Secret's resource version when it was last read.
     pub version: Option<String>,
-    /// It outlasts a broken edit, so that the client survives until the mended one.
+    /// Kept while the Secret is invalid, so that the client is reused once it is fixed.
     account: Option<Account>,
     problem: Option<String>,
 }
 
 impl Login {
-    pub fn take(
-        &mut self,
-        version: String,
-        key: &ObjectKey,
-        secret: &Secret,
-        connector: &Connector,
-    ) {
-        self.version = Some(version);
+    pub fn load(&mut self, version: &str, key: &ObjectKey, secret: &Secret, connector: &Connector) {
+        self.version = Some(version.into());
         self.problem = None;
         match secret::credential(secret, connector.endpoints()) {
             Ok(credential) => {
                 let (previous, source) = (self.account.as_ref(), key.to_string());
-                self.account = Some(Account::succeeding(
-                    previous, &source, credential, connector,
-                ));
+                self.account = Some(Account::renewed(previous, &source, credential, connector));
             }
             Err(problem) => self.problem = Some(format!("Secret {}: {problem}", key.name)),
         }

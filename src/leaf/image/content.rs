@@ -27,16 +27,16 @@ pub struct Upload {
     /// For an upload by hand, in case the status write fails.
     url: Option<Redacted>,
     transfer: Option<Transfer>,
-    /// The digest of what the transfer was told to fetch and expect.
-    order: String,
+    /// A digest of the URL and checksums that the transfer was started with.
+    source_digest: String,
     failed_at: Option<Instant>,
 }
 
-/// How the upload stands.
+/// The state of the upload.
 #[derive(Default)]
 pub struct Observed {
     pub url: Option<Redacted>,
-    /// Of the transfer that the spec asks for, if this process has one.
+    /// The state of the transfer that the spec asks for, if this process has one.
     pub transfer: Option<State>,
     /// How long until a failed transfer is tried again.
     pub retry_in: Option<Duration>,
@@ -44,7 +44,7 @@ pub struct Observed {
 }
 
 /// The image is registered, and STACKIT has nothing to import yet.
-pub(super) fn is_awaited(cloud: &wire::Image) -> bool {
+pub(super) fn awaits_upload(cloud: &wire::Image) -> bool {
     cloud.state() == Some("CREATING") && cloud.import_progress.unwrap_or(0) == 0
 }
 
@@ -63,13 +63,13 @@ pub(super) fn begin(
 ) -> Upload {
     let spec = &reader.object.spec;
     let transfer = spec.source.as_ref().map(|source| {
-        let order = transfer::Job {
+        let copy = transfer::Spec {
             source_url: source.url.clone(),
             upload_url: created.upload_url.clone(),
             digests: expected_digests(spec),
         };
         let waker = reader.pass.waker.clone();
-        reader.shared.transfers.start(order, move || waker.wake())
+        reader.shared.transfers.start(copy, move || waker.wake())
     });
     let is_by_hand = transfer.is_none();
     let url = is_by_hand.then(|| Redacted::from(&created.upload_url));
@@ -78,7 +78,7 @@ pub(super) fn begin(
         image_id: created.id.clone(),
         url,
         transfer,
-        order: order_of(spec),
+        source_digest: source_digest(spec),
         failed_at: None,
     }
 }
@@ -89,10 +89,10 @@ pub(super) fn observe(
     upload: &mut Upload,
 ) -> Observed {
     let (spec, is_retry) = (&reader.object.spec, reader.pass.is_retry());
-    let is_current = upload.order == order_of(spec);
+    let is_current = upload.source_digest == source_digest(spec);
     let current = upload.transfer.as_ref().filter(|_| is_current);
     let (transfer, mut retry_in) = (current.map(Transfer::state), None);
-    if is_awaited(cloud) && spec.source.is_some() {
+    if awaits_upload(cloud) && spec.source.is_some() {
         match transfer {
             Some(State::Failed(_)) if !is_retry => {
                 let waited = upload.failed_at.get_or_insert_with(Instant::now).elapsed();
@@ -120,7 +120,7 @@ pub(super) fn plan(
     status: &mut ImageStatus,
 ) -> Step<Option<Action>> {
     let spec = &subject.object.spec;
-    if !is_awaited(cloud) {
+    if !awaits_upload(cloud) {
         return check_checksum(spec, cloud).map(|()| None);
     }
     if spec.source.is_some() {
@@ -195,7 +195,7 @@ fn expected_digests(spec: &ImageSpec) -> Vec<Expected> {
     sha256.into_iter().chain(checksum).collect()
 }
 
-fn order_of(spec: &ImageSpec) -> String {
+fn source_digest(spec: &ImageSpec) -> String {
     api::digest(&(&spec.source, &spec.checksum))
 }
 

@@ -1,4 +1,4 @@
-//! Finding an image by what it is.
+//! Finding an image by name, distribution or version.
 //!
 //! Every OS patch gets a new ID under the same name, so a lookup is resolved once and then pinned.
 //! Nothing that runs depends on the image any more, so it stays Ready if STACKIT withdraws it.
@@ -24,7 +24,7 @@ async fn source_of_disk(reader: &Reader<'_, Image>) -> Step<Option<String>> {
     };
     let disk = Identity::new(reader.pass.namespace(), disk);
     let volumes = reader.observer_of::<wire::Volume>();
-    let (since, waker) = (reader.look_since, &reader.pass.waker);
+    let (since, waker) = (reader.list_since, &reader.pass.waker);
     let mut found = volumes.find(&disk, since, waker).await?;
     found.retain(|disk| reader.is_from_this_cluster(&**disk));
     let mut sources = found.iter().filter_map(|disk| disk.source.clone());
@@ -54,7 +54,7 @@ fn choose(wanted: &ImageLookup, images: &[&wire::Image]) -> Result<String, Strin
             && fits(&wanted.distro, config.operating_system_distro.as_ref())
             && fits(&wanted.version, config.operating_system_version.as_ref())
     });
-    // Public images win, so that nobody in the project can slip in a namesake.
+    // Public images win, so that nobody in the project can slip in one of the same name.
     let is_public = |image: &wire::Image| image.scope.as_deref() == Some("public");
     let best = matches.max_by_key(|i| (is_public(i), &i.name, &i.created_at, &i.id));
     if let Some(image) = best {

@@ -24,7 +24,7 @@ impl Leaf for Image {
     const RECREATES: bool = true;
 
     fn is_disposable(cloud: &wire::Image) -> bool {
-        content::is_awaited(cloud)
+        content::awaits_upload(cloud)
     }
 
     fn is_lookup(&self) -> bool {
@@ -69,7 +69,7 @@ impl Leaf for Image {
     fn mirror(cloud: &wire::Image, status: &mut Self::Status) {
         status.import_progress = cloud.import_progress;
         status.size = cloud.size;
-        if !content::is_awaited(cloud) {
+        if !content::awaits_upload(cloud) {
             status.upload_url = None;
         }
         if cloud.state() != Some("CREATING") {
@@ -82,7 +82,7 @@ impl Leaf for Image {
         cloud: &wire::Image,
         upload: &mut content::Upload,
     ) -> Step<content::Observed> {
-        let is_over = !content::is_awaited(cloud) && Self::health(cloud).is_ok();
+        let is_over = !content::awaits_upload(cloud) && Self::health(cloud).is_ok();
         if is_over || upload.image_id != cloud.id {
             *upload = Default::default();
         }
@@ -106,7 +106,7 @@ impl Leaf for Image {
             protected: changed(&spec.protected, Some(&cloud.protected.unwrap_or(false))),
             config: config_changes(&spec.config, &cloud.config)?,
         };
-        if !content::is_awaited(cloud) {
+        if !content::awaits_upload(cloud) {
             Self::health(cloud)?;
         }
         let content = content::plan(subject, cloud, observed, status);
@@ -151,7 +151,7 @@ impl Leaf for Image {
             return Ok(None);
         }
         // Starting an upload again removes an image that has no content to protect.
-        let is_fresh_start = !reader.pass.is_deleted() && content::is_awaited(cloud);
+        let is_fresh_start = !reader.pass.is_deleted() && content::awaits_upload(cloud);
         if reader.object.spec.protected != Some(false) && !is_fresh_start {
             return Err(Blocked::stalled(
                 Reason::DeleteFailed,

@@ -14,7 +14,7 @@ use crate::{
 };
 
 impl<L: Leaf> Job<'_, L> {
-    /// Takes responsibility for a resource that is about to be made.
+    /// Writes the finalizer and the annotation for a resource that is about to be created.
     pub(super) async fn record_attempt(&mut self) -> Step {
         let mut attempt = self.new_attempt();
         attempt.after = self.object().cloud_id().map(str::to_owned);
@@ -53,26 +53,26 @@ impl<L: Leaf> Job<'_, L> {
         let attempt = serde_json::to_string(&attempt)?;
         let annotation = [(keys::CREATE_ATTEMPT, Some(attempt.as_str()))];
         let pass = &mut *self.pass;
-        self.shared.credentials.hold(pass).await?;
+        self.shared.credentials.protect_secret(pass).await?;
         pass.set_finalizer_and_annotations(true, &annotation).await
     }
 
-    /// After a first create was refused for good, so that nothing holds up the object's deletion.
+    /// Removes the finalizer and the annotation once it is certain that nothing was created.
     pub(super) async fn withdraw_attempt(&mut self) -> Step {
         let annotation = [(keys::CREATE_ATTEMPT, None)];
         let pass = &mut *self.pass;
         pass.set_finalizer_and_annotations(false, &annotation).await
     }
 
-    /// Follows an edit of the project or region, once it is sure that nothing was made in the old.
-    pub(super) async fn check_place(&mut self) -> Step {
+    /// Accepts an edit of the project or region, once it is sure that nothing was made in the old.
+    pub(super) async fn check_scope_edit(&mut self) -> Step {
         if self.scope == scope_of(self.object().common()) {
             return Ok(());
         }
-        let horizon = self.lookup_horizon();
+        let cutoff = self.list_cutoff();
         let Scope { project, region } = self.scope.clone();
         let undo = format!("set projectId to {project} and region to {region} again");
-        let found = self.labelled(horizon).await.map_err(|mut blocked| {
+        let found = self.labelled(cutoff).await.map_err(|mut blocked| {
             blocked.message += &format!("; a create was sent there, so mend that, or {undo}");
             blocked
         })?;
@@ -81,7 +81,7 @@ impl<L: Leaf> Job<'_, L> {
             let message = format!("the {noun} was made before that edit, and can't move: {undo}");
             return Err(Blocked::conflict(message));
         }
-        self.wait_for_pending_create(horizon, Blocked::creating)?;
+        self.wait_for_pending_create(cutoff, Blocked::creating)?;
         self.withdraw_attempt().await?;
         Err(Blocked::outdated())
     }
@@ -103,14 +103,14 @@ impl<L: Leaf> Job<'_, L> {
         }
     }
 
-    /// Blocks if a lookup that began at `looked_since` may have missed what a create has made.
+    /// Blocks if a lookup that began at `listed_since` may have missed what a create has made.
     pub(super) fn wait_for_pending_create(
         &mut self,
-        looked_since: Instant,
+        listed_since: Instant,
         waiting: fn(String) -> Blocked,
     ) -> Step {
         let pending_until = self.create_pending_until();
-        let Some(deadline) = pending_until.filter(|until| looked_since < *until) else {
+        let Some(deadline) = pending_until.filter(|until| listed_since < *until) else {
             return Ok(());
         };
         let (labelled, since) = (Interest::Labelled(self.identity.clone()), self.busy_since());
@@ -120,10 +120,11 @@ impl<L: Leaf> Job<'_, L> {
         Err(waiting(message).recheck_after(deadline - Instant::now()))
     }
 
-    /// The horizon of a lookup: a list that began earlier is too old for it to rely on.
-    pub(super) fn lookup_horizon(&self) -> Instant {
+    /// The oldest list that a search by labels may use. Once a pending create's grace period has
+    /// run out, only a list from after that shows that it made nothing.
+    pub(super) fn list_cutoff(&self) -> Instant {
         let pending_until = self.create_pending_until();
         let lapsed = pending_until.filter(|until| *until <= Instant::now());
-        self.look_since().max(lapsed.unwrap_or(self.pass.arrived))
+        self.list_since().max(lapsed.unwrap_or(self.pass.arrived))
     }
 }

@@ -1,9 +1,9 @@
-//! Keeping `status.built`, and holding the spec to it.
+//! Keeping `status.built`, the create-only fields of the resource, and comparing the spec with it.
 
 use super::Job;
 use crate::{
     api::{self, Built},
-    leaf::{blocked::check_none, kind::Leaf},
+    leaf::{blocked::check_no_differences, kind::Leaf},
     reconcile::Step,
     stackit::Resource,
 };
@@ -15,7 +15,7 @@ impl<L: Leaf> Job<'_, L> {
         self.pass.object.record_mut().built.insert(built)
     }
 
-    /// Works out the record of a resource that has none, and adds what STACKIT chose.
+    /// Fills in `status.built` if it is missing, and adds the values that STACKIT chose.
     pub async fn update_built(&mut self, cloud: &L::Cloud) -> Step {
         if self.reader().built().is_none() && self.reader().build_label(cloud).is_none() {
             let new_to_us = !self.reader().is_labelled(cloud);
@@ -43,11 +43,11 @@ impl<L: Leaf> Job<'_, L> {
         if new_to_us {
             differences.extend(L::mismatches(&self.reader(), cloud).await?);
         }
-        check_none::<L::Cloud>(cloud.id(), &differences)
+        check_no_differences::<L::Cloud>(cloud.id(), &differences)
     }
 
-    /// Admission lets through what it can't judge, and such an edit is never in effect.
+    /// Stalls if a create-only field was edited. Admission can't catch every such edit.
     pub fn check_as_built(&self, id: &str) -> Step {
-        check_none::<L::Cloud>(id, &self.reader().differences().unwrap_or_default())
+        check_no_differences::<L::Cloud>(id, &self.reader().differences().unwrap_or_default())
     }
 }

@@ -12,7 +12,8 @@ const DUPLICATE: &str = "Duplicate";
 
 impl<L: Leaf> Job<'_, L> {
     pub(super) async fn converge(&mut self, mut cloud: Seen<L::Cloud>) -> Step<Ready> {
-        // An earlier release, or stackit-compute-operator, left no record of where it came from.
+        // Earlier releases and stackit-compute-operator left neither our annotation nor our labels,
+        // so their resources count as imported.
         let is_from_elsewhere = self.object().common().import_id.is_some()
             || self.reader().attempt().is_none() && !self.reader().is_labelled(&cloud);
         let is_import = self.reader().built().is_none() && is_from_elsewhere;
@@ -20,7 +21,7 @@ impl<L: Leaf> Job<'_, L> {
         loop {
             let holder = self.holder(&cloud).await?;
             self.check_not_taken_over(Some(&cloud), holder.as_ref())?;
-            self.record_sighting(&cloud, holder);
+            self.record_observation(&cloud, holder);
             self.update_built(&cloud).await?;
 
             let next = self.plan(&cloud).await;
@@ -55,8 +56,8 @@ impl<L: Leaf> Job<'_, L> {
         plan
     }
 
-    /// Records what a sighting of our own resource tells us.
-    fn record_sighting(&mut self, cloud: &L::Cloud, holder: Option<String>) {
+    /// Updates the status from a read of our own resource.
+    fn record_observation(&mut self, cloud: &L::Cloud, holder: Option<String>) {
         self.mirror(cloud);
         if cloud.state().is_some_and(|state| state != "CREATING") {
             self.pass.memory.pending_create = PendingCreate::None;
@@ -68,8 +69,8 @@ impl<L: Leaf> Job<'_, L> {
         }
     }
 
-    /// A create that we took for failed can still make a resource. The recorded resource stays, and the other is
-    /// deleted if it can hold no data, or else reported.
+    /// A create that we took for failed can still make a resource. The one in the status stays, and
+    /// the other is deleted if it can hold no data, or else reported.
     async fn handle_duplicates(&mut self, recorded: &L::Cloud) -> Step {
         let noun = L::Cloud::NOUN;
         let mut kept = Vec::new();

@@ -34,7 +34,7 @@ impl<L: Leaf> Job<'_, L> {
         let cloud = self.send_create(&request).await?;
         let id = cloud.id().to_owned();
         self.announce_created(&id);
-        // Where an edit can ask for a new resource, the old record is the way back until it works.
+        // A replacement keeps the old `status.built` until it works, so the edit can be undone.
         let create_only = L::INFO.fields.create_only;
         let is_replaceable = create_only.iter().any(|field| field.replaceable);
         if !is_replaceable || self.object().cloud_id().is_none() {
@@ -68,7 +68,7 @@ impl<L: Leaf> Job<'_, L> {
             Err(error) => error,
         };
 
-        // STACKIT's own words don't say which names are valid. Asking only now costs a create nothing.
+        // STACKIT's error doesn't list the valid names. Only a failed create pays for this read.
         let mut remedy = None;
         if error.kind() == ErrorKind::Invalid {
             let (catalogue, spec) = (self.reader().catalogue(), self.object().spec_json());

@@ -35,7 +35,7 @@ impl<L: Leaf> Job<'_, L> {
         }
         let reader = self.reader();
         let id = match reader.object.cloud_id() {
-            // A retry gets past a pin that was withdrawn before anything could be made from it.
+            // The retry annotation repeats the lookup if STACKIT has withdrawn the pinned resource.
             Some(id)
                 if !self.pass.is_retry() || reader.get_fresh::<L::Cloud>(id).await?.is_some() =>
             {
@@ -74,8 +74,9 @@ impl<L: Leaf> Job<'_, L> {
         Err(Blocked::conflict(message))
     }
 
-    /// Blocks while the object's machine is taking over a server, and says whether this part of it
-    /// matches. Nothing is claimed or written, so an import that fails can simply be deleted.
+    /// Blocks while the owner is importing a server, and reports in `status.readyToImport` whether
+    /// this part matches. No finalizer or label is written, so a failed import can simply be
+    /// deleted.
     pub(super) async fn wait_for_whole_import(&mut self) -> Step {
         self.pass.object.record_mut().ready_to_import = false;
         let object = self.object();
@@ -86,7 +87,7 @@ impl<L: Leaf> Job<'_, L> {
             self.check_importable(&cloud)?;
             self.check_matches(&cloud, true).await?;
         } else if let Some(id) = &object.common().import_id
-            && self.labelled(self.look_since()).await?.is_empty()
+            && self.labelled(self.list_since()).await?.is_empty()
         {
             return Err(self.reader().not_found("importId", id));
         }

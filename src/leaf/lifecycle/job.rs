@@ -1,4 +1,4 @@
-//! A pass over a leaf, together with its way into the cloud.
+//! The state of one reconcile pass over a leaf, and what is kept between passes.
 
 use std::{sync::Arc, time::Duration};
 
@@ -32,8 +32,8 @@ pub struct Memory<M, R> {
     pub(super) accepted: Option<Accepted<R>>,
     pub(super) backoff: Option<Backoff>,
     pub(super) busy_since: Option<Instant>,
-    /// When a retry or the deletion asked for a lookup newer than the first.
-    pub(super) look_since: Option<Instant>,
+    /// When the latest retry or the deletion began. Each needs a list from after that.
+    pub(super) list_since: Option<Instant>,
     pub(super) deleting: bool,
 }
 
@@ -84,7 +84,7 @@ impl<'a, L: Leaf> Job<'a, L> {
         if is_retry {
             pass.object.record_mut().refusal = None;
             (pass.memory.accepted, pass.memory.backoff) = (None, None);
-            pass.memory.look_since = Some(now);
+            pass.memory.list_since = Some(now);
         }
         let account = shared.credentials.account_for(pass).await?;
         let attempted = CreateAttempt::of(pass.object.meta()).and_then(|attempt| attempt.place);
@@ -111,9 +111,9 @@ impl<'a, L: Leaf> Job<'a, L> {
         &self.pass.object
     }
 
-    /// A lookup must see everything that existed by this time.
-    pub fn look_since(&self) -> Instant {
-        self.pass.memory.look_since.unwrap_or(self.pass.arrived)
+    /// A list that began before this is too old to search.
+    pub fn list_since(&self) -> Instant {
+        self.pass.memory.list_since.unwrap_or(self.pass.arrived)
     }
 
     pub fn reader(&self) -> Reader<'_, L> {
@@ -129,12 +129,12 @@ impl<'a, L: Leaf> Job<'a, L> {
             account: (&self.account).into(),
             refusals: self.refusals(),
             fresh: self.fresh,
-            look_since: self.look_since(),
+            list_since: self.list_since(),
             busy_since: self.pass.memory.busy_since.unwrap_or_else(Instant::now),
         }
     }
 
-    /// Has a resource of the object's kind read sooner than the drift interval, until it changes.
+    /// Polls a resource of the object's kind more often than the drift interval, until it changes.
     pub fn expect_change(&mut self, id: &str) {
         let since = self.busy_since();
         self.observer.expect_change(Interest::Id(id.into()), since);

@@ -35,12 +35,12 @@ impl<L: Leaf> Job<'_, L> {
             return self.import(&cloud).await.map(|()| Some(cloud));
         }
 
-        let horizon = self.lookup_horizon();
+        let cutoff = self.list_cutoff();
         let may_adopt = L::RECREATES || recorded_id.is_none();
-        if may_adopt && let Some(cloud) = self.adopt_labelled(horizon).await? {
+        if may_adopt && let Some(cloud) = self.adopt_labelled(cutoff).await? {
             return Ok(Some(cloud));
         }
-        self.wait_for_pending_create(horizon, Blocked::creating)?;
+        self.wait_for_pending_create(cutoff, Blocked::creating)?;
         self.mirror(&L::Cloud::default());
 
         let existed = self.reader().attempt().is_some_and(|attempt| attempt.found);
@@ -51,8 +51,8 @@ impl<L: Leaf> Job<'_, L> {
         }
     }
 
-    /// Continues where a child that was deleted by hand left off. A lookup could miss a resource
-    /// that is new, or take one that has just vanished for one that never was.
+    /// Takes the ID that the owner saved when an earlier object of this name was deleted by hand. A
+    /// search by labels could miss a new resource, or take a lost one for one that never existed.
     async fn resume_released(&mut self) -> Step {
         let is_new = self.object().cloud_id().is_none();
         let entry = is_new.then(|| owner::cached_entry(&*self.pass)).flatten();
@@ -97,10 +97,10 @@ impl<L: Leaf> Job<'_, L> {
     }
 
     /// The resources that this cluster labelled for this object, each confirmed by a fresh read.
-    pub(super) async fn labelled(&self, horizon: Instant) -> Step<Vec<Seen<L::Cloud>>> {
+    pub(super) async fn labelled(&self, cutoff: Instant) -> Step<Vec<Seen<L::Cloud>>> {
         let waker = &self.pass.waker;
         let mut confirmed = Vec::new();
-        for listed in self.observer.find(&self.identity, horizon, waker).await? {
+        for listed in self.observer.find(&self.identity, cutoff, waker).await? {
             if self.reader().is_from_this_cluster(&*listed) {
                 confirmed.extend(self.reader().get_fresh(listed.id()).await?);
             }
@@ -108,8 +108,8 @@ impl<L: Leaf> Job<'_, L> {
         Ok(confirmed)
     }
 
-    async fn adopt_labelled(&mut self, horizon: Instant) -> Step<Found<L>> {
-        let mut matches = self.labelled(horizon).await?;
+    async fn adopt_labelled(&mut self, cutoff: Instant) -> Step<Found<L>> {
+        let mut matches = self.labelled(cutoff).await?;
         // An import is newer than whatever an earlier object of this name retained.
         let is_imported = |cloud: &Seen<L::Cloud>| cloud.labels().contains_key(IMPORTED);
         if matches.iter().any(is_imported) {
@@ -138,7 +138,7 @@ impl<L: Leaf> Job<'_, L> {
         Ok(Some(cloud.clone()))
     }
 
-    /// A rebuilt cluster has a new default ID, and must not quietly make a second fleet.
+    /// A rebuilt cluster has a new default ID, and must not quietly create every resource again.
     fn check_for_predecessor(&self) -> Step {
         if self.shared.settings.cluster.id_is_chosen {
             return Ok(());
@@ -170,7 +170,7 @@ impl<L: Leaf> Job<'_, L> {
         if self.reader().build_label(cloud).is_none() {
             self.record_built();
         }
-        // Whatever we held before, we haven't held this one.
+        // `status.holder` was about an earlier resource, if any.
         self.pass.object.record_mut().holder = None;
         self.pass
             .announce("Adopted", format!("took over {noun} {id}"));

@@ -22,6 +22,7 @@ use crate::{
     reconcile::{Blocked, Ready, Reconciler, Step, Stored},
 };
 
+/// The reconciler of the leaf kind `L`.
 pub(super) struct Lifecycle<L>(pub Arc<Shared>, pub PhantomData<L>);
 
 impl<L: Leaf> Reconciler for Lifecycle<L> {
@@ -81,7 +82,7 @@ impl<L: Leaf> Job<'_, L> {
             return self.pin().await;
         }
         self.wait_for_whole_import().await?;
-        self.check_place().await?;
+        self.check_scope_edit().await?;
         let cloud = match self.locate().await? {
             Some(cloud) => cloud,
             None => self.create().await.map_err(Blocked::conclusive)?,

@@ -15,8 +15,8 @@ impl<L: Leaf> Job<'_, L> {
         cloud.labels().get(HOLDER) == Some(&self.shared.settings.cluster.holder)
     }
 
-    /// Whether a resource with this object's labels was left by an earlier object of its name. One
-    /// that has only found or imported can have made no duplicate.
+    /// Whether a resource with this object's labels was left by an earlier object of its name. An
+    /// object that only found or imported its resource sent no create, so it has no duplicates.
     pub(super) fn is_left_by_earlier_object(&self, cloud: &L::Cloud) -> bool {
         let attempt = self.reader().attempt().unwrap_or_default();
         let import_id = &self.object().common().import_id;
@@ -30,8 +30,8 @@ impl<L: Leaf> Job<'_, L> {
     /// Stalls if we held the resource once and no longer do. An object that has never held it, such
     /// as one restored into a new cluster, is the one doing the taking over.
     ///
-    /// The successor goes on record, since it may go on to replace or delete the resource, and we
-    /// must not make that again.
+    /// The other cluster is saved as `status.successor`, since it may go on to replace or delete
+    /// the resource, and we must not create it again then.
     pub(super) fn check_not_taken_over(
         &mut self,
         cloud: Option<&L::Cloud>,
@@ -74,6 +74,7 @@ impl<L: Leaf> Job<'_, L> {
         Ok((cluster.map(describe_cluster)).or_else(|| self.other_object(cloud)))
     }
 
+    /// The other object in this cluster that has relabelled the resource as its own.
     pub(super) fn other_object(&self, cloud: &L::Cloud) -> Option<String> {
         let relabelled =
             Identity::from_labels(cloud.labels()).is_some() && !self.reader().is_labelled(cloud);

@@ -1,8 +1,8 @@
 //! The last check before a resource is destroyed.
 //!
-//! A leaf on its own follows its `deletionPolicy`. One with an owner needs that owner's order. If
-//! that owner is being deleted and has an owner too, it takes that one's order as well, and so on
-//! up. Caches lag, so whatever can't be undone is decided on uncached reads.
+//! A leaf without an owner follows its `deletionPolicy`. One with an owner needs an order in that
+//! owner's `status.disposal`. If the owner is being deleted and has an owner too, that one must
+//! agree as well, and so on up. Caches lag, so what can't be undone is decided on uncached reads.
 
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{Api, api::ObjectMeta};
@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// Ends a loop of owner references. Whatever is further up counts as gone.
-const MOST_OWNERS: usize = 8;
+const MAX_OWNERS: usize = 8;
 
 /// What to do with the resource of a deleted object.
 #[derive(Debug, PartialEq)]
@@ -35,7 +35,7 @@ pub(super) async fn verdict<L: LeafKind>(pass: &PassView<L>) -> Step<Verdict> {
         return crd_going(L::INFO.kind);
     }
     let mut owners: Vec<Owner> = Vec::new();
-    while owners.len() < MOST_OWNERS {
+    while owners.len() < MAX_OWNERS {
         let link = owners.last().map_or(Link::of(&pass.object), next_link);
         let Some(link) = link else { break };
         for (kind, _) in link.kinds(&pass.context) {
@@ -61,7 +61,7 @@ pub(super) async fn verdict<L: LeafKind>(pass: &PassView<L>) -> Step<Verdict> {
     Ok(verdict)
 }
 
-/// From the caches. It only says that a deletion is worth preparing.
+/// A guess from the caches, good enough to prepare a delete but not to send it.
 pub(super) fn is_likely_deleted<L: LeafKind>(pass: &PassView<L>) -> bool {
     let verdict = match Link::of(&pass.object) {
         None => Some(by_policy(&pass.object)),
@@ -70,9 +70,9 @@ pub(super) fn is_likely_deleted<L: LeafKind>(pass: &PassView<L>) -> bool {
     verdict == Some(Verdict::Delete)
 }
 
-/// An owner that stays gives orders of its own accord. One that is going may only be obeying.
+/// The next owner to ask. Only an owner that is being deleted may be acting for its own owner.
 fn next_link(owner: &Owner) -> Option<Link<'_>> {
-    Link::above(&owner.metadata).filter(|_| owner.metadata.deletion_timestamp.is_some())
+    Link::by_reference(&owner.metadata).filter(|_| owner.metadata.deletion_timestamp.is_some())
 }
 
 /// `owners` are what was found under each link's name, from the leaf upward.
@@ -111,7 +111,7 @@ fn judge<L: LeafKind>(leaf: &L, owners: &[Owner]) -> Step<Verdict> {
     Ok(by_policy(leaf))
 }
 
-/// Blocked until the owner has an order for this very child, and not for a namesake.
+/// Blocked until the owner has an order for this child's UID, and not just for its name.
 fn order(owner: &Owner, key: &str, child: &ObjectMeta) -> Step<Verdict> {
     let entry = owner.entry(key)?;
     let order = entry.order.as_ref();

@@ -22,7 +22,7 @@ pub(super) async fn run<L: Leaf>(pass: &mut LeafPass<L>, shared: &Shared) -> Ste
         return Ok(());
     }
     if !std::mem::replace(&mut pass.memory.deleting, true) {
-        pass.memory.look_since = Some(Instant::now());
+        pass.memory.list_since = Some(Instant::now());
         pass.memory.kind = L::Memory::default();
     }
     let verdict = match safety::is_likely_deleted(&*pass) {
@@ -65,7 +65,7 @@ async fn begin<'a, L: Leaf>(pass: &'a mut LeafPass<L>, shared: &'a Shared) -> St
         blocked
     })?;
     // `credentialsRef` may have been corrected since the deletion began.
-    shared.credentials.hold(job.pass).await?;
+    shared.credentials.protect_secret(job.pass).await?;
     Ok(job)
 }
 
@@ -76,17 +76,17 @@ fn retain<L: Leaf>(pass: &mut LeafPass<L>, why: &str) {
 }
 
 impl<L: Leaf> Job<'_, L> {
-    /// Done once the machine has on record the ID of whatever this object may have made.
+    /// Done once the owner's status has the ID of whatever this object may have made.
     async fn hand_over(&mut self, on_record: Option<&str>) -> Step {
         if self.create_pending_until().is_some() && self.recorded().await?.is_none() {
-            let horizon = self.lookup_horizon();
-            let mut found = self.labelled(horizon).await?.into_iter();
+            let cutoff = self.list_cutoff();
+            let mut found = self.labelled(cutoff).await?.into_iter();
             match found.find(|cloud| !self.is_left_by_earlier_object(cloud)) {
                 Some(cloud) => {
                     self.pass.object.set_cloud_id(Some(cloud.id().into()));
                     self.mirror(&cloud);
                 }
-                None => self.wait_for_pending_create(horizon, Blocked::deleting)?,
+                None => self.wait_for_pending_create(cutoff, Blocked::deleting)?,
             }
         }
         let is_lost = !L::RECREATES && self.object().record().is_some_and(|it| it.state.is_none());
@@ -96,7 +96,7 @@ impl<L: Leaf> Job<'_, L> {
         }
     }
 
-    /// Does all that a deletion would do first.
+    /// Runs the steps that come before a delete, such as dissociating an address.
     async fn detach(&mut self) -> Step {
         let mut found = self.recorded().await?;
         while let Some(cloud) = found {
@@ -120,8 +120,8 @@ impl<L: Leaf> Job<'_, L> {
             return Ok(());
         }
         // The status may not know of every resource: a create can succeed and its reply be lost.
-        let horizon = self.lookup_horizon();
-        for cloud in self.labelled(horizon).await? {
+        let cutoff = self.list_cutoff();
+        for cloud in self.labelled(cutoff).await? {
             if self.is_left_by_earlier_object(&cloud) {
                 continue;
             }
@@ -133,7 +133,7 @@ impl<L: Leaf> Job<'_, L> {
                 return Ok(());
             }
         }
-        self.wait_for_pending_create(horizon, Blocked::deleting)
+        self.wait_for_pending_create(cutoff, Blocked::deleting)
     }
 
     /// True once the resource is gone, and false if it is somebody else's.
@@ -152,7 +152,7 @@ impl<L: Leaf> Job<'_, L> {
         }
     }
 
-    /// Shows and polls a resource that isn't gone yet.
+    /// Mirrors a resource that isn't gone yet into the status, and keeps it polled.
     fn wait_for(&mut self, cloud: &L::Cloud, mut blocked: Blocked) -> Blocked {
         if self.object().cloud_id() == Some(cloud.id()) {
             self.mirror(cloud);
@@ -166,7 +166,7 @@ impl<L: Leaf> Job<'_, L> {
         blocked
     }
 
-    /// Gives the resource as it is afterwards.
+    /// Takes one step toward deletion, and returns the resource as it is afterwards.
     async fn delete_step(&mut self, cloud: &Seen<L::Cloud>) -> Step<Option<Seen<L::Cloud>>> {
         if cloud.at < self.fresh && cloud.state() != Some("DELETING") {
             return self.reader().get_fresh(cloud.id()).await;

@@ -31,22 +31,22 @@ impl<L: Leaf> Job<'_, L> {
     }
 }
 
-/// Records what [`as_user`] must know of how a pass ended.
+/// Sets `status.lacksDependency`, which tells [`as_user`] that the object can't create for now.
 pub(super) fn note_dependency<L: Leaf, T>(pass: &mut LeafPass<L>, outcome: Step<T>) -> Step<T> {
     let awaits = matches!(&outcome, Err(blocked) if blocked.awaits(Awaited::Dependency));
-    let is_claimed = pass.has_finalizer();
+    let has_finalizer = pass.has_finalizer();
     let record = pass.object.record_mut();
-    record.lacks_dependency = awaits && is_claimed && record.state.is_none();
+    record.lacks_dependency = awaits && has_finalizer && record.state.is_none();
     outcome
 }
 
-/// `None` if the object has no resource and isn't about to make one. It may well be waiting for
-/// the successor of the object that is being deleted.
+/// `None` if the object has no resource and isn't about to make one. It may be waiting for the
+/// deleted object to be created again, so counting it would deadlock.
 fn as_user<U: LeafKind>(object: &U) -> Option<User> {
     let state = object.record().and_then(|record| record.state.as_deref());
     let cannot_create = object.record().is_some_and(|it| it.lacks_dependency);
-    let is_claimed = object.finalizers().contains(&api::finalizer(&U::kind(&())));
-    (is_claimed && (state.is_some() || !cannot_create)).then(|| User {
+    let has_finalizer = object.finalizers().contains(&api::finalizer(&U::kind(&())));
+    (has_finalizer && (state.is_some() || !cannot_create)).then(|| User {
         cloud_id: object.cloud_id().map(Into::into),
         is_being_created: matches!(state, None | Some("CREATING" | "DOWNLOADING")),
     })

@@ -1,4 +1,4 @@
-//! Sending a write: on fresh knowledge, not twice, and not again once it was refused.
+//! Sending a write: only after a fresh read, not twice, and not again once it was refused.
 
 use std::time::Duration;
 
@@ -17,13 +17,13 @@ use crate::{
 };
 
 impl<L: Leaf> Job<'_, L> {
-    /// Learns from a plan how the accepted write is getting on.
+    /// Uses the latest plan to tell whether the last accepted write has taken effect.
     pub(super) fn track_accepted_write<T>(
         &mut self,
         cloud: &L::Cloud,
         plan: Step<Option<T>>,
     ) -> Step<Option<T>> {
-        let (patience, generation) = (self.patience(), self.object().meta().generation);
+        let (settle_time, generation) = (self.settle_time(), self.object().meta().generation);
         let memory = &mut self.pass.memory;
         match (&plan, &mut memory.accepted) {
             // The spec was reverted while a write is pending, so the resource only seems to match.
@@ -31,10 +31,10 @@ impl<L: Leaf> Job<'_, L> {
                 if !write.has_run
                     && write.generation != generation
                     && *write.before == *cloud
-                    && write.at.elapsed() < patience =>
+                    && write.at.elapsed() < settle_time =>
             {
                 let message = "STACKIT was asked for a change that the spec has since taken back";
-                let left = patience.saturating_sub(write.at.elapsed());
+                let left = settle_time.saturating_sub(write.at.elapsed());
                 return Err(Blocked::transitioning(message).recheck_after(left));
             }
             (Ok(None), _) => (memory.accepted, memory.backoff) = (None, None),
@@ -47,7 +47,7 @@ impl<L: Leaf> Job<'_, L> {
     }
 
     /// How long an accepted write may take to show.
-    fn patience(&self) -> Duration {
+    fn settle_time(&self) -> Duration {
         self.shared.settings.slow_retry() / 2
     }
 
@@ -143,12 +143,12 @@ impl<L: Leaf> Job<'_, L> {
     /// STACKIT can show the old state for a while after it accepts a write, and can drop a write
     /// without a word.
     fn check_not_pending(&mut self, change: &Change, purpose: Purpose) -> Step {
-        let (digest, patience) = (api::digest(&change.request), self.patience());
+        let (digest, settle_time) = (api::digest(&change.request), self.settle_time());
         let memory = &mut self.pass.memory;
         let Some(accepted) = memory.accepted.as_ref().filter(|a| a.digest == digest) else {
             return Ok(());
         };
-        let left = patience.saturating_sub(accepted.at.elapsed());
+        let left = settle_time.saturating_sub(accepted.at.elapsed());
         if !accepted.has_run && !left.is_zero() {
             let message = format!("STACKIT was asked to {}", change.summary);
             return Err(Blocked::transitioning(message).recheck_after(left));
@@ -158,10 +158,10 @@ impl<L: Leaf> Job<'_, L> {
             "STACKIT agreed to {}, but it had no effect; trying again slowly",
             change.summary
         );
-        Err(self.hold_off(&change.request, Blocked::failed(failed(purpose), message)))
+        Err(self.back_off(&change.request, Blocked::failed(failed(purpose), message)))
     }
 
-    /// Decides what a failed write means, and remembers those that mustn't be repeated at once.
+    /// Turns a failed write into a condition, and remembers it if it mustn't be repeated at once.
     pub(super) fn refused(
         &mut self,
         request: &Request,
@@ -214,10 +214,10 @@ impl<L: Leaf> Job<'_, L> {
                     .recheck_after(error.retry_after().unwrap_or_default());
             }
         };
-        self.hold_off(request, slowly)
+        self.back_off(request, slowly)
     }
 
-    fn hold_off(&mut self, request: &Request, why: Blocked) -> Blocked {
+    fn back_off(&mut self, request: &Request, why: Blocked) -> Blocked {
         let delay = self.shared.settings.slow_retry();
         let delay = delay.mul_f64(rand::random_range(0.75..=1.0));
         self.pass.memory.backoff = Some(Backoff {

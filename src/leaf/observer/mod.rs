@@ -93,7 +93,7 @@ struct State<R> {
 struct Failure {
     began: Instant,
     error: Error,
-    /// Access was denied twice running, so the snapshot no longer counts as knowledge.
+    /// Access was denied twice in a row, so reads fail instead of using the snapshot.
     locked_out: bool,
 }
 
@@ -144,7 +144,7 @@ impl<R: Resource> Observer<R> {
         self.state.lock().snapshot.labelled(identity)
     }
 
-    /// All that is wanted, from a list that began no earlier than `since`.
+    /// The resources that match, from a list that began no earlier than `since`.
     pub async fn filter(
         &self,
         since: Instant,
@@ -277,7 +277,7 @@ impl<R: Resource> Observer<R> {
         }
     }
 
-    /// Leaves the registry if nobody holds this observer or waits for its news.
+    /// Leaves the registry if nobody uses this observer or is subscribed to it.
     fn retire(self: &Arc<Self>, registry: &Registry, key: &Key) -> bool {
         let mut registry = registry.lock();
         let subscribers = &mut self.state.lock().snapshot.subscribers;

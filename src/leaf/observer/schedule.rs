@@ -7,14 +7,14 @@ use tokio::time::Instant;
 use super::Interest;
 
 const SHORTEST_POLL: Duration = Duration::from_millis(200);
-/// Waiting this fraction of the time in flight notices the end at most that fraction late.
+/// A poll waits 1/8 of the time spent so far, so a change is noticed at most that much late.
 const POLL_FRACTION: u32 = 8;
 /// Spacing lists by their length keeps their cost a fixed share of the CPU and the rate limit.
 const SPACING_PER_ITEM: Duration = Duration::from_millis(1);
 /// A list is one call however many it serves, but it costs as much as a read by ID for each
-/// `ITEMS_PER_GET` in it. Past `MOST_GETS`, reads by ID would use up the rate limit.
+/// `ITEMS_PER_GET` in it. Past `MAX_GETS`, reads by ID would use up the rate limit.
 const ITEMS_PER_GET: usize = 100;
-const MOST_GETS: usize = 4;
+const MAX_GETS: usize = 4;
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Next {
@@ -81,7 +81,7 @@ impl Schedule {
         }
     }
 
-    /// `failed` holds the least wait that the failure asks for.
+    /// `failed` is set if the list failed, to the least delay that STACKIT asks for.
     pub fn list_ended(&mut self, length: usize, failed: Option<Duration>) {
         self.listing = false;
         self.list_length = length;
@@ -96,7 +96,7 @@ impl Schedule {
 
     /// What to do now. A read that is returned counts as begun.
     pub fn next(&mut self, now: Instant) -> Next {
-        let by_id = self.polls.len() <= (1 + self.list_length / ITEMS_PER_GET).min(MOST_GETS);
+        let by_id = self.polls.len() <= (1 + self.list_length / ITEMS_PER_GET).min(MAX_GETS);
         let mut wake = now + self.drift_interval;
         if by_id {
             for (interest, poll) in &mut self.polls {

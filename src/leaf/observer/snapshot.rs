@@ -1,4 +1,4 @@
-//! What is known of one collection, and how old that knowledge is.
+//! The cache of one kind of cloud resource, and how old each entry is.
 
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
@@ -200,8 +200,8 @@ impl<R: Resource> Record<R> {
         Some(Seen { resource, at })
     }
 
-    /// Of a record that the latest list didn't confirm. One that was present a moment ago stays for
-    /// another round, since its object may be between two passes.
+    /// Whether to drop a record that the latest list didn't confirm. One that was present a moment
+    /// ago stays for another round, since its object may be between two passes.
     fn is_forgettable(&self, listed_after_404: bool) -> bool {
         match self.resource {
             None => !listed_after_404,

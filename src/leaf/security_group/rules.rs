@@ -1,7 +1,7 @@
 //! Converging a group's rules.
 //!
-//! STACKIT rewrites a rule as it stores it, and a rule can't be edited. So both sides are reduced to
-//! the traffic that they allow, and compared as that.
+//! STACKIT rewrites a rule as it stores it, and a rule can't be edited. So both sides are reduced
+//! to the traffic that they allow, and compared as that.
 
 use std::{collections::HashSet, fmt};
 

@@ -19,7 +19,7 @@ pub(super) async fn left_behind(
     server: &wire::Server,
 ) -> Step<Option<Seen<wire::PublicIp>>> {
     let nic = server.nics.first().filter(|nic| nic.public_ip.is_some());
-    let Some((nic, machine)) = nic.zip(Link::above(&reader.object.metadata)) else {
+    let Some((nic, machine)) = nic.zip(Link::by_reference(&reader.object.metadata)) else {
         return Ok(None);
     };
     let objects = reader.pass.context.cache::<PublicIp>();

@@ -83,7 +83,7 @@ fn not_found(noun: &str, id: &str) -> Blocked {
 async fn gather(reader: &Reader<'_, Server>, replaced: Option<&str>) -> Step<wire::NewServer> {
     let spec = reader.object.spec.clone();
     let mut zone = spec.availability_zone.clone();
-    // The boot disk is usually last to be Ready, so naming it first keeps the status still.
+    // The boot disk is usually last to be Ready, so waiting for it first saves status writes.
     let boot_volume = match &spec.boot_volume_ref {
         Some(target) => {
             let disk = disks::free_for_new_server(reader, target, &mut zone, replaced).await?;

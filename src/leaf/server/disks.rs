@@ -12,7 +12,7 @@ use crate::{
     stackit::{Request, Resource, wire},
 };
 
-/// The ID of a volume that a new server can have. The first volume settles an open `zone`.
+/// The ID of a volume that a new server can have. If `zone` is unset, the volume's zone is taken.
 pub(super) async fn free_for_new_server(
     reader: &Reader<'_, Server>,
     target: &ObjectRef,
@@ -34,7 +34,7 @@ pub(super) async fn free_for_new_server(
     Ok(id)
 }
 
-/// A create takes its volumes. An earlier read shows them free, and so fit to attach or delete.
+/// A create attaches its volumes, so earlier reads, which show them as free, must not be used.
 pub(super) fn invalidate(reader: &Reader<Server>) {
     let spec = &reader.object.spec;
     let targets = spec.boot_volume_ref.iter().chain(&spec.volume_refs);
@@ -116,7 +116,8 @@ pub(super) fn plan(
     Ok(Some(Change::new(request, summary)))
 }
 
-/// One disk that isn't there holds up no other, but one that is being attached does.
+/// Whether this volume is dealt with before later ones: it is free to attach, or is being attached
+/// or detached. One that is missing holds up no other.
 fn goes_first(free: &Step<String>) -> bool {
     let blocked = free.as_ref().err();
     blocked.is_none_or(|it| it.awaits(Awaited::Transition))

@@ -119,7 +119,7 @@ pub(super) fn plan(
     let dropped: Vec<_> = ours.iter().filter(|id| is_dropped(id)).cloned().collect();
     let mut still_ours = [dropped.as_slice(), &seen.listed].concat();
     still_ours.sort();
-    // An empty record would end our work before the default group is back.
+    // With `ours` empty we would stop managing groups before the default group is back.
     if seen.missing.is_none() || !still_ours.is_empty() {
         *ours = still_ours;
     }

@@ -1,4 +1,4 @@
-//! What a server has beside its spec, so that a new server can have the same.
+//! What others added to a server, kept in `status.inherited` so that a replacement gets it too.
 
 use super::{disks, groups};
 use crate::{
@@ -8,7 +8,7 @@ use crate::{
     stackit::{Labels, Resource, wire},
 };
 
-/// Call it once the status says what is ours.
+/// Updates `status.inherited`. The status must already list what is ours.
 pub(super) fn record(subject: &Subject<Server>, server: &wire::Server, status: &mut ServerStatus) {
     let spec = &subject.object.spec;
     let before = status.inherited.take().unwrap_or_default();

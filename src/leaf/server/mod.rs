@@ -37,7 +37,7 @@ const LONGEST_NAME: usize = 63;
 
 #[derive(Default)]
 pub struct Memory {
-    /// Since when the server has been in ERROR for want of quota or capacity.
+    /// When the server was first seen in ERROR, which times the retry after a shortage.
     short_since: Option<Instant>,
     /// The quota that is set aside for a replacement.
     claim: Option<Claim>,
@@ -52,7 +52,7 @@ pub struct Observed {
 /// Each situation takes other reads, and leads to another kind of plan.
 #[derive(Default)]
 enum Situation {
-    /// It can take no action.
+    /// STACKIT accepts no change in the server's present state.
     #[default]
     Busy,
     ToReplace(replacement::Observed),
@@ -109,7 +109,8 @@ impl Leaf for Server {
         cloud: &wire::Server,
         memory: &mut Memory,
     ) -> Step<Observed> {
-        // What to read depends on what the labels say is ours, so this works on a copy with that.
+        // What to read depends on what is ours, so a copy of the status is completed from the
+        // labels.
         let volumes = records::volumes(reader);
         let mut status = reader.object.status.clone().unwrap_or_default();
         records::recall(reader, &volumes, cloud, &mut status);
@@ -215,9 +216,9 @@ fn retry_after_shortage(
         error.message += &format!("; repair or delete {} in STACKIT", cloud.id);
         return Err(error);
     }
-    let is_mended = spec.machine_type.as_ref() != Some(&cloud.machine_type);
+    let has_new_type = spec.machine_type.as_ref() != Some(&cloud.machine_type);
     let remake = Ok(Action::Remake("it could not be started".into()));
-    if is_mended || is_retry {
+    if has_new_type || is_retry {
         return remake;
     }
     if spec.boot_volume_ref.is_none() && termination::in_spec(spec) == Some(false) {

@@ -66,8 +66,8 @@ pub(super) fn recall(
 
 /// Notes which of the spec's Volumes have a disk, or once had one on `server`.
 ///
-/// The UID stays that of the object that had the disk. By that a later object of the name knows
-/// that it was asked for, and isn't a rebuilt one whose disk is lost.
+/// Each keeps the UID of the object that had the disk. A Volume of the same name with another UID
+/// was then recreated on purpose and may get an empty disk, unlike one whose disk is lost.
 pub(super) fn note_volumes(
     subject: &Subject<Server>,
     volumes: &Volumes,

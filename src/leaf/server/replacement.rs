@@ -35,7 +35,7 @@ fn asks_for_recorded(differences: &Option<Vec<Difference>>) -> bool {
     differences.as_ref().is_some_and(|all| all.is_empty())
 }
 
-/// The record of a healthy server that is what the spec says. Storing it ends a replacement.
+/// The `status.built` of a healthy server that matches the spec. Storing it ends a replacement.
 pub(super) async fn confirmed(reader: &Reader<'_, Server>, server: &wire::Server) -> Step<Built> {
     let recorded = reader.built().filter(|_| reader.is_recorded(server));
     let mut built = recorded.map_or_else(|| reader.built_from_spec(), Built::clone);
@@ -106,7 +106,7 @@ fn check_allowed(
     is_asked_for: bool,
     differences: &Option<Vec<Difference>>,
 ) -> Step {
-    // Undoing a replacement that never finished takes another, which the first one's policy covers.
+    // Reverting an unfinished replacement takes another one, which needs no second permission.
     let is_undo = asks_for_recorded(differences) && subject.attempt().is_some_and(|it| !it.found);
     if subject.object.spec.update_policy == UpdatePolicy::Replace || is_undo || is_asked_for {
         return Ok(());

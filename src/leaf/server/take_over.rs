@@ -28,7 +28,7 @@ pub fn reported(server: &wire::Server) -> Reported {
     reported
 }
 
-/// The same, with what its own boot disk tells, unless `built` has that already.
+/// Like [`reported`], plus the fields of the boot disk, unless `built` has those already.
 pub(super) async fn reported_with_disk(
     reader: &Reader<'_, Server>,
     server: &wire::Server,
@@ -125,7 +125,8 @@ pub(super) async fn mismatches(
             differences.push(Difference::new("volumeRefs", wanted, actual));
         }
     }
-    // Whoever imports a server asks for its new groups. stackit-compute-operator ignored such edits.
+    // With `importId`, other groups in the spec are a request to change them. Without it, they may
+    // be an old edit that stackit-compute-operator ignored, which must not take effect unasked.
     if spec.common.import_id.is_none() {
         differences.extend(groups::mismatch(reader, server).await?);
     }

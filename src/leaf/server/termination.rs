@@ -33,7 +33,7 @@ pub(super) fn in_spec(spec: &ServerSpec) -> Option<bool> {
     spec.boot_volume.as_ref()?.delete_on_termination
 }
 
-/// `None` leaves it as it is.
+/// Whether the boot volume should be deleted with the server. `None` keeps the current setting.
 fn boot_volume_goes(reader: &Reader<Server>, server: &wire::Server) -> Option<bool> {
     let spec = &reader.object.spec;
     match (in_spec(spec), &spec.boot_volume_ref) {

@@ -79,7 +79,7 @@ pub(super) fn plan(
     let updates = [Ok(patch), groups, Ok(accounts), disks, address, resize];
     let first = updates.iter().flatten().flatten().next();
     match first.map(|change| seen.refusals.check(&change.request)) {
-        // It runs only to be updated, so it goes back once STACKIT has refused the update.
+        // The server was started only for this update, so a refusal deallocates it again.
         Some(Err(refused)) if spec.power_state == PowerState::Deallocated => {
             choose(spec, server, &[Err(refused)])
         }
@@ -112,8 +112,8 @@ fn patch(
     Change::patch(server, &patch)
 }
 
-/// A deallocated server keeps the label of the cluster that had it, which would still delete it.
-/// Only a boot Volume can carry a newer one.
+/// A deallocated server can't be relabelled, so the cluster that had it would still delete it. Only
+/// a boot Volume can carry the new holder label in its place.
 fn check_held_while_off(subject: &Subject<Server>, server: &wire::Server) -> Step {
     let (spec, holder) = (&subject.object.spec, server.labels.get(HOLDER));
     let is_elsewhere = holder.is_some_and(|holder| *holder != subject.cluster.holder);
@@ -159,7 +159,7 @@ fn choose(
     }
 }
 
-/// The next service account to remove or add. Removals come first, since a server can have only one.
+/// The next service account to remove or add. Removals come first: a server can have only one.
 ///
 /// `managed` stays set after the field is dropped from the spec, until our accounts are off again.
 fn service_accounts(

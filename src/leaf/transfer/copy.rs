@@ -1,4 +1,4 @@
-//! Moves the bytes.
+//! Streams the download into the upload.
 
 use std::convert::Infallible;
 use std::pin::pin;
@@ -11,7 +11,7 @@ use reqwest::{Body, StatusCode};
 use tokio::sync::mpsc::{self, error::SendTimeoutError};
 use tokio::time::{Instant, timeout};
 
-use super::Job;
+use super::Spec;
 use super::TransferError::{self, Download, Upload};
 use super::digest::Verifier;
 use super::guard::Guard;
@@ -20,23 +20,23 @@ use crate::stackit::{http_client, root_cause};
 
 /// How long STACKIT may take to answer after the last byte.
 const FINISH_TIMEOUT: Duration = Duration::from_secs(600);
-/// Slots are few, so a source that only trickles must not keep one for ever: after the head start,
-/// it must have averaged this rate.
+/// Few transfers run at once, so a slow source must not block the others for ever: after the grace
+/// period, it must have averaged this rate.
 const MIN_BYTES_PER_SECOND: u64 = 64 << 10;
-const HEAD_START: Duration = Duration::from_secs(600);
+const GRACE_PERIOD: Duration = Duration::from_secs(600);
 
 /// Returns the file's size. `progress` gets the bytes sent and the size.
 pub(super) async fn run(
     guard: &Guard,
-    job: Job,
+    spec: Spec,
     progress: impl FnMut(u64, u64),
 ) -> Result<u64, TransferError> {
-    let source = source::open(guard, &job.source_url).await?;
+    let source = source::open(guard, &spec.source_url).await?;
     let size = source.size;
-    let verifiers = job.digests.into_iter().map(Verifier::new).collect();
+    let verifiers = spec.digests.into_iter().map(Verifier::new).collect();
 
     let (sender, receiver) = mpsc::channel(1);
-    let mut upload = pin!(upload(&job.upload_url, size, receiver));
+    let mut upload = pin!(upload(&spec.upload_url, size, receiver));
     let sent = tokio::select! {
         biased;
         sent = pump(source, verifiers, sender, progress) => sent?,
@@ -55,7 +55,7 @@ fn answered_early() -> TransferError {
     Upload("it was answered before the whole file was sent".into())
 }
 
-/// Returns how much was handed over, which is less than all if the upload ended first.
+/// Feeds the download to `upload`, and returns the bytes sent: fewer if the upload ended first.
 async fn pump(
     mut source: Source,
     mut verifiers: Vec<Verifier>,
@@ -65,7 +65,7 @@ async fn pump(
     let started = Instant::now();
     let mut sent = 0;
     while sent < source.size {
-        if started.elapsed() > HEAD_START + Duration::from_secs(sent / MIN_BYTES_PER_SECOND) {
+        if started.elapsed() > GRACE_PERIOD + Duration::from_secs(sent / MIN_BYTES_PER_SECOND) {
             return Err(TransferError::TooSlow);
         }
         let chunk = source.body.chunk().await;

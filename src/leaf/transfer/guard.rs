@@ -1,4 +1,4 @@
-//! Keeps whoever can write an Image from reading the operator's own network through it.
+//! Prevents SSRF: whoever can write an Image must not reach the operator's own network through it.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
@@ -40,14 +40,14 @@ pub(super) struct Guard {
 }
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Verdict {
+pub(super) enum Access {
     Allowed,
     /// Its host is a name, whose addresses have yet to pass [`check_addresses`].
     IfPublic,
 }
 
 impl Guard {
-    pub fn check(&self, url: &Url) -> Result<Verdict, TransferError> {
+    pub fn check(&self, url: &Url) -> Result<Access, TransferError> {
         let ("http" | "https", Some(host), Some(port)) =
             (url.scheme(), url.host_str(), url.port_or_known_default())
         else {
@@ -59,14 +59,14 @@ impl Guard {
         let is_named =
             |allowed: &String| names.iter().any(|name| name.eq_ignore_ascii_case(allowed));
         if self.allowed_hosts.iter().any(is_named) {
-            return Ok(Verdict::Allowed);
+            return Ok(Access::Allowed);
         }
         if url.scheme() != "https" {
             return Err(TransferError::NotHttps { host: host.into() });
         }
         match bare.parse() {
-            Ok(address) => check_addresses(host, [address]).map(|()| Verdict::Allowed),
-            Err(_) => Ok(Verdict::IfPublic),
+            Ok(address) => check_addresses(host, [address]).map(|()| Access::Allowed),
+            Err(_) => Ok(Access::IfPublic),
         }
     }
 }
@@ -107,7 +107,7 @@ const fn v6(a: u16, b: u16, prefix: u8) -> Ipv6Net {
 mod tests {
     use super::*;
 
-    fn check(allowed: &[&str], url: &str) -> Result<Verdict, TransferError> {
+    fn check(allowed: &[&str], url: &str) -> Result<Access, TransferError> {
         let allowed_hosts = allowed.iter().map(|host| host.to_string()).collect();
         Guard { allowed_hosts }.check(&url.parse().unwrap())
     }
@@ -119,9 +119,9 @@ mod tests {
             [::] [::1] [::ffff:10.0.0.1] [::10.0.0.1] [64:ff9b::10.0.0.1] [2002:a00:1::] [2001::1] \
             [fd00::1] [fe80::1] [ff02::1] example.org@10.0.0.1";
         for host in hosts.split(' ') {
-            let verdict = check(&[], &format!("https://{host}/disk"));
-            let is_refused = matches!(verdict, Err(TransferError::NotPublic { .. }));
-            assert!(is_refused, "{host}: {verdict:?}");
+            let access = check(&[], &format!("https://{host}/disk"));
+            let is_refused = matches!(access, Err(TransferError::NotPublic { .. }));
+            assert!(is_refused, "{host}: {access:?}");
         }
     }
 
@@ -129,10 +129,10 @@ mod tests {
     fn a_public_address_passes_and_a_name_awaits_its_addresses() {
         let hosts = "11.0.0.1 172.32.0.1 223.255.255.1 [2a00::1] [64:ff9b::11.0.0.1]";
         for host in hosts.split(' ') {
-            let verdict = check(&[], &format!("https://{host}/"));
-            assert_eq!(verdict, Ok(Verdict::Allowed), "{host}");
+            let access = check(&[], &format!("https://{host}/"));
+            assert_eq!(access, Ok(Access::Allowed), "{host}");
         }
-        assert_eq!(check(&[], "https://images.example/"), Ok(Verdict::IfPublic));
+        assert_eq!(check(&[], "https://images.example/"), Ok(Access::IfPublic));
     }
 
     #[test]
@@ -149,7 +149,7 @@ mod tests {
             "http://10.0.0.1:8080/",
             "http://[fd00::1]/",
         ] {
-            assert_eq!(check(&allowed, url), Ok(Verdict::Allowed), "{url}");
+            assert_eq!(check(&allowed, url), Ok(Access::Allowed), "{url}");
         }
         for url in [
             "http://a.mirror.example/",

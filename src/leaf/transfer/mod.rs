@@ -25,11 +25,11 @@ pub use error::TransferError;
 use guard::Guard;
 
 /// Further transfers wait in line.
-const AT_ONCE: usize = 4;
+const MAX_CONCURRENT: usize = 4;
 const REPORT_INTERVAL: Duration = Duration::from_secs(5);
 
-/// Either URL may be pre-signed, so this has no `Debug`.
-pub struct Job {
+/// What to copy, and where to. Either URL may be pre-signed, so this has no `Debug`.
+pub struct Spec {
     pub source_url: String,
     /// It comes from STACKIT, so unlike the source it may be at any address.
     pub upload_url: String,
@@ -77,17 +77,17 @@ impl Transfers {
     pub fn new(allowed_hosts: Vec<String>) -> Self {
         Self {
             guard: Arc::new(Guard { allowed_hosts }),
-            slots: Arc::new(Semaphore::new(AT_ONCE)),
+            slots: Arc::new(Semaphore::new(MAX_CONCURRENT)),
         }
     }
 
-    /// Refuses a source that can be refused without asking the network.
+    /// Checks a source URL as far as possible without network access.
     pub fn check(&self, url: &str) -> Result<(), TransferError> {
         self.guard.check(&source::parse(url)?).map(drop)
     }
 
     /// `on_change` is called after each change of [`Transfer::state`].
-    pub fn start(&self, job: Job, on_change: impl Fn() + Send + Sync + 'static) -> Transfer {
+    pub fn start(&self, spec: Spec, on_change: impl Fn() + Send + Sync + 'static) -> Transfer {
         let state = Arc::new(Mutex::new(State::Running { sent: 0, total: 0 }));
         let shared = state.clone();
         let publish = move |state| {
@@ -104,7 +104,7 @@ impl Transfers {
                     publish(State::Running { sent, total });
                 }
             };
-            match copy::run(&guard, job, progress).await {
+            match copy::run(&guard, spec, progress).await {
                 Ok(size) => publish(State::Done { size }),
                 Err(error) => publish(State::Failed(error)),
             }

@@ -1,4 +1,4 @@
-//! Opens the download, with the guard's consent for each hop.
+//! Opens the download, checking the URL and each redirect against the guard.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -7,7 +7,7 @@ use reqwest::header::{ACCEPT_ENCODING, LOCATION};
 use reqwest::{Client, ClientBuilder, Response, StatusCode, Url};
 
 use super::TransferError::{self, Download};
-use super::guard::{Guard, Verdict, check_addresses};
+use super::guard::{Access, Guard, check_addresses};
 use crate::stackit::{http_client, root_cause};
 
 const MAX_REDIRECTS: usize = 10;
@@ -53,7 +53,7 @@ pub(super) async fn open(guard: &Guard, url: &str) -> Result<Source, TransferErr
 /// name once more, but whatever it finds must still show a certificate for that name.
 async fn get(guard: &Guard, url: &Url) -> Result<Response, TransferError> {
     let mut builder = http_client().read_timeout(STALL_TIMEOUT);
-    if guard.check(url)? == Verdict::IfPublic {
+    if guard.check(url)? == Access::IfPublic {
         let host = url.host_str().unwrap_or_default();
         let addresses: Vec<_> = tokio::net::lookup_host((host, 0))
             .await
@@ -68,8 +68,8 @@ async fn get(guard: &Guard, url: &Url) -> Result<Response, TransferError> {
     reply.map_err(|error| Download(root_cause(error)))
 }
 
-/// Off the runtime's threads, since it reads every trusted CA from disk. HTTP/1 buffers little, and
-/// ends a body that falls short of its Content-Length by breaking the connection.
+/// Builds the client on a blocking thread, since that reads every trusted CA from disk. It uses
+/// HTTP/1, which buffers little and breaks the connection if a body is short of its Content-Length.
 pub(super) async fn build(builder: ClientBuilder) -> Result<Client, String> {
     tokio::task::spawn_blocking(|| builder.http1_only().build().map_err(root_cause))
         .await

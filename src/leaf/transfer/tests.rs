@@ -96,13 +96,13 @@ impl Fixture {
 
     fn transfer(&self, from: &str, to: &str, digests: Vec<Expected>) -> Transfer {
         let url = |path| format!("{}/{path}?signature=s3cret", self.base);
-        let job = Job {
+        let spec = Spec {
             source_url: url(from),
             upload_url: url(to),
             digests,
         };
         let changed = self.changed.clone();
-        self.transfers.start(job, move || changed.notify_one())
+        self.transfers.start(spec, move || changed.notify_one())
     }
 
     async fn outcome(&self, transfer: &Transfer) -> Result<u64, TransferError> {
