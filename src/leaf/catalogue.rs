@@ -1,4 +1,4 @@
-//! What a project can order, read before an order that would cost a running server if it failed.
+//! A project's machine types, zones and quotas, checked before a running server is put at risk.
 
 use std::{
     collections::HashMap,
@@ -19,7 +19,7 @@ use crate::{
 
 const SUGGESTIONS: usize = 5;
 
-/// Why an order would fail, or might.
+/// Why a create or a resize would fail, or might.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Unfit {
     Name(String),
@@ -30,14 +30,16 @@ pub enum Unfit {
 }
 
 impl Unfit {
-    /// No watch tells of a change, so it is checked again after `slowly`, or soon for a claim.
+    /// Nothing watches the catalogue, so this requeues after `slowly`. Claims end much sooner.
     pub fn blocked(self, slowly: Duration) -> Blocked {
-        let delay = if self == Self::Claimed {
-            slowly / 16
-        } else {
-            slowly
-        };
-        Blocked::from(self).recheck_after(delay)
+        let speedup = if self == Self::Claimed { 16 } else { 1 };
+        Blocked::from(self).recheck_after(slowly / speedup)
+    }
+}
+
+impl From<&stackit::Error> for Unfit {
+    fn from(error: &stackit::Error) -> Self {
+        Self::Unreadable(error.to_string())
     }
 }
 
@@ -87,7 +89,7 @@ impl Claims {
         held(&self.0.lock(), scope)
     }
 
-    /// Gives the claims that were there before.
+    /// Adds a claim, and returns those that were there before.
     fn add(&self, scope: &Scope, claim: &Claim) -> Vec<Claim> {
         let mut all = self.0.lock();
         all.retain(|(_, claim)| claim.strong_count() > 0);
@@ -118,8 +120,7 @@ struct Part<T>(OnceCell<stackit::Result<T>>);
 
 impl<T> Part<T> {
     async fn get(&self, read: impl Future<Output = stackit::Result<T>>) -> Result<&T, Unfit> {
-        let read = self.0.get_or_init(|| read).await.as_ref();
-        read.map_err(|error| Unfit::Unreadable(error.to_string()))
+        Ok(self.0.get_or_init(|| read).await.as_ref()?)
     }
 }
 
@@ -174,11 +175,10 @@ impl Catalogue {
             claims.add(&self.scope, &claim);
             return Ok(claim);
         }
-        // Held, since a claim that ends during the read may not show in it yet.
+        // Keeps these claims alive: a server that is created during the read may be missing from
+        // it.
         let _earlier = claims.all(&self.scope);
-        let quotas = read
-            .await
-            .map_err(|error| Unfit::Unreadable(error.to_string()))?;
+        let quotas = read.await.map_err(|error| Unfit::from(&error))?;
         check_quotas(&quotas, new, old, &[])?;
         let others = claims.add(&self.scope, &claim);
         check_quotas(&quotas, new, old, &others).map_err(|_| Unfit::Claimed)?;
@@ -186,10 +186,9 @@ impl Catalogue {
     }
 
     async fn machine_type(&self, name: &str) -> Result<&wire::MachineType, Unfit> {
-        let types = self.client.machine_types(&self.scope);
-        find("machineType", name, self.types.get(types).await?, |it| {
-            &it.name
-        })
+        let read = self.client.machine_types(&self.scope);
+        let types = self.types.get(read).await?;
+        find("machineType", name, types, |it| &it.name)
     }
 }
 
@@ -212,7 +211,7 @@ fn find<'a, T>(
     })
 }
 
-/// The few of `names` that `wanted` is most likely a slip for, the nearest first.
+/// The few of `names` that `wanted` is most likely a typo of, the nearest first.
 pub(super) fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     let (wanted, mut names) = (wanted.to_lowercase(), Vec::from_iter(names));
     names.sort_by_cached_key(|name| (strsim::levenshtein(&name.to_lowercase(), &wanted), *name));
@@ -230,21 +229,15 @@ fn check_quotas(
     let size = |it: &wire::MachineType| [it.vcpus, it.ram];
     for (index, name) in ["vcpu", "ram"].into_iter().enumerate() {
         let (needed, freed) = (size(new)[index], old.map_or(0, |old| size(old)[index]));
-        let claimed = others
-            .iter()
-            .fold(0, |sum, it| size(it)[index].saturating_add(sum));
+        let claims = others.iter().map(|it| size(it)[index]);
+        let claimed = claims.fold(0, i64::saturating_add);
         let quota = quotas.quotas.get(name);
         let Some((limit, usage)) = quota.and_then(|quota| quota.limit.zip(quota.usage)) else {
             return Err(Unfit::Unreadable(format!("it has no quota {name}")));
         };
+        let usage_after = usage.saturating_sub(freed).saturating_add(needed);
         // OpenStack writes "unlimited" as -1.
-        if limit >= 0
-            && usage
-                .saturating_sub(freed)
-                .saturating_add(needed)
-                .saturating_add(claimed)
-                > limit
-        {
+        if limit >= 0 && usage_after.saturating_add(claimed) > limit {
             return Err(Unfit::Quota(format!(
                 "spec.machineType: {} needs {needed} of the quota {name}, which is {limit} and \
                  too far used up; free some of the quota or have it raised",

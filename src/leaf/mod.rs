@@ -1,8 +1,8 @@
 //! The kinds that each stand for one cloud resource.
 //!
 //! All of them run one [`lifecycle`]. A kind only says how its resource is made, read and changed,
-//! by implementing [`kind::Leaf`]: it observes through a [`reader`], and then plans from a
-//! [`subject`] without any I/O.
+//! by implementing [`kind::Leaf`]: it observes through a [`reader`], and then plans without any
+//! I/O.
 
 mod blocked;
 pub mod catalogue;
@@ -24,10 +24,10 @@ mod server;
 mod subject;
 #[cfg(test)]
 mod testing;
-pub mod transfer;
+mod transfer;
 mod volume;
 
-use std::{sync::Arc, time::Duration};
+use std::{marker::PhantomData, sync::Arc, time::Duration};
 
 pub use self::{blocked::mismatch, server::take_over};
 use self::{
@@ -69,7 +69,7 @@ struct Shared {
     catalogues: Catalogues,
     claims: Claims,
     transfers: Transfers,
-    /// Held from checking that a resource is unclaimed until the claim is saved.
+    /// Locked during an import, so that two objects can't both take over one resource.
     importing: tokio::sync::Mutex<()>,
 }
 
@@ -93,6 +93,6 @@ pub async fn run(context: Arc<Context>, credentials: Arc<Credentials>, settings:
 }
 
 async fn run_kind<L: kind::Leaf>(context: &Arc<Context>, shared: &Arc<Shared>) {
-    let lifecycle = Arc::new(Lifecycle::<L>::new(shared.clone()));
+    let lifecycle = Arc::new(Lifecycle::<L>(shared.clone(), PhantomData));
     reconcile::run(context.clone(), lifecycle).await;
 }

@@ -27,16 +27,16 @@ pub struct Upload {
     /// For an upload by hand, in case the status write fails.
     url: Option<Redacted>,
     transfer: Option<Transfer>,
-    /// The digest of what the transfer was told to fetch and expect.
-    order: String,
+    /// A digest of the URL and checksums that the transfer was started with.
+    source_digest: String,
     failed_at: Option<Instant>,
 }
 
-/// How the upload stands.
+/// The state of the upload.
 #[derive(Default)]
 pub struct Observed {
     pub url: Option<Redacted>,
-    /// Of the transfer that the spec asks for, if this process has one.
+    /// The state of the transfer that the spec asks for, if this process has one.
     pub transfer: Option<State>,
     /// How long until a failed transfer is tried again.
     pub retry_in: Option<Duration>,
@@ -44,7 +44,7 @@ pub struct Observed {
 }
 
 /// The image is registered, and STACKIT has nothing to import yet.
-pub(super) fn is_awaited(cloud: &wire::Image) -> bool {
+pub(super) fn awaits_upload(cloud: &wire::Image) -> bool {
     cloud.state() == Some("CREATING") && cloud.import_progress.unwrap_or(0) == 0
 }
 
@@ -63,23 +63,22 @@ pub(super) fn begin(
 ) -> Upload {
     let spec = &reader.object.spec;
     let transfer = spec.source.as_ref().map(|source| {
-        let order = transfer::Job {
+        let copy = transfer::Spec {
             source_url: source.url.clone(),
             upload_url: created.upload_url.clone(),
             digests: expected_digests(spec),
         };
         let waker = reader.pass.waker.clone();
-        reader.shared.transfers.start(order, move || waker.wake())
+        reader.shared.transfers.start(copy, move || waker.wake())
     });
-    let url = transfer
-        .is_none()
-        .then(|| Redacted::from(&created.upload_url));
+    let is_by_hand = transfer.is_none();
+    let url = is_by_hand.then(|| Redacted::from(&created.upload_url));
     (status.upload_url, status.upload) = (url.clone(), None);
     Upload {
         image_id: created.id.clone(),
         url,
         transfer,
-        order: order_of(spec),
+        source_digest: source_digest(spec),
         failed_at: None,
     }
 }
@@ -90,12 +89,10 @@ pub(super) fn observe(
     upload: &mut Upload,
 ) -> Observed {
     let (spec, is_retry) = (&reader.object.spec, reader.pass.is_retry());
-    let current = upload
-        .transfer
-        .as_ref()
-        .filter(|_| upload.order == order_of(spec));
+    let is_current = upload.source_digest == source_digest(spec);
+    let current = upload.transfer.as_ref().filter(|_| is_current);
     let (transfer, mut retry_in) = (current.map(Transfer::state), None);
-    if is_awaited(cloud) && spec.source.is_some() {
+    if awaits_upload(cloud) && spec.source.is_some() {
         match transfer {
             Some(State::Failed(_)) if !is_retry => {
                 let waited = upload.failed_at.get_or_insert_with(Instant::now).elapsed();
@@ -123,7 +120,7 @@ pub(super) fn plan(
     status: &mut ImageStatus,
 ) -> Step<Option<Action>> {
     let spec = &subject.object.spec;
-    if !is_awaited(cloud) {
+    if !awaits_upload(cloud) {
         return check_checksum(spec, cloud).map(|()| None);
     }
     if spec.source.is_some() {
@@ -148,10 +145,8 @@ fn plan_transfer(
     match observed.transfer {
         Some(State::Running { sent, total }) => {
             *report = Some(progress(sent, total, false));
-            let message = format!(
-                "copying the image: {}%",
-                (sent * 100).checked_div(total).unwrap_or(0)
-            );
+            let percent = (sent * 100).checked_div(total).unwrap_or(0);
+            let message = format!("copying the image: {percent}%");
             Err(Blocked::waiting(Reason::Uploading, message))
         }
         Some(State::Done { size }) => {
@@ -191,22 +186,16 @@ fn check_checksum(spec: &ImageSpec, cloud: &wire::Image) -> Step {
 }
 
 fn expected_digests(spec: &ImageSpec) -> Vec<Expected> {
-    let sha256 = spec
-        .source
-        .as_ref()
-        .and_then(|source| source.sha256.clone());
+    let source = spec.source.as_ref();
+    let sha256 = source.and_then(|it| it.sha256.clone().map(Expected::Sha256));
     let checksum = spec.checksum.clone().map(|sum| match sum.algorithm {
         ChecksumAlgorithm::Md5 => Expected::Md5(sum.digest),
         ChecksumAlgorithm::Sha512 => Expected::Sha512(sum.digest),
     });
-    sha256
-        .map(Expected::Sha256)
-        .into_iter()
-        .chain(checksum)
-        .collect()
+    sha256.into_iter().chain(checksum).collect()
 }
 
-fn order_of(spec: &ImageSpec) -> String {
+fn source_digest(spec: &ImageSpec) -> String {
     api::digest(&(&spec.source, &spec.checksum))
 }
 

@@ -24,7 +24,7 @@ impl Leaf for Image {
     const RECREATES: bool = true;
 
     fn is_disposable(cloud: &wire::Image) -> bool {
-        content::is_awaited(cloud)
+        content::awaits_upload(cloud)
     }
 
     fn is_lookup(&self) -> bool {
@@ -69,7 +69,7 @@ impl Leaf for Image {
     fn mirror(cloud: &wire::Image, status: &mut Self::Status) {
         status.import_progress = cloud.import_progress;
         status.size = cloud.size;
-        if !content::is_awaited(cloud) {
+        if !content::awaits_upload(cloud) {
             status.upload_url = None;
         }
         if cloud.state() != Some("CREATING") {
@@ -82,7 +82,7 @@ impl Leaf for Image {
         cloud: &wire::Image,
         upload: &mut content::Upload,
     ) -> Step<content::Observed> {
-        let is_over = !content::is_awaited(cloud) && Self::health(cloud).is_ok();
+        let is_over = !content::awaits_upload(cloud) && Self::health(cloud).is_ok();
         if is_over || upload.image_id != cloud.id {
             *upload = Default::default();
         }
@@ -106,13 +106,11 @@ impl Leaf for Image {
             protected: changed(&spec.protected, Some(&cloud.protected.unwrap_or(false))),
             config: config_changes(&spec.config, &cloud.config)?,
         };
-        if !content::is_awaited(cloud) {
+        if !content::awaits_upload(cloud) {
             Self::health(cloud)?;
         }
-        match (
-            content::plan(subject, cloud, observed, status),
-            Change::patch(cloud, &patch),
-        ) {
+        let content = content::plan(subject, cloud, observed, status);
+        match (content, Change::patch(cloud, &patch)) {
             // An image on its way out gets no update, which would put its protection back.
             (content @ Ok(Some(_)), _) | (content, None) => content,
             (_, Some(change)) => Ok(Some(Action::Change(change))),
@@ -140,9 +138,8 @@ impl Leaf for Image {
     async fn mismatches(reader: &Reader<'_, Self>, cloud: &wire::Image) -> Step<Vec<Difference>> {
         let project = &reader.scope.project;
         let other = cloud.owner.iter().filter(|owner| *owner != project);
-        Ok(other
-            .map(|owner| Difference::new("projectId", project, owner))
-            .collect())
+        let differences = other.map(|owner| Difference::new("projectId", project, owner));
+        Ok(differences.collect())
     }
 
     fn is_needed_by(_: &wire::Image, user: &User) -> bool {
@@ -154,7 +151,7 @@ impl Leaf for Image {
             return Ok(None);
         }
         // Starting an upload again removes an image that has no content to protect.
-        let is_fresh_start = !reader.pass.is_deleted() && content::is_awaited(cloud);
+        let is_fresh_start = !reader.pass.is_deleted() && content::awaits_upload(cloud);
         if reader.object.spec.protected != Some(false) && !is_fresh_start {
             return Err(Blocked::stalled(
                 Reason::DeleteFailed,
@@ -181,12 +178,10 @@ fn config_changes(
         Some(actual) => actual != value,
         None => !value.is_null(),
     };
-    let any_differs = wanted
-        .as_object()
-        .is_some_and(|set| set.iter().any(differs));
-    Ok(any_differs
-        .then(|| serde_json::from_value(wanted))
-        .transpose()?)
+    match wanted.as_object().into_iter().flatten().any(differs) {
+        true => Ok(Some(serde_json::from_value(wanted)?)),
+        false => Ok(None),
+    }
 }
 
 #[cfg(test)]

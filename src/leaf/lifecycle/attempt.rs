@@ -2,26 +2,19 @@
 
 use tokio::time::Instant;
 
-use super::{Job, job::scope_of};
+use super::{
+    Job,
+    job::{PendingCreate, scope_of},
+};
 use crate::{
     api::{CreateAttempt, keys},
-    leaf::{kind::Leaf, observer::Interest},
+    leaf::{identity, kind::Leaf, observer::Interest},
     reconcile::{Blocked, Step},
     stackit::{Resource, Scope},
 };
 
-/// Whether a resource may exist that reads don't show yet.
-#[derive(Clone, Copy, Default)]
-pub(super) enum PendingCreate {
-    /// This process has sent no create, so only the object can tell.
-    #[default]
-    Unknown,
-    Until(Instant),
-    None,
-}
-
 impl<L: Leaf> Job<'_, L> {
-    /// Takes responsibility for a resource that is about to be made.
+    /// Writes the finalizer and the annotation for a resource that is about to be created.
     pub(super) async fn record_attempt(&mut self) -> Step {
         let mut attempt = self.new_attempt();
         attempt.after = self.object().cloud_id().map(str::to_owned);
@@ -29,7 +22,16 @@ impl<L: Leaf> Job<'_, L> {
         self.write_attempt(attempt).await
     }
 
-    /// Takes responsibility for a resource that exists, and records whether it came from elsewhere.
+    /// Records an existing resource, with the import label that it has for this object, or else a
+    /// new one if it `is_import`.
+    pub(super) async fn record_existing(&mut self, cloud: &L::Cloud, is_import: bool) -> Step {
+        let label = cloud.labels().get(identity::IMPORTED).cloned();
+        let label = label.filter(|_| self.reader().is_labelled(cloud));
+        let new = || is_import.then(|| identity::imported(cloud.id()));
+        self.record_found(label.or_else(new)).await
+    }
+
+    /// Writes the finalizer and the annotation for a resource that exists already.
     pub(super) async fn record_found(&mut self, imported: Option<String>) -> Step {
         let mut attempt = self.reader().attempt().unwrap_or_else(|| {
             let mut attempt = self.new_attempt();
@@ -51,26 +53,26 @@ impl<L: Leaf> Job<'_, L> {
         let attempt = serde_json::to_string(&attempt)?;
         let annotation = [(keys::CREATE_ATTEMPT, Some(attempt.as_str()))];
         let pass = &mut *self.pass;
-        self.shared.credentials.hold(pass).await?;
+        self.shared.credentials.protect_secret(pass).await?;
         pass.set_finalizer_and_annotations(true, &annotation).await
     }
 
-    /// After a first create was refused for good, so that nothing holds up the object's deletion.
+    /// Removes the finalizer and the annotation once it is certain that nothing was created.
     pub(super) async fn withdraw_attempt(&mut self) -> Step {
         let annotation = [(keys::CREATE_ATTEMPT, None)];
         let pass = &mut *self.pass;
         pass.set_finalizer_and_annotations(false, &annotation).await
     }
 
-    /// Follows an edit of the project or region, once it is sure that nothing was made in the old.
-    pub(super) async fn check_place(&mut self) -> Step {
+    /// Accepts an edit of the project or region, once it is sure that nothing was made in the old.
+    pub(super) async fn check_scope_edit(&mut self) -> Step {
         if self.scope == scope_of(self.object().common()) {
             return Ok(());
         }
-        let horizon = self.lookup_horizon();
+        let cutoff = self.list_cutoff();
         let Scope { project, region } = self.scope.clone();
         let undo = format!("set projectId to {project} and region to {region} again");
-        let found = self.labelled(horizon).await.map_err(|mut blocked| {
+        let found = self.labelled(cutoff).await.map_err(|mut blocked| {
             blocked.message += &format!("; a create was sent there, so mend that, or {undo}");
             blocked
         })?;
@@ -79,7 +81,7 @@ impl<L: Leaf> Job<'_, L> {
             let message = format!("the {noun} was made before that edit, and can't move: {undo}");
             return Err(Blocked::conflict(message));
         }
-        self.wait_for_pending_create(horizon, Blocked::creating)?;
+        self.wait_for_pending_create(cutoff, Blocked::creating)?;
         self.withdraw_attempt().await?;
         Err(Blocked::outdated())
     }
@@ -101,16 +103,14 @@ impl<L: Leaf> Job<'_, L> {
         }
     }
 
-    /// Blocks if a lookup that began at `looked_since` may have missed what a create has made.
+    /// Blocks if a lookup that began at `listed_since` may have missed what a create has made.
     pub(super) fn wait_for_pending_create(
         &mut self,
-        looked_since: Instant,
+        listed_since: Instant,
         waiting: fn(String) -> Blocked,
     ) -> Step {
-        let Some(deadline) = self
-            .create_pending_until()
-            .filter(|until| looked_since < *until)
-        else {
+        let pending_until = self.create_pending_until();
+        let Some(deadline) = pending_until.filter(|until| listed_since < *until) else {
             return Ok(());
         };
         let (labelled, since) = (Interest::Labelled(self.identity.clone()), self.busy_since());
@@ -120,11 +120,11 @@ impl<L: Leaf> Job<'_, L> {
         Err(waiting(message).recheck_after(deadline - Instant::now()))
     }
 
-    /// The horizon of a lookup: a list that began earlier is too old for it to rely on.
-    pub(super) fn lookup_horizon(&self) -> Instant {
-        let lapsed = self
-            .create_pending_until()
-            .filter(|until| *until <= Instant::now());
-        self.look_since().max(lapsed.unwrap_or(self.pass.arrived))
+    /// The oldest list that a search by labels may use. Once a pending create's grace period has
+    /// run out, only a list from after that shows that it made nothing.
+    pub(super) fn list_cutoff(&self) -> Instant {
+        let pending_until = self.create_pending_until();
+        let lapsed = pending_until.filter(|until| *until <= Instant::now());
+        self.list_since().max(lapsed.unwrap_or(self.pass.arrived))
     }
 }

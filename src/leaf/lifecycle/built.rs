@@ -1,9 +1,9 @@
-//! Keeping `status.built`, and holding the spec to it.
+//! Keeping `status.built`, the create-only fields of the resource, and comparing the spec with it.
 
 use super::Job;
 use crate::{
     api::{self, Built},
-    leaf::{blocked::check_none, kind::Leaf},
+    leaf::{blocked::check_no_differences, kind::Leaf},
     reconcile::Step,
     stackit::Resource,
 };
@@ -15,11 +15,11 @@ impl<L: Leaf> Job<'_, L> {
         self.pass.object.record_mut().built.insert(built)
     }
 
-    /// Works out the record of a resource that has none, and adds what STACKIT chose.
+    /// Fills in `status.built` if it is missing, and adds the values that STACKIT chose.
     pub async fn update_built(&mut self, cloud: &L::Cloud) -> Step {
         if self.reader().built().is_none() && self.reader().build_label(cloud).is_none() {
-            self.check_matches(cloud, !self.reader().is_labelled(cloud))
-                .await?;
+            let new_to_us = !self.reader().is_labelled(cloud);
+            self.check_matches(cloud, new_to_us).await?;
             self.record_built();
         }
         if self.reader().is_recorded(cloud) {
@@ -37,19 +37,17 @@ impl<L: Leaf> Job<'_, L> {
         if self.reader().build_label(cloud).is_some() {
             return Ok(());
         }
-        let (spec, reported) = (
-            self.object().spec_json(),
-            L::reported(&self.reader(), cloud).await?,
-        );
+        let spec = self.object().spec_json();
+        let reported = L::reported(&self.reader(), cloud).await?;
         let mut differences = api::contradictions(L::INFO.fields.create_only, &spec, &reported);
         if new_to_us {
             differences.extend(L::mismatches(&self.reader(), cloud).await?);
         }
-        check_none::<L::Cloud>(cloud.id(), &differences)
+        check_no_differences::<L::Cloud>(cloud.id(), &differences)
     }
 
-    /// Admission lets through what it can't judge, and such an edit is never in effect.
+    /// Stalls if a create-only field was edited. Admission can't catch every such edit.
     pub fn check_as_built(&self, id: &str) -> Step {
-        check_none::<L::Cloud>(id, &self.reader().differences().unwrap_or_default())
+        check_no_differences::<L::Cloud>(id, &self.reader().differences().unwrap_or_default())
     }
 }

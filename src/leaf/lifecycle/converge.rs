@@ -1,6 +1,6 @@
 //! Bringing an existing resource in line with the spec, one write at a time.
 
-use super::{Job, attempt::PendingCreate};
+use super::{Job, job::PendingCreate};
 use crate::{
     api::{Purpose, Reason},
     leaf::{change::Action, kind::Leaf, observer::Seen},
@@ -12,23 +12,29 @@ const DUPLICATE: &str = "Duplicate";
 
 impl<L: Leaf> Job<'_, L> {
     pub(super) async fn converge(&mut self, mut cloud: Seen<L::Cloud>) -> Step<Ready> {
-        // An earlier release, or stackit-compute-operator, left no record of where it came from.
+        // Earlier releases and stackit-compute-operator left neither our annotation nor our labels,
+        // so their resources count as imported.
         let is_from_elsewhere = self.object().common().import_id.is_some()
             || self.reader().attempt().is_none() && !self.reader().is_labelled(&cloud);
         let is_import = self.reader().built().is_none() && is_from_elsewhere;
-        self.record_found(self.import_mark(&cloud, is_import))
-            .await?;
+        self.record_existing(&cloud, is_import).await?;
         loop {
             let holder = self.holder(&cloud).await?;
             self.check_not_taken_over(Some(&cloud), holder.as_ref())?;
-            self.record_sighting(&cloud, holder);
+            self.record_observation(&cloud, holder);
             self.update_built(&cloud).await?;
 
             let next = self.plan(&cloud).await;
             let (change, purpose) = match self.track_accepted_write(&cloud, next)? {
                 None => break,
                 Some(Action::Change(change)) => (change, Purpose::Update),
-                Some(Action::Remake(why)) => (self.remake(&cloud, &why).await?, Purpose::Delete),
+                Some(Action::Remake(why)) => {
+                    let summary = format!("delete and make again, because {why}");
+                    (
+                        self.next_toward_deletion(&cloud, summary).await?,
+                        Purpose::Delete,
+                    )
+                }
             };
             let after = self.perform(&cloud, &change, purpose).await?;
             cloud = after.ok_or_else(Blocked::outdated)?;
@@ -50,8 +56,8 @@ impl<L: Leaf> Job<'_, L> {
         plan
     }
 
-    /// Records what a sighting of our own resource tells us.
-    fn record_sighting(&mut self, cloud: &L::Cloud, holder: Option<String>) {
+    /// Updates the status from a read of our own resource.
+    fn record_observation(&mut self, cloud: &L::Cloud, holder: Option<String>) {
         self.mirror(cloud);
         if cloud.state().is_some_and(|state| state != "CREATING") {
             self.pass.memory.pending_create = PendingCreate::None;
@@ -63,8 +69,8 @@ impl<L: Leaf> Job<'_, L> {
         }
     }
 
-    /// A create that we took for failed can still make a resource. The recorded resource stays, and the other is
-    /// deleted if it can hold no data, or else reported.
+    /// A create that we took for failed can still make a resource. The one in the status stays, and
+    /// the other is deleted if it can hold no data, or else reported.
     async fn handle_duplicates(&mut self, recorded: &L::Cloud) -> Step {
         let noun = L::Cloud::NOUN;
         let mut kept = Vec::new();
@@ -94,15 +100,8 @@ impl<L: Leaf> Job<'_, L> {
              delete it in STACKIT",
             kept.join(", ")
         );
-        let reason = Reason::Duplicate;
-        if set_condition(
-            progress,
-            generation,
-            DUPLICATE,
-            Some(true),
-            reason,
-            &message,
-        ) {
+        let (status, reason) = (Some(true), Reason::Duplicate);
+        if set_condition(progress, generation, DUPLICATE, status, reason, &message) {
             self.pass.warn(reason, message);
         }
         Ok(())

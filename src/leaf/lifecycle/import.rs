@@ -5,23 +5,12 @@ use kube::ResourceExt;
 use super::Job;
 use crate::{
     api::{Built, Reason, keys},
-    leaf::{identity, kind::Leaf, observer::Seen},
+    leaf::{kind::Leaf, observer::Seen},
     reconcile::{Blocked, Ready, Step},
     stackit::{Resource, Scope},
 };
 
 impl<L: Leaf> Job<'_, L> {
-    /// The mark that the resource bears for this object, or else a new one if it `is_import`.
-    pub(super) fn import_mark(&self, cloud: &L::Cloud, is_import: bool) -> Option<String> {
-        let label = cloud
-            .labels()
-            .get(identity::IMPORTED)
-            .filter(|_| self.reader().is_labelled(cloud));
-        label
-            .cloned()
-            .or_else(|| is_import.then(|| identity::imported(cloud.id())))
-    }
-
     /// The resource that the spec says to take over, if it says so and there is one.
     pub(super) async fn to_import(&self) -> Step<Option<Seen<L::Cloud>>> {
         let id = match &self.object().common().import_id {
@@ -46,7 +35,7 @@ impl<L: Leaf> Job<'_, L> {
         }
         let reader = self.reader();
         let id = match reader.object.cloud_id() {
-            // A retry gets past a pin that was withdrawn before anything could be made from it.
+            // The retry annotation repeats the lookup if STACKIT has withdrawn the pinned resource.
             Some(id)
                 if !self.pass.is_retry() || reader.get_fresh::<L::Cloud>(id).await?.is_some() =>
             {
@@ -85,8 +74,9 @@ impl<L: Leaf> Job<'_, L> {
         Err(Blocked::conflict(message))
     }
 
-    /// Blocks while the object's machine is taking over a server, and says whether this part of it
-    /// matches. Nothing is claimed or written, so an import that fails can simply be deleted.
+    /// Blocks while the owner is importing a server, and reports in `status.readyToImport` whether
+    /// this part matches. No finalizer or label is written, so a failed import can simply be
+    /// deleted.
     pub(super) async fn wait_for_whole_import(&mut self) -> Step {
         self.pass.object.record_mut().ready_to_import = false;
         let object = self.object();
@@ -97,7 +87,7 @@ impl<L: Leaf> Job<'_, L> {
             self.check_importable(&cloud)?;
             self.check_matches(&cloud, true).await?;
         } else if let Some(id) = &object.common().import_id
-            && self.labelled(self.look_since()).await?.is_empty()
+            && self.labelled(self.list_since()).await?.is_empty()
         {
             return Err(self.reader().not_found("importId", id));
         }

@@ -1,10 +1,9 @@
-//! A pass over a leaf, together with its way into the cloud.
+//! The state of one reconcile pass over a leaf, and what is kept between passes.
 
 use std::{sync::Arc, time::Duration};
 
 use tokio::time::Instant;
 
-use super::{LeafPass, attempt::PendingCreate, write::Writes};
 use crate::{
     api::{CommonSpec, CreateAttempt},
     leaf::{
@@ -12,38 +11,59 @@ use crate::{
         credentials::Account,
         identity::Identity,
         kind::Leaf,
-        observer::{Interest, Observer},
+        observer::{Interest, Observer, Seen},
         reader::Reader,
-        subject::Subject,
+        subject::{InCloud, Subject},
     },
-    reconcile::{Awaited, Step},
+    reconcile::{Awaited, Blocked, Pass, Step},
     stackit::{Resource, Scope},
 };
 
 /// The poll that woke a pass is as good as a read that the pass makes itself.
 const STILL_FRESH: Duration = Duration::from_secs(1);
 
-pub struct Memory<L: Leaf> {
-    pub kind: L::Memory,
+pub type LeafPass<L> = Pass<L, Memory<<L as Leaf>::Memory, <L as InCloud>::Cloud>>;
+
+/// What is kept between the passes of one object, whose resource is an `R`.
+#[derive(Default)]
+pub struct Memory<M, R> {
+    pub kind: M,
     pub(super) pending_create: PendingCreate,
-    pub(super) writes: Writes<L::Cloud>,
+    pub(super) accepted: Option<Accepted<R>>,
+    pub(super) backoff: Option<Backoff>,
     pub(super) busy_since: Option<Instant>,
-    /// When a retry or the deletion asked for a lookup newer than the first.
-    pub(super) look_since: Option<Instant>,
+    /// When the latest retry or the deletion began. Each needs a list from after that.
+    pub(super) list_since: Option<Instant>,
     pub(super) deleting: bool,
 }
 
-impl<L: Leaf> Default for Memory<L> {
-    fn default() -> Self {
-        Self {
-            kind: L::Memory::default(),
-            pending_create: PendingCreate::default(),
-            writes: Writes::default(),
-            busy_since: None,
-            look_since: None,
-            deleting: false,
-        }
-    }
+/// Whether a resource may exist that reads don't show yet.
+#[derive(Clone, Copy, Default)]
+pub(super) enum PendingCreate {
+    /// This process has sent no create, so only the object can tell.
+    #[default]
+    Unknown,
+    Until(Instant),
+    None,
+}
+
+/// A write that STACKIT accepted, and whose effect hasn't shown yet.
+pub(super) struct Accepted<R> {
+    pub digest: String,
+    /// The resource before the write.
+    pub before: Seen<R>,
+    /// The generation of the spec that asked for the write.
+    pub generation: Option<i64>,
+    pub at: Instant,
+    /// The resource has been in transition since, so the effect should show by now.
+    pub has_run: bool,
+}
+
+/// A write that is pointless to repeat soon.
+pub(super) struct Backoff {
+    pub digest: String,
+    pub until: Instant,
+    pub why: Blocked,
 }
 
 pub struct Job<'a, L: Leaf> {
@@ -63,8 +83,8 @@ impl<'a, L: Leaf> Job<'a, L> {
         let is_retry = pass.is_retry();
         if is_retry {
             pass.object.record_mut().refusal = None;
-            pass.memory.writes = Writes::default();
-            pass.memory.look_since = Some(now);
+            (pass.memory.accepted, pass.memory.backoff) = (None, None);
+            pass.memory.list_since = Some(now);
         }
         let account = shared.credentials.account_for(pass).await?;
         let attempted = CreateAttempt::of(pass.object.meta()).and_then(|attempt| attempt.place);
@@ -91,9 +111,9 @@ impl<'a, L: Leaf> Job<'a, L> {
         &self.pass.object
     }
 
-    /// A lookup must see everything that existed by this time.
-    pub fn look_since(&self) -> Instant {
-        self.pass.memory.look_since.unwrap_or(self.pass.arrived)
+    /// A list that began before this is too old to search.
+    pub fn list_since(&self) -> Instant {
+        self.pass.memory.list_since.unwrap_or(self.pass.arrived)
     }
 
     pub fn reader(&self) -> Reader<'_, L> {
@@ -109,12 +129,12 @@ impl<'a, L: Leaf> Job<'a, L> {
             account: (&self.account).into(),
             refusals: self.refusals(),
             fresh: self.fresh,
-            look_since: self.look_since(),
+            list_since: self.list_since(),
             busy_since: self.pass.memory.busy_since.unwrap_or_else(Instant::now),
         }
     }
 
-    /// Has a resource of the object's kind read sooner than the drift interval, until it changes.
+    /// Polls a resource of the object's kind more often than the drift interval, until it changes.
     pub fn expect_change(&mut self, id: &str) {
         let since = self.busy_since();
         self.observer.expect_change(Interest::Id(id.into()), since);

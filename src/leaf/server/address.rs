@@ -19,7 +19,7 @@ pub(super) async fn left_behind(
     server: &wire::Server,
 ) -> Step<Option<Seen<wire::PublicIp>>> {
     let nic = server.nics.first().filter(|nic| nic.public_ip.is_some());
-    let Some((nic, machine)) = nic.zip(Link::above(&reader.object.metadata)) else {
+    let Some((nic, machine)) = nic.zip(Link::by_reference(&reader.object.metadata)) else {
         return Ok(None);
     };
     let objects = reader.pass.context.cache::<PublicIp>();
@@ -42,9 +42,8 @@ pub(super) async fn left_behind(
     };
     let machine = Owner::watched(reader.pass).ok_or_else(|| owner::undecided(&machine.title()))?;
     let children = &machine.disposal()?.children;
-    let mut addresses = children
-        .keys()
-        .filter_map(|key| key.strip_prefix("PublicIp/"));
+    let keys = children.keys();
+    let mut addresses = keys.filter_map(|key| key.strip_prefix("PublicIp/"));
     if addresses.any(|name| Identity::new(&owner.namespace, name) == owner) {
         return Ok(None);
     }

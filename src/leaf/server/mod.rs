@@ -37,7 +37,7 @@ const LONGEST_NAME: usize = 63;
 
 #[derive(Default)]
 pub struct Memory {
-    /// Since when the server has been in ERROR for want of quota or capacity.
+    /// When the server was first seen in ERROR, which times the retry after a shortage.
     short_since: Option<Instant>,
     /// The quota that is set aside for a replacement.
     claim: Option<Claim>,
@@ -52,7 +52,7 @@ pub struct Observed {
 /// Each situation takes other reads, and leads to another kind of plan.
 #[derive(Default)]
 enum Situation {
-    /// It can take no action.
+    /// STACKIT accepts no change in the server's present state.
     #[default]
     Busy,
     ToReplace(replacement::Observed),
@@ -109,7 +109,8 @@ impl Leaf for Server {
         cloud: &wire::Server,
         memory: &mut Memory,
     ) -> Step<Observed> {
-        // What to read depends on what the labels say is ours, so this works on a copy with that.
+        // What to read depends on what is ours, so a copy of the status is completed from the
+        // labels.
         let volumes = records::volumes(reader);
         let mut status = reader.object.status.clone().unwrap_or_default();
         records::recall(reader, &volumes, cloud, &mut status);
@@ -123,17 +124,13 @@ impl Leaf for Server {
         let situation = if Self::health(cloud).is_err() && !has_failed && !is_asked_for {
             Situation::Busy
         } else if is_to_replace {
-            Situation::ToReplace(
-                replacement::observe(reader, &status, cloud, &mut memory.claim).await,
-            )
+            let seen = replacement::observe(reader, &status, cloud, &mut memory.claim).await;
+            Situation::ToReplace(seen)
         } else if has_failed {
-            let waited = memory
-                .short_since
-                .get_or_insert_with(Instant::now)
-                .elapsed();
+            let since = memory.short_since.get_or_insert_with(Instant::now);
             Situation::Failed {
                 is_retry: reader.pass.is_retry(),
-                retry_in: reader.slow_retry().checked_sub(waited),
+                retry_in: reader.slow_retry().checked_sub(since.elapsed()),
             }
         } else {
             let built = replacement::confirmed(reader, cloud).await?;
@@ -164,17 +161,15 @@ impl Leaf for Server {
     }
 
     fn health(cloud: &wire::Server) -> Step<Ready> {
-        let ready = |reason| Ok(Ready::new(reason, describe(cloud)));
+        let state = describe(cloud);
+        let ready = |reason| Ok(Ready::new(reason, &state));
         match cloud.state() {
             Some("ACTIVE") => ready(Reason::Active),
             Some("INACTIVE") => ready(Reason::Inactive),
             Some("DEALLOCATED") => ready(Reason::Deallocated),
             Some("RESCUE" | "PAUSED") => Err(Blocked::stalled(
                 Reason::Suspended,
-                format!(
-                    "{}, and is left alone until that is ended in STACKIT",
-                    describe(cloud)
-                ),
+                format!("{state}, and is left alone until that is ended in STACKIT"),
             )),
             Some("ERROR") => {
                 let cause = cloud.error_message.as_deref().unwrap_or("no reason given");
@@ -183,10 +178,7 @@ impl Leaf for Server {
                     Some(_) => Reason::NoCapacity,
                     None => Reason::Error,
                 };
-                Err(Blocked::stalled(
-                    reason,
-                    format!("{}: {cause}", describe(cloud)),
-                ))
+                Err(Blocked::stalled(reason, format!("{state}: {cause}")))
             }
             _ => Err(in_transition(cloud)),
         }
@@ -217,18 +209,16 @@ fn retry_after_shortage(
     is_retry: bool,
     retry_in: Option<Duration>,
 ) -> Step<Action> {
-    let shortage = cloud
-        .error_message
-        .as_deref()
-        .and_then(ErrorKind::of_shortage);
+    let cause = cloud.error_message.as_deref();
+    let shortage = cause.and_then(ErrorKind::of_shortage);
     let never_ran = cloud.launched_at.is_none() && cloud.nics.is_empty();
     if shortage.is_none() || !never_ran {
         error.message += &format!("; repair or delete {} in STACKIT", cloud.id);
         return Err(error);
     }
-    let is_mended = spec.machine_type.as_ref() != Some(&cloud.machine_type);
+    let has_new_type = spec.machine_type.as_ref() != Some(&cloud.machine_type);
     let remake = Ok(Action::Remake("it could not be started".into()));
-    if is_mended || is_retry {
+    if has_new_type || is_retry {
         return remake;
     }
     if spec.boot_volume_ref.is_none() && termination::in_spec(spec) == Some(false) {
