@@ -114,6 +114,11 @@ impl<L: Leaf> Job<'_, L> {
     }
 
     async fn delete_everything(&mut self) -> Step {
+        // An owner makes such an object to delete what an earlier one released, labelled or not.
+        let released = self.reader().attempt().and_then(|attempt| attempt.after);
+        if self.object().cloud_id().is_none() && released == self.object().common().import_id {
+            self.pass.object.set_cloud_id(released);
+        }
         if let Some(cloud) = self.recorded().await?
             && !self.delete(cloud).await?
         {

@@ -204,9 +204,13 @@ impl Search<'_> {
         let machine = self.machine.metadata.name.as_deref().unwrap_or_default();
         let server = self.inventory.get("Server", machine);
         let status = self.machine.status.as_ref();
-        let import_is_done = status.is_some_and(|status| status.server_id.is_some())
-            && server.is_none_or(|server| !server.is_import());
         let network = status.and_then(|status| status.built.as_ref()?.value("network.id"));
+        // Without its `importId`, a Server must name a network.
+        let spec = &self.machine.spec;
+        let has_network = network.is_some() || spec.network.is_some() || spec.import_id.is_none();
+        let import_is_done = status.is_some_and(|status| status.server_id.is_some())
+            && server.is_none_or(|server| !server.is_import())
+            && has_network;
         Kept {
             image_id: source.and_then(|built| Some(built.value("source.id")?.into())),
             boot_disk_is_imported: attempt.is_some_and(|it| it.imported.is_some()),

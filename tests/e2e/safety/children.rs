@@ -212,6 +212,12 @@ async fn a_machine_that_is_deleted_before_its_children_are_made_again_leaks_noth
             .wait(child.kind(), child.name(), "lets go", has_let_go)
             .await;
     }
+    // As with a server that was imported a moment ago.
+    let unlabelled = json!({"labels": {"sostackit.dev.name": null}});
+    let server = world.get("Server", "web").await;
+    world
+        .sim
+        .perform("update_server", &[server.cloud_id()], unlabelled);
     world.delete(MACHINE, "web").await;
     for child in &children {
         let patch = json!({"metadata": {"finalizers": null}});

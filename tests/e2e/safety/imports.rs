@@ -313,3 +313,25 @@ async fn an_imported_server_is_known_to_its_next_object_after_its_spec_was_respe
     assert_eq!(world.cloud_changes(), [""; 0]);
     world.finish().await;
 }
+
+#[tokio::test]
+async fn a_server_object_that_goes_before_its_network_is_known_imports_again() {
+    let world = World::start().await;
+    let running = Running::in_cloud(&world);
+    world.apply(running.by_import_id()).await;
+    running.assert_taken_over(&world).await;
+    world.operator.kill();
+    let unknown = json!({"built": {"network.id": null}});
+    world.patch_status(MACHINE, "web", unknown).await;
+    let released = json!({"metadata": {"finalizers": null}});
+    world.patch("Server", "web", released).await;
+    world.remove("Server", "web").await;
+
+    world.start_operator().await;
+    assert_eq!(
+        world.ready("Server", "web").await.cloud_id(),
+        running.server
+    );
+    running.assert_taken_over(&world).await;
+    world.finish().await;
+}
