@@ -1,4 +1,4 @@
-//! Objects that are an owner's children in all but their owner reference, and strangers.
+//! Adopting objects that were made for an owner but lack its owner reference, and releasing children.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,39 +9,33 @@ use serde_json::{Value as Json, json};
 
 use super::child::{Child, ChildId, Deferral};
 use super::composer::{Composer, Owner};
-use super::inventory::{Inventory, Live};
+use super::inventory::Inventory;
 use crate::api::{Reason, keys};
 use crate::reconcile::{Blocked, Step, Stored, Topic};
 
-/// No watch tells when a stranger's object of another kind goes.
-const RECHECK: Duration = Duration::from_secs(10);
-const DOOMED_RECHECK: Duration = Duration::from_secs(2);
+/// The watches of other kinds select by our label, so none tells when a stranger's object goes.
+const STRANGER_RECHECK: Duration = Duration::from_secs(10);
+const PREDECESSOR_RECHECK: Duration = Duration::from_secs(2);
 
 impl<O: Owner> Composer<'_, O> {
-    /// Adopts what a restore or an orphaning left under the rendered names, and refuses to go on if
-    /// a stranger has one of them. Nothing is applied then, since a sibling could refer to it.
+    /// Adopts what a restore or an orphaning left under the rendered names. Stalls if a stranger,
+    /// an object that isn't this owner's, has one of them, since a sibling could refer to it.
     pub async fn claim_names(&mut self, children: &[Child]) -> Step {
         for Child { id, deferred, .. } in children {
             if self.inventory.children.contains_key(id) || *deferred == Some(Deferral::Status) {
                 continue;
             }
-            let (pass, store) = (&self.pass, self.store(&id.kind)?);
-            let existing = match id.kind.is_leaf() {
-                true => pass
-                    .find(&store.cache, Topic::Named(pass.neighbour(&id.name)))
-                    .pop(),
-                // This watch selects by our label, so it hides strangers.
-                false => store
-                    .api(&pass.context, pass.namespace())
-                    .get_opt(&id.name)
-                    .await?
-                    .map(Arc::new),
+            let pass = &self.pass;
+            let existing = if id.kind.is_leaf() {
+                let named = Topic::Named(pass.neighbour(&id.name));
+                pass.find(&self.store(&id.kind)?.cache, named).pop()
+            } else {
+                // This kind's watch selects by our label, so it hides strangers.
+                self.api(&id.kind)?.get_opt(&id.name).await?.map(Arc::new)
             };
             let Some(existing) = existing else { continue };
             if self.owns(&existing) {
-                self.inventory
-                    .children
-                    .insert(id.clone(), Live::new(existing));
+                self.inventory.insert(id.clone(), existing);
                 continue;
             }
             check_adoptable::<O>(pass.name(), id, &existing)?;
@@ -54,13 +48,11 @@ impl<O: Owner> Composer<'_, O> {
     pub fn former_children(&self) -> Inventory {
         let (mut former, owner) = (Inventory::default(), self.pass.name());
         for (kind, store) in &self.stores {
-            for stored in self
-                .pass
-                .find(&store.cache, Topic::Disowned(self.pass.neighbour(owner)))
-            {
+            let disowned = Topic::Disowned(self.pass.neighbour(owner));
+            for stored in self.pass.find(&store.cache, disowned) {
                 let id = ChildId::new(kind, &stored.name_any());
                 if stored.annotations().get(keys::CHILD) == Some(&id.claim(owner)) {
-                    former.children.insert(id, Live::new(stored));
+                    former.insert(id, stored);
                 }
             }
         }
@@ -71,12 +63,10 @@ impl<O: Owner> Composer<'_, O> {
         // The garbage collector deletes what a predecessor still owns, and that deletion must not
         // pass for one of this owner's.
         if existing.controller_uid().is_some() || existing.metadata.deletion_timestamp.is_some() {
-            let message = format!(
-                "waiting until {id} of an earlier {} of this name is gone",
-                O::NOUN
-            );
-            return Err(Blocked::waiting(Reason::WaitingForReference, message)
-                .recheck_after(DOOMED_RECHECK));
+            let noun = O::NOUN;
+            let message = format!("waiting until {id} of an earlier {noun} of this name is gone");
+            let blocked = Blocked::waiting(Reason::WaitingForReference, message);
+            return Err(blocked.recheck_after(PREDECESSOR_RECHECK));
         }
         self.confirm_owner().await?;
         let others = existing.owner_references().iter().cloned();
@@ -108,10 +98,8 @@ impl<O: Owner> Composer<'_, O> {
     async fn set_metadata(&mut self, id: &ChildId, object: &Stored, mut metadata: Json) -> Step {
         metadata["resourceVersion"] = json!(object.resource_version());
         let patch = json!({ "metadata": metadata });
-        let reply = self
-            .store(&id.kind)?
-            .merge(&self.pass.context, object, patch)
-            .await?;
+        let store = self.store(&id.kind)?;
+        let reply = store.merge(&self.pass.context, object, patch).await?;
         self.written(id, reply);
         Ok(())
     }
@@ -132,17 +120,11 @@ impl<O: Owner> Composer<'_, O> {
         ids.extend(self.pass.memory.unconfirmed.iter().cloned());
         let mut is_any_orphaned = false;
         for id in ids {
-            let Ok(store) = self.store(&id.kind) else {
+            let Ok(api) = self.api(&id.kind) else {
                 continue;
             };
-            match store
-                .api(&self.pass.context, self.pass.namespace())
-                .get_opt(&id.name)
-                .await?
-            {
-                Some(object) if self.owns(&object) => {
-                    _ = self.inventory.children.insert(id, Live::new(object.into()))
-                }
+            match api.get_opt(&id.name).await? {
+                Some(object) if self.owns(&object) => self.inventory.insert(id, object.into()),
                 Some(object) => {
                     is_any_orphaned |= check_adoptable::<O>(self.pass.name(), &id, &object).is_ok()
                 }
@@ -155,10 +137,8 @@ impl<O: Owner> Composer<'_, O> {
 
 /// Stalls unless `existing` was made for an owner of the kind `O` and this name.
 pub fn check_adoptable<O: Owner>(owner: &str, id: &ChildId, existing: &Stored) -> Step {
-    let controller = existing
-        .owner_references()
-        .iter()
-        .find(|it| it.controller == Some(true));
+    let mut owners = existing.owner_references().iter();
+    let controller = owners.find(|it| it.controller == Some(true));
     // An owner that had our name is gone, since we have it now.
     let is_predecessor = |it: &OwnerReference| {
         it.kind == O::kind(&())
@@ -177,5 +157,5 @@ pub fn check_adoptable<O: Owner>(owner: &str, id: &ChildId, existing: &Stored) -
             keys::CHILD
         ),
     };
-    Err(Blocked::stalled(Reason::Conflict, message).recheck_after(RECHECK))
+    Err(Blocked::stalled(Reason::Conflict, message).recheck_after(STRANGER_RECHECK))
 }

@@ -24,16 +24,13 @@ struct Write<'a> {
 
 /// Whether this is how the child was last applied.
 pub fn is_applied(child: &Child, inventory: &Inventory) -> bool {
-    let applied = inventory
-        .children
-        .get(&child.id)
-        .and_then(|it| it.annotation(keys::APPLIED));
-    applied == Some(&api::digest(&child.stored_form()))
+    let live = inventory.live(&child.id);
+    live.and_then(|it| it.annotation(keys::APPLIED)) == Some(&api::digest(&child.stored_form()))
 }
 
 impl<O: Owner> Composer<'_, O> {
     /// Applies every child that is due and differs. One that is written also gets its
-    /// `annotations`, which alone are no difference.
+    /// `annotations`, but a change of those alone causes no write.
     pub async fn apply(
         &mut self,
         children: &[Child],
@@ -47,22 +44,15 @@ impl<O: Owner> Composer<'_, O> {
             let allowed = self.pass.memory.reverts.check(write.id, &write.digest);
             allowed.map_err(|blocked| held = Err(blocked)).is_ok()
         });
-        if !writes.is_empty() && !self.has_latest {
+        if !writes.is_empty() && !self.is_owner_confirmed {
             self.confirm_owner().await?;
         }
 
-        // A server, disk or address refers to names before it, so it waits until those are ours.
-        let wave = |Write { id, .. }: &Write| {
-            id.kind
-                .info()
-                .filter(|it| it.is_precious)
-                .map(|_| id.kind.rank())
-        };
+        // A server, disk or address refers to the kinds before it, so it is applied after them.
+        let wave = |Write { id, .. }: &Write| id.kind.is_precious().then(|| id.kind.rank());
         writes.sort_by_key(wave);
         for writes in writes.chunk_by(|one, other| wave(one) == wave(other)) {
-            let sends = writes
-                .iter()
-                .map(|write| self.send(write, annotations(write.id)));
+            let sends = writes.iter().map(|it| self.send(it, annotations(it.id)));
             let (replies, mut outcome) = (concurrently(sends.collect()).await, Ok(()));
             for (write, reply) in writes.iter().zip(replies) {
                 match reply {
@@ -134,12 +124,10 @@ impl<O: Owner> Composer<'_, O> {
         })
     }
 
-    async fn send(&self, write: &Write<'_>, annotations: Vec<(&str, String)>) -> Step<Stored> {
+    async fn send(&self, write: &Write<'_>, mut annotations: Vec<(&str, String)>) -> Step<Stored> {
         let mut manifest = write.desired.clone();
-        for (key, value) in annotations
-            .into_iter()
-            .chain([(keys::APPLIED, write.digest.clone())])
-        {
+        annotations.push((keys::APPLIED, write.digest.clone()));
+        for (key, value) in annotations {
             manifest["metadata"]["annotations"][key] = value.into();
         }
         let reply = self.server_side_apply(write.id, manifest).await?;
@@ -157,66 +145,45 @@ impl<O: Owner> Composer<'_, O> {
             Some(live) => metadata["uid"] = json!(live.stored.uid()),
             None => metadata["resourceVersion"] = CREATE_ONLY.into(),
         }
-        let api = self
-            .store(&id.kind)?
-            .api(&self.pass.context, self.pass.namespace());
+        let api = self.api(&id.kind)?;
         let params = PatchParams::apply(keys::FIELD_MANAGER).force();
         Ok(api.patch(&id.name, &params, &Patch::Apply(manifest)).await)
     }
 
-    fn take_reply(
-        &mut self,
-        Write {
-            id,
-            desired,
-            digest,
-        }: &Write,
-        reply: Stored,
-    ) {
+    fn take_reply(&mut self, write: &Write, reply: Stored) {
+        let (id, desired) = (write.id, &write.desired);
         self.written(id, reply);
         let memory = &mut self.pass.memory;
-        memory.reverts.record(id, digest);
+        memory.reverts.record(id, &write.digest);
         memory.unconfirmed.remove(id);
         // The API server may store another spelling, such as `500m` for `0.5`. That is no difference.
-        let seen = self
-            .inventory
-            .children
-            .get(id)
-            .map(|live| our_part(id, live, desired));
+        let seen = self.inventory.live(id).map(|it| our_part(id, it, desired));
         match seen.filter(|seen| seen != desired) {
-            Some(seen) => memory.normalised.insert((*id).clone(), api::digest(&seen)),
+            Some(seen) => memory.normalised.insert(id.clone(), api::digest(&seen)),
             None => memory.normalised.remove(id),
         };
     }
 }
 
+/// What the API server's answer to an apply means for the owner.
 pub fn explain(id: &ChildId, error: kube::Error) -> Blocked {
     let kube::Error::Api(status) = &error else {
         return error.into();
     };
     // A body that doesn't fit the kind's schema is answered with a 500.
-    let invalid = matches!(status.code, 400 | 413 | 422)
-        || status
-            .message
-            .starts_with("failed to create typed patch object");
+    let (code, text) = (status.code, &status.message);
+    let invalid =
+        matches!(code, 400 | 413 | 422) || text.starts_with("failed to create typed patch object");
+    let refused = format!("{id} was refused");
     if invalid && id.kind.is_secret() {
         // The message may quote the content.
         let causes = status.details.iter().flat_map(|details| &details.causes);
         let fields: String = causes.map(|cause| format!(", {}", cause.field)).collect();
-        Blocked::stalled(
-            Reason::ApplyFailed,
-            format!("{id} was refused as invalid{fields}"),
-        )
+        Blocked::stalled(Reason::ApplyFailed, format!("{refused} as invalid{fields}"))
     } else if invalid {
-        Blocked::stalled(
-            Reason::ApplyFailed,
-            format!("{id} was refused: {}", status.message),
-        )
-    } else if status.code == 403 {
-        Blocked::failed(
-            Reason::ApplyFailed,
-            format!("{id} was refused: {}", status.message),
-        )
+        Blocked::stalled(Reason::ApplyFailed, format!("{refused}: {text}"))
+    } else if code == 403 {
+        Blocked::failed(Reason::ApplyFailed, format!("{refused}: {text}"))
     } else {
         error.into()
     }
@@ -265,15 +232,9 @@ mod tests {
         assert_eq!(project(&defaulted, &desired, true), desired);
         assert_ne!(project(&defaulted, &desired, false), desired);
 
-        for changed in [
-            json!([{"port": 2}]),
-            json!([{"port": 1}, {"port": 2}]),
-            Json::Null,
-        ] {
-            assert_ne!(
-                project(&json!({ "ports": changed }), &desired, true),
-                desired
-            );
+        let (edited, longer) = (json!([{"port": 2}]), json!([{"port": 1}, {"port": 2}]));
+        for ports in [edited, longer, Json::Null] {
+            assert_ne!(project(&json!({"ports": ports}), &desired, true), desired);
         }
     }
 }

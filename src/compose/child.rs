@@ -20,7 +20,7 @@ pub struct Child {
     pub id: ChildId,
     /// The object as rendered, without its owner.
     pub body: Json,
-    /// Whether it comes from the built-in templates.
+    /// Whether the operator's own templates gave it, and not a user's. Only the owner reads this.
     pub builtin: bool,
     /// It is first applied once these are ready.
     pub depends_on: Vec<ChildId>,
@@ -31,7 +31,9 @@ pub struct Child {
 /// What a deferred child waits for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Deferral {
+    /// The owner's status lacks something that the child is rendered from.
     Status,
+    /// A password or a key has not been generated yet.
     GeneratedValues,
 }
 
@@ -58,6 +60,11 @@ impl ChildId {
 }
 
 impl Child {
+    /// Whether it may turn out to be `id`. While it waits for status, its name may hold a placeholder.
+    pub fn may_become(&self, id: &ChildId) -> bool {
+        self.deferred == Some(Deferral::Status) && self.id.kind == id.kind
+    }
+
     /// The body as the API server stores it: a Secret's `stringData` has become `data`. Applying
     /// `stringData` itself would never remove a key.
     pub fn stored_form(&self) -> Json {
@@ -67,9 +74,8 @@ impl Child {
                 body.as_object_mut().and_then(|b| b.remove("stringData"))
         {
             for (key, text) in texts {
-                body["data"][key] = BASE64_STANDARD
-                    .encode(text.as_str().unwrap_or_default())
-                    .into();
+                let text = text.as_str().unwrap_or_default();
+                body["data"][key] = BASE64_STANDARD.encode(text).into();
             }
         }
         body
@@ -78,39 +84,22 @@ impl Child {
 
 impl From<&ResourceRef> for ChildId {
     fn from(resource: &ResourceRef) -> Self {
-        let ResourceRef {
-            group,
-            version,
-            kind,
-            name,
-        } = resource.clone();
-        Self {
-            kind: ChildKind {
-                kind,
-                group,
-                version,
-            },
-            name,
-        }
+        let kind = ChildKind {
+            kind: resource.kind.clone(),
+            group: resource.group.clone(),
+            version: resource.version.clone(),
+        };
+        Self::new(&kind, &resource.name)
     }
 }
 
 impl From<&ChildId> for ResourceRef {
     fn from(id: &ChildId) -> Self {
-        let ChildId {
-            kind:
-                ChildKind {
-                    kind,
-                    group,
-                    version,
-                },
-            name,
-        } = id.clone();
         Self {
-            group,
-            version,
-            kind,
-            name,
+            group: id.kind.group.clone(),
+            version: id.kind.version.clone(),
+            kind: id.kind.kind.clone(),
+            name: id.name.clone(),
         }
     }
 }

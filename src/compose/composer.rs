@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
-use kube::ResourceExt;
 use kube::api::ApiResource;
+use kube::{Api, ResourceExt};
 use serde_json::Value as Json;
 
 use super::child::{Child, ChildId};
-use super::inventory::{Inventory, Live};
+use super::inventory::Inventory;
 use super::kind::ChildKind;
 use super::pace::{Debounce, RevertBackoff};
 use super::store::{Store, Stores};
@@ -36,6 +36,7 @@ pub trait Owner: Kind {
 
 pub type Pass<O> = reconcile::Pass<O, Memory>;
 
+/// What one pass over an owner leaves for the next.
 #[derive(Default)]
 pub struct Memory {
     /// The owner's generation that `reverts` and `debounce` are about.
@@ -54,8 +55,8 @@ pub struct Composer<'a, O: Owner> {
     all_stores: &'a Stores,
     /// The kinds that the inventory covers.
     pub(super) stores: BTreeMap<ChildKind, Arc<Store>>,
-    /// This pass has written to the owner, which only the latest version allows.
-    pub(super) has_latest: bool,
+    /// This pass has added the finalizer, a write that fails unless our copy of the owner is current.
+    pub(super) is_owner_confirmed: bool,
 }
 
 impl<'a, O: Owner> Composer<'a, O> {
@@ -63,45 +64,36 @@ impl<'a, O: Owner> Composer<'a, O> {
     pub fn begin(pass: &'a mut Pass<O>, all_stores: &'a Stores) -> Self {
         let generation = pass.object.meta().generation;
         if pass.memory.generation != generation || pass.is_retry() {
-            let memory = &mut pass.memory;
-            (memory.generation, memory.reverts, memory.debounce) =
-                (generation, Default::default(), Default::default());
+            pass.memory.generation = generation;
+            pass.memory.reverts = RevertBackoff::default();
+            pass.memory.debounce = Debounce::default();
         }
         let mut composer = Self {
             pass,
             all_stores,
             inventory: Inventory::default(),
             stores: BTreeMap::new(),
-            has_latest: false,
+            is_owner_confirmed: false,
         };
         for kind in LEAVES.iter().map(|leaf| ChildKind::leaf(leaf.kind)) {
-            all_stores
-                .get(&kind)
-                .into_iter()
-                .for_each(|store| composer.include(&kind, store));
+            if let Some(store) = all_stores.get(&kind) {
+                composer.include(&kind, store);
+            }
         }
         composer
     }
 
     pub async fn add_finalizer(&mut self) -> Step {
-        self.has_latest = !self.pass.has_finalizer();
+        self.is_owner_confirmed = !self.pass.has_finalizer();
         self.pass.add_finalizer().await
     }
 
     /// Adds the children of the other kinds that the owner's status remembers.
     pub async fn include_remembered(&mut self) -> Step {
-        for kind in self
-            .pass
-            .object
-            .child_kinds()
-            .clone()
-            .iter()
-            .filter_map(|it| it.parse().ok())
-        {
-            if !self
-                .stores
-                .keys()
-                .any(|other| other.is_same_but_for_version(&kind))
+        let remembered = self.pass.object.child_kinds().clone();
+        for kind in remembered.iter().filter_map(|it| it.parse().ok()) {
+            let mut included = self.stores.keys();
+            if !included.any(|other| other.is_same_but_for_version(&kind))
                 && let Some(store) = self.all_stores.open(&self.pass.context, &kind).await?
             {
                 self.include(&kind, store);
@@ -137,17 +129,20 @@ impl<'a, O: Owner> Composer<'a, O> {
         for stored in self.pass.find(&store.cache, owned) {
             // An owner reference counts only within the owner's namespace.
             if stored.metadata.namespace == self.pass.object.meta().namespace {
-                children.insert(ChildId::new(kind, &stored.name_any()), Live::new(stored));
+                self.inventory
+                    .insert(ChildId::new(kind, &stored.name_any()), stored);
             }
         }
         self.stores.insert(kind.clone(), store);
     }
 
     pub(super) fn store(&self, kind: &ChildKind) -> Step<&Store> {
-        self.stores
-            .get(kind)
-            .map(Arc::as_ref)
-            .ok_or_else(Blocked::outdated)
+        Ok(self.stores.get(kind).ok_or_else(Blocked::outdated)?)
+    }
+
+    pub(super) fn api(&self, kind: &ChildKind) -> Step<Api<Stored>> {
+        let resource = &self.store(kind)?.resource;
+        Ok(self.pass.context.api(resource, Some(self.pass.namespace())))
     }
 
     pub(super) fn owns(&self, object: &Stored) -> bool {
@@ -161,12 +156,9 @@ impl<'a, O: Owner> Composer<'a, O> {
         }
         // The reply may be the first sign that the garbage collector has disowned it.
         match self.owns(&reply) {
-            true => self
-                .inventory
-                .children
-                .insert(id.clone(), Live::new(reply.into())),
-            false => self.inventory.children.remove(id),
-        };
+            true => self.inventory.insert(id.clone(), reply.into()),
+            false => _ = self.inventory.children.remove(id),
+        }
     }
 
     /// Sends merge patches. One that somebody keeps undoing is sent less and less often.
@@ -177,9 +169,8 @@ impl<'a, O: Owner> Composer<'a, O> {
             allowed.map_err(|blocked| outcome = Err(blocked)).is_ok()
         });
         let sends = patches.iter().map(|(id, object, patch)| async {
-            self.store(&id.kind)?
-                .merge(&self.pass.context, object, patch.clone())
-                .await
+            let store = self.store(&id.kind)?;
+            store.merge(&self.pass.context, object, patch.clone()).await
         });
         let replies = concurrently(sends.collect()).await;
         for ((id, _, patch), reply) in patches.iter().zip(replies) {

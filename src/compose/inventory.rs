@@ -7,7 +7,7 @@ use kube::ResourceExt;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
-use super::child::{Child, ChildId, Deferral};
+use super::child::{Child, ChildId};
 use super::kind::ChildKind;
 use crate::reconcile::Stored;
 
@@ -29,7 +29,15 @@ impl Inventory {
     }
 
     pub fn get(&self, kind: &str, name: &str) -> Option<&Live> {
-        self.children.get(&ChildId::leaf(kind, name))
+        self.live(&ChildId::leaf(kind, name))
+    }
+
+    pub fn live(&self, id: &ChildId) -> Option<&Live> {
+        self.children.get(id)
+    }
+
+    pub fn insert(&mut self, id: ChildId, stored: Arc<Stored>) {
+        self.children.insert(id, Live::new(stored));
     }
 
     /// The children that a render no longer has.
@@ -37,14 +45,7 @@ impl Inventory {
         &'a self,
         rendered: &[Child],
     ) -> impl Iterator<Item = (&'a ChildId, &'a Live)> {
-        let is_kept = |id: &ChildId| {
-            // A document that waits for status may have a placeholder in its name.
-            let may_be =
-                |it: &Child| it.deferred == Some(Deferral::Status) && it.id.kind == id.kind;
-            rendered
-                .iter()
-                .any(|child| child.id == *id || may_be(child))
-        };
+        let is_kept = |id: &ChildId| rendered.iter().any(|it| it.id == *id || it.may_become(id));
         self.children.iter().filter(move |(id, _)| !is_kept(id))
     }
 }

@@ -47,6 +47,11 @@ impl ChildKind {
         self.info().is_some()
     }
 
+    /// Whether it is a server, a disk or an address, whose loss a new one doesn't make good.
+    pub fn is_precious(&self) -> bool {
+        self.info().is_some_and(|info| info.is_precious)
+    }
+
     pub fn create_only(&self) -> &'static [Field] {
         self.info().map_or(&[], |info| info.fields.create_only)
     }

@@ -9,7 +9,7 @@ use super::child::ChildId;
 use crate::api::Reason;
 use crate::reconcile::{Blocked, Step};
 
-/// So many times a write may be repeated without a wait.
+/// How often a write may be repeated without a wait.
 const FREE_REPEATS: u32 = 2;
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 /// A write that held for this long is forgotten.
@@ -69,7 +69,7 @@ fn identify(id: &ChildId, content: &str) -> u64 {
     hasher.finish()
 }
 
-/// Gathers the news of one long wait into few status writes, each held a little longer.
+/// Batches the status changes of one long wait into few writes, each delayed a little longer.
 #[derive(Default)]
 pub struct Debounce {
     /// What the status says that the owner waits for.
@@ -79,16 +79,14 @@ pub struct Debounce {
 }
 
 impl Debounce {
-    /// Called when there is news. Tells how much longer to hold it, if at all.
+    /// Called when the status has changed. Tells how much longer to delay the write, if at all.
     pub fn hold(&mut self) -> Option<Duration> {
         let delay = FIRST_DELAY
             .saturating_mul(2u32.saturating_pow(self.writes))
             .min(LONGEST_DELAY);
         let now = Instant::now();
-        let left = self
-            .due
-            .get_or_insert(now + delay)
-            .saturating_duration_since(now);
+        let due = *self.due.get_or_insert(now + delay);
+        let left = due.saturating_duration_since(now);
         if left.is_zero() {
             (self.due, self.writes) = (None, self.writes + 1);
         }
@@ -101,14 +99,10 @@ mod tests {
     use tokio::time::advance;
 
     use super::*;
-    use crate::compose::ChildKind;
 
     #[tokio::test(start_paused = true)]
     async fn a_child_that_is_always_reverted_gets_about_one_write_a_minute() {
-        let id = ChildId {
-            kind: ChildKind::leaf("Server"),
-            name: "web".into(),
-        };
+        let id = ChildId::leaf("Server", "web");
         let (mut reverts, mut writes) = (RevertBackoff::default(), 0);
         for _ in 0..6000 {
             if reverts.check(&id, "a").is_ok() {
@@ -122,15 +116,13 @@ mod tests {
     }
 
     #[tokio::test(start_paused = true)]
-    async fn later_news_does_not_put_off_a_held_write() {
+    async fn a_later_change_does_not_put_off_a_held_write() {
         let mut debounce = Debounce::default();
         assert_eq!(debounce.hold(), Some(FIRST_DELAY));
         advance(FIRST_DELAY / 2).await;
         assert_eq!(debounce.hold(), Some(FIRST_DELAY / 2));
         advance(FIRST_DELAY / 2).await;
-        assert_eq!(
-            (debounce.hold(), debounce.hold()),
-            (None, Some(FIRST_DELAY * 2))
-        );
+        assert_eq!(debounce.hold(), None);
+        assert_eq!(debounce.hold(), Some(FIRST_DELAY * 2));
     }
 }

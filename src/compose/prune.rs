@@ -12,7 +12,7 @@ impl<O: Owner> Composer<'_, O> {
     pub async fn prune(&mut self, ids: &[ChildId]) -> Step {
         let live = ids
             .iter()
-            .filter_map(|id| Some((id, self.inventory.children.get(id)?)));
+            .filter_map(|id| Some((id, self.inventory.live(id)?)));
         let live = live.filter(|(_, live)| !live.is_deleted());
         let doomed: Vec<_> = live.map(|(id, live)| (id, live.stored.clone())).collect();
         if doomed.is_empty() {
@@ -31,14 +31,12 @@ impl<O: Owner> Composer<'_, O> {
         outcome
     }
 
+    /// Gives the object if a finalizer still holds it.
     async fn delete(&self, id: &ChildId, child: &Stored) -> Step<Option<Stored>> {
-        let api = self
-            .store(&id.kind)?
-            .api(&self.pass.context, self.pass.namespace());
+        let is_held = |it: &Stored| it.metadata.deletion_timestamp.is_some();
+        let api = self.api(&id.kind)?;
         match api.delete(&id.name, &only_this(child)).await {
-            Ok(reply) => Ok(reply
-                .left()
-                .filter(|it| it.metadata.deletion_timestamp.is_some())),
+            Ok(reply) => Ok(reply.left().filter(is_held)),
             Err(kube::Error::Api(status)) if status.is_not_found() => Ok(None),
             Err(error) => Err(error.into()),
         }
@@ -47,9 +45,8 @@ impl<O: Owner> Composer<'_, O> {
 
 /// The version guards against an object that stopped being ours a moment ago.
 pub fn only_this(object: &Stored) -> DeleteParams {
-    let (uid, resource_version) = (object.uid(), object.resource_version());
     DeleteParams::background().preconditions(Preconditions {
-        uid,
-        resource_version,
+        uid: object.uid(),
+        resource_version: object.resource_version(),
     })
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use super::child::{Child, ChildId, Deferral};
 use super::composer::{Composer, Owner};
-use super::inventory::Inventory;
 use super::readiness::{self, Health, State};
 use crate::api::{Reason, ResourceStatus};
 use crate::reconcile::{Blockage, Blocked, Step, set_condition};
@@ -26,60 +25,53 @@ pub struct Report(Vec<(ChildId, Standing, Health)>);
 
 impl Report {
     /// Without a render that is in effect, the children that count are those that exist.
-    pub fn new(inventory: &Inventory, rendered: Option<&[Child]>) -> Self {
-        let mut entries = BTreeMap::new();
+    pub fn new<O: Owner>(composer: &Composer<O>, rendered: Option<&[Child]>) -> Self {
+        let (inventory, mut entries) = (&composer.inventory, BTreeMap::new());
         for (id, live) in &inventory.children {
             let is_wanted = rendered.is_none_or(|all| all.iter().any(|child| child.id == *id));
-            let entry = match is_wanted || live.is_deleted() {
-                true => (Standing::Live, readiness::health(id, live)),
-                false => (
+            let (standing, health) = if is_wanted || live.is_deleted() {
+                (Standing::Live, readiness::health(id, live))
+            } else {
+                let why = "kept until what replaces it is ready";
+                (
                     Standing::Superseded,
-                    Health::waiting(Reason::Superseded, "kept until what replaces it is ready"),
-                ),
+                    Health::waiting(Reason::Superseded, why),
+                )
             };
-            entries.insert(id, entry);
+            entries.insert(id, (id.clone(), standing, health));
         }
-        for child in rendered.unwrap_or_default() {
-            let deferred = |what| (Standing::Deferred, Health::waiting(Reason::Deferred, what));
-            let entry = match (
-                child.deferred,
-                readiness::unready_dependency(child, inventory),
-            ) {
-                (Some(Deferral::Status), _) => deferred("waiting for the machine's status"),
-                (Some(Deferral::GeneratedValues), _) => deferred("waiting for generated values"),
-                _ if entries.contains_key(&child.id) => continue,
-                (None, Some(other)) => (
-                    Standing::Unapplied,
-                    Health::waiting(Reason::WaitingForReference, format!("waiting for {other}")),
-                ),
-                (None, None) => (
-                    Standing::Live,
-                    Health::waiting(Reason::Creating, "not applied yet"),
-                ),
+        for child @ Child { id, .. } in rendered.unwrap_or_default() {
+            let dependency = readiness::unready_dependency(child, inventory);
+            let (standing, reason, message) = match (child.deferred, dependency) {
+                (Some(deferral), _) => {
+                    let message = match deferral {
+                        Deferral::Status => format!("waiting for the {}'s status", O::NOUN),
+                        Deferral::GeneratedValues => "waiting for generated values".into(),
+                    };
+                    (Standing::Deferred, Reason::Deferred, message)
+                }
+                _ if entries.contains_key(id) => continue,
+                (None, Some(other)) => {
+                    let message = format!("waiting for {other}");
+                    (Standing::Unapplied, Reason::WaitingForReference, message)
+                }
+                (None, None) => (Standing::Live, Reason::Creating, "not applied yet".into()),
             };
-            entries.insert(&child.id, entry);
+            entries.insert(id, (id.clone(), standing, Health::waiting(reason, message)));
         }
-        let entries = entries
-            .into_iter()
-            .map(|(id, (standing, health))| (id.clone(), standing, health));
-        let mut entries: Vec<_> = entries.collect();
+        let mut entries: Vec<_> = entries.into_values().collect();
         entries.sort_by_key(|(id, ..)| id.kind.rank());
         Self(entries)
     }
 
     pub fn health(&self, id: &ChildId) -> Option<&Health> {
-        self.0
-            .iter()
-            .find(|(other, ..)| other == id)
-            .map(|(.., health)| health)
+        let (.., health) = self.0.iter().find(|(other, ..)| other == id)?;
+        Some(health)
     }
 
     /// Names the child most worth looking at, unless all are ready.
     pub fn check_ready(&self) -> Step {
-        let unready = self
-            .0
-            .iter()
-            .filter(|(.., health)| health.state != State::Ready);
+        let unready = self.0.iter().filter(|(.., it)| it.state != State::Ready);
         let culprit =
             unready.min_by_key(|(_, standing, health)| (health.state != State::Stalled, *standing));
         culprit.map_or(Ok(()), |(id, _, health)| Err(held_up_by(id, health)))
@@ -87,10 +79,7 @@ impl Report {
 
     /// Names the child that a deletion waits for. Those that nothing refers to go first.
     pub fn deleting(&self) -> Blocked {
-        let stalled = self
-            .0
-            .iter()
-            .find(|(.., health)| health.state == State::Stalled);
+        let stalled = self.0.iter().find(|(.., it)| it.state == State::Stalled);
         match (stalled, self.0.last()) {
             (Some((id, _, health)), _) => held_up_by(id, health),
             (None, Some((id, _, health))) => {
@@ -116,9 +105,7 @@ impl<O: Owner> Composer<'_, O> {
     pub fn publish(&mut self, report: &Report) {
         let entry = |(id, _, health): &(ChildId, Standing, Health)| {
             let live = self.inventory.children.get(id);
-            let (message, _) = health
-                .message
-                .split_at(health.message.floor_char_boundary(LONGEST_MESSAGE));
+            let message = &health.message[..health.message.floor_char_boundary(LONGEST_MESSAGE)];
             ResourceStatus {
                 resource: id.into(),
                 ready: health.state == State::Ready,
@@ -137,24 +124,15 @@ impl<O: Owner> Composer<'_, O> {
     pub fn set_step(&mut self, type_: &str, blocked: Option<&Blocked>, success: (Reason, &str)) {
         let generation = self.pass.object.meta().generation.unwrap_or_default();
         let (reason, message) = blocked.map_or(success, |it| (it.reason, &it.message));
-        let progress = self.pass.object.progress_mut();
-        set_condition(
-            progress,
-            generation,
-            type_,
-            Some(blocked.is_none()),
-            reason,
-            message,
-        );
+        let (progress, status) = (self.pass.object.progress_mut(), Some(blocked.is_none()));
+        set_condition(progress, generation, type_, status, reason, message);
     }
 
-    /// Holds back news about a wait that the status already shows, by putting back the status from
-    /// `before`. All else is written at once, and so is what `is_urgent`.
+    /// While the status already shows a wait, delays changes to it by putting back the status from
+    /// `before`. Any other outcome is written at once, and so is a change that `is_urgent`.
     pub fn debounce<T>(&mut self, before: O::Status, is_urgent: bool, outcome: Step<T>) -> Step<T> {
-        let (debounce, status) = (
-            &mut self.pass.memory.debounce,
-            self.pass.object.status_mut(),
-        );
+        let debounce = &mut self.pass.memory.debounce;
+        let status = self.pass.object.status_mut();
         let blocked = match outcome {
             Err(blocked) if blocked.blockage == Blockage::Waiting => blocked,
             settled => {

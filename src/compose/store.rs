@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use kube::api::{ApiResource, GroupVersionKind, Patch, PatchParams};
 use kube::discovery::{self, Scope};
-use kube::{Api, Client, ResourceExt};
+use kube::{Client, ResourceExt};
 use parking_lot::Mutex;
 use serde_json::{Value as Json, json};
 
@@ -25,10 +25,8 @@ impl Stores {
     pub fn new(context: &Context) -> Self {
         let own = context.own_caches().into_iter();
         let own = own.map(|(resource, cache)| {
-            (
-                ChildKind::leaf(&resource.kind),
-                Store { resource, cache }.into(),
-            )
+            let kind = ChildKind::leaf(&resource.kind);
+            (kind, Store { resource, cache }.into())
         });
         Self(Mutex::new(own.collect()))
     }
@@ -53,10 +51,6 @@ impl Stores {
 }
 
 impl Store {
-    pub fn api(&self, context: &Context, namespace: &str) -> Api<Stored> {
-        context.api(&self.resource, Some(namespace))
-    }
-
     /// Merge-patches an object, unless its name has since passed to another.
     pub async fn merge(&self, context: &Context, object: &Stored, mut patch: Json) -> Step<Stored> {
         patch["metadata"]["uid"] = json!(object.uid());
@@ -65,11 +59,8 @@ impl Store {
             ..Default::default()
         };
         let (key, patch) = (object.key(), Patch::Merge(patch));
-        match self
-            .api(context, &key.namespace)
-            .patch(&key.name, &params, &patch)
-            .await
-        {
+        let api = context.api(&self.resource, Some(&key.namespace));
+        match api.patch(&key.name, &params, &patch).await {
             Err(kube::Error::Api(status)) if status.is_not_found() => Err(Blocked::outdated()),
             reply => Ok(reply?),
         }

@@ -39,9 +39,7 @@ impl Health {
 
 pub fn condition<'a>(body: &'a Json, type_: &str) -> Option<&'a Json> {
     let conditions = body["status"]["conditions"].as_array()?;
-    conditions
-        .iter()
-        .find(|condition| condition["type"] == type_)
+    conditions.iter().find(|it| it["type"] == type_)
 }
 
 /// The condition, if it is True.

@@ -19,10 +19,8 @@ pub(super) fn unready_dependency<'a>(
 }
 
 pub fn is_ready(id: &ChildId, inventory: &Inventory) -> bool {
-    inventory
-        .children
-        .get(id)
-        .is_some_and(|live| health(id, live).state == State::Ready)
+    let live = inventory.live(id);
+    live.is_some_and(|live| health(id, live).state == State::Ready)
 }
 
 pub fn health(id: &ChildId, live: &Live) -> Health {
@@ -44,19 +42,16 @@ fn deleting() -> Health {
 fn reported(id: &ChildId, live: &Live) -> Health {
     let (body, generation) = (&live.body, live.stored.metadata.generation);
     let is_behind = |report: &Json| {
-        report["observedGeneration"]
-            .as_i64()
-            .is_some_and(|seen| Some(seen) < generation)
+        let seen = report["observedGeneration"].as_i64();
+        seen.is_some() && seen < generation
     };
     let ready = condition(body, "Ready");
     let silent = id.kind.is_leaf() && ready.is_none();
     if silent || is_behind(&body["status"]) || ready.is_some_and(is_behind) {
+        let message = "its latest spec is not in effect yet";
         return match live.is_deleted() {
             true => deleting(),
-            false => Health::waiting(
-                Reason::Transitioning,
-                "its latest spec is not in effect yet",
-            ),
+            false => Health::waiting(Reason::Transitioning, message),
         };
     }
     let raised = |type_| raised(body, type_).filter(|condition| !is_behind(condition));
@@ -80,24 +75,13 @@ mod tests {
     use serde_json::json;
 
     use super::{State::*, *};
-    use crate::compose::ChildKind;
+    use crate::{compose::ChildKind, reconcile::Stored};
 
     fn state(kind: &str, spec: Json, status: Json) -> State {
         let kind = kind.parse().unwrap_or_else(|_| ChildKind::leaf("Server"));
         let object = json!({"metadata": {"generation": 2}, "spec": spec, "status": status});
-        let live = Live::new(
-            serde_json::from_value::<crate::reconcile::Stored>(object)
-                .unwrap()
-                .into(),
-        );
-        health(
-            &ChildId {
-                kind,
-                name: "a".into(),
-            },
-            &live,
-        )
-        .state
+        let live = Live::new(serde_json::from_value::<Stored>(object).unwrap().into());
+        health(&ChildId::new(&kind, "a"), &live).state
     }
 
     fn with(type_: &str, status: &str, generation: i64) -> Json {

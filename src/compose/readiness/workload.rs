@@ -7,6 +7,15 @@ use super::health::{Health, State, condition, raised};
 use crate::api::Reason;
 use crate::compose::kind::ChildKind;
 
+/// The counts in a Deployment's status that must reach `spec.replicas`.
+const DEPLOYMENT_COUNTS: [&str; 4] = [
+    "replicas",
+    "updatedReplicas",
+    "readyReplicas",
+    "availableReplicas",
+];
+const REPLICA_SET_COUNTS: [&str; 3] = ["replicas", "readyReplicas", "availableReplicas"];
+
 /// `None` for a kind that isn't a workload.
 pub fn health(kind: &ChildKind, body: &Json) -> Option<Health> {
     let status = &body["status"];
@@ -16,37 +25,19 @@ pub fn health(kind: &ChildKind, body: &Json) -> Option<Health> {
             .filter(|progress| progress["reason"] == "ProgressDeadlineExceeded")
             .map(|late| Health::from_condition(State::Stalled, late))
             .or_else(|| replica_failure(body))
-            .unwrap_or_else(|| {
-                counted(
-                    status,
-                    replicas,
-                    &[
-                        "replicas",
-                        "updatedReplicas",
-                        "readyReplicas",
-                        "availableReplicas",
-                    ],
-                )
-            }),
-        ("apps", "ReplicaSet") => replica_failure(body).unwrap_or_else(|| {
-            counted(
-                status,
-                replicas,
-                &["replicas", "readyReplicas", "availableReplicas"],
-            )
-        }),
+            .unwrap_or_else(|| counted(status, replicas, &DEPLOYMENT_COUNTS)),
+        ("apps", "ReplicaSet") => {
+            replica_failure(body).unwrap_or_else(|| counted(status, replicas, &REPLICA_SET_COUNTS))
+        }
         ("apps", "StatefulSet") => stateful_set(body, replicas),
         ("apps", "DaemonSet") => counted(
             status,
             status["desiredNumberScheduled"].as_i64().unwrap_or(0),
             &["updatedNumberScheduled", "numberReady", "numberAvailable"],
         ),
-        ("batch", "Job") => match raised(body, "Failed") {
-            Some(failed) => Health::from_condition(State::Stalled, failed),
-            None => done_if(
-                raised(body, "Complete").is_some(),
-                "the job has not completed",
-            ),
+        ("batch", "Job") => match (raised(body, "Failed"), raised(body, "Complete")) {
+            (Some(failed), _) => Health::from_condition(State::Stalled, failed),
+            (None, complete) => done_if(complete.is_some(), "the job has not completed"),
         },
         ("", "Pod") => pod(body),
         ("", "PersistentVolumeClaim") => {
@@ -66,10 +57,8 @@ fn stateful_set(body: &Json, replicas: i64) -> Health {
     let kept = strategy["rollingUpdate"]["partition"].as_i64().unwrap_or(0);
     let updated = status["updatedReplicas"].as_i64().unwrap_or(0);
     if strategy["type"] != "OnDelete" && updated < replicas - kept {
-        return done_if(
-            false,
-            &format!("updatedReplicas is {updated}, not {}", replicas - kept),
-        );
+        let message = format!("updatedReplicas is {updated}, not {}", replicas - kept);
+        return Health::waiting(Reason::Transitioning, message);
     }
     counted(status, replicas, &["replicas", "readyReplicas"])
 }
@@ -85,24 +74,20 @@ fn pod(body: &Json) -> Health {
         let message = status["message"].as_str().unwrap_or("the pod has failed");
         return Health::new(State::Stalled, Reason::Error, message);
     }
-    done_if(
-        status["phase"] == "Succeeded" || raised(body, "Ready").is_some(),
-        "the pod is not ready",
-    )
+    let is_ready = status["phase"] == "Succeeded" || raised(body, "Ready").is_some();
+    done_if(is_ready, "the pod is not ready")
 }
 
 /// Ready when each of these counts is as wanted.
 fn counted(status: &Json, wanted: i64, counts: &[&str]) -> Health {
-    let mut counts = counts
-        .iter()
-        .map(|count| (count, status[count].as_i64().unwrap_or(0)));
-    match counts.find(|(_, actual)| *actual != wanted) {
-        Some((count, actual)) => done_if(false, &format!("{count} is {actual}, not {wanted}")),
-        None => done_if(
-            status["observedGeneration"].is_i64(),
-            "its controller has not seen it yet",
-        ),
+    for count in counts {
+        let actual = status[count].as_i64().unwrap_or(0);
+        if actual != wanted {
+            return done_if(false, &format!("{count} is {actual}, not {wanted}"));
+        }
     }
+    let is_seen = status["observedGeneration"].is_i64();
+    done_if(is_seen, "its controller has not seen it yet")
 }
 
 fn done_if(done: bool, otherwise: &str) -> Health {

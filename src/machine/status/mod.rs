@@ -41,7 +41,7 @@ pub fn progress(
         }
         _ => (rendering.ok().map(|it| &it.children[..]), None),
     };
-    let report = Report::new(&composer.inventory, in_effect);
+    let report = Report::new(composer, in_effect);
     describe(composer, &report);
 
     let server = report.health(&ChildId::leaf("Server", composer.pass.name()));
@@ -80,7 +80,7 @@ pub fn progress(
 /// Writes the status of a deleted machine that still has children.
 pub fn teardown(composer: &mut Composer) -> Step {
     let before = composer.pass.object.status_mut().clone();
-    let report = Report::new(&composer.inventory, None);
+    let report = Report::new(composer, None);
     describe(composer, &report);
     let blocked = report.deleting();
     composer.set_step("ResourcesReady", Some(&blocked), ALL_READY);
