@@ -2,11 +2,10 @@
 
 use super::intent::Intent;
 use super::{propagate, reclaim};
-use crate::api::{AppliedTemplate, Kind};
+use crate::api::{AddressType, AppliedTemplate, Kind};
 use crate::compose::{Child, Inventory};
 use crate::machine::connection;
 use crate::machine::plan::{self, Changes, Plan, Rendering, Stage};
-use crate::machine::render::{EXTERNAL_IP, INTERNAL_IP};
 use crate::machine::template::Rollouts;
 use crate::machine::{Composer, Pass};
 use crate::reconcile::{Blocked, Step};
@@ -87,9 +86,8 @@ pub async fn converge(
             connection.generate(composer, blueprint, &situation).await?;
         }
         let observed = plan::observe(composer.pass.name(), &composer.inventory);
-        let host = observed
-            .address(EXTERNAL_IP)
-            .or(observed.address(INTERNAL_IP));
+        let host = observed.address(AddressType::ExternalIp);
+        let host = host.or(observed.address(AddressType::InternalIp));
         connection.update(composer.pass, &situation, host).await?;
     }
 

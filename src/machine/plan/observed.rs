@@ -1,20 +1,18 @@
 //! A machine's server and addresses, as its children report them.
 
-use crate::api::{NicStatus, PublicIpSpec, PublicIpStatus, ServerStatus};
+use crate::api::AddressType::{ExternalIp, InternalIp};
+use crate::api::{MachineAddress, NicStatus, PublicIpSpec, PublicIpStatus, ServerStatus};
 use crate::compose::Inventory;
-use crate::machine::render::{EXTERNAL_IP, INTERNAL_IP, Observed};
+use crate::machine::render::Observed;
 
 pub fn observe(machine: &str, inventory: &Inventory) -> Observed {
     // A template may render several servers. The one with the machine's name stands for it.
-    let server = inventory
-        .of("Server")
-        .min_by_key(|(id, _)| id.name != machine);
-    let Some((id, server)) = server else {
+    let servers = inventory.of("Server");
+    let Some((id, server)) = servers.min_by_key(|(id, _)| id.name != machine) else {
         return Observed::default();
     };
-    let ServerStatus {
-        server_id, nics, ..
-    } = server.status();
+    let status: ServerStatus = server.status();
+    let (server_id, nics) = (status.server_id, status.nics);
     let of_nics = |field: fn(&NicStatus) -> &Option<String>| {
         nics.iter().filter_map(move |nic| field(nic).clone())
     };
@@ -26,11 +24,12 @@ pub fn observe(machine: &str, inventory: &Inventory) -> Observed {
     let public_ips = public_ips.chain(of_nics(|nic| &nic.public_ip));
 
     let mut addresses = Vec::new();
-    let all = (of_nics(|nic| &nic.ipv4).map(|address| (INTERNAL_IP, address)))
-        .chain(public_ips.map(|address| (EXTERNAL_IP, address)))
-        .chain(of_nics(|nic| &nic.ipv6).map(|address| (INTERNAL_IP, address)));
-    for entry in all {
-        if !entry.1.is_empty() && !addresses.contains(&entry) {
+    let all = (of_nics(|nic| &nic.ipv4).map(|address| (InternalIp, address)))
+        .chain(public_ips.map(|address| (ExternalIp, address)))
+        .chain(of_nics(|nic| &nic.ipv6).map(|address| (InternalIp, address)));
+    for (r#type, address) in all {
+        let entry = MachineAddress { r#type, address };
+        if !entry.address.is_empty() && !addresses.contains(&entry) {
             addresses.push(entry);
         }
     }

@@ -6,7 +6,7 @@ use minijinja::{Value, value::Serde};
 use serde_json::{Value as Json, json};
 
 use super::engine::Source;
-use super::{Error, Kept, Machine, Names, child, imports};
+use super::{Error, Kept, Machine, Names, child, kept};
 use crate::api::machine_fields;
 use crate::compose::Child;
 
@@ -38,7 +38,7 @@ pub fn children(
         "machine": machine,
         "names": kept.rename(&Names::new(&machine.name, spec)),
         "keptImageId": kept.image_id,
-        "keepsNetwork": imports::keeps_network(spec),
+        "keepsNetwork": kept::keeps_network(spec),
         "keptNetworkId": kept.network_id,
         "publicKey": public_key,
         "passedOn": Json::from_iter(machine_fields::passed_on().map(|it| (it.path, spec[it.path].clone()))),

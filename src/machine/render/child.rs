@@ -34,17 +34,14 @@ fn from_body(mut body: Json, machine: &Machine) -> Result<Child, String> {
         found.ok_or_else(|| format!("the document needs {field}, as a text"))
     };
     let kind = ChildKind::new(text("/apiVersion")?, text("/kind")?);
-    let id = ChildId {
-        kind,
-        name: text("/metadata/name")?.into(),
-    };
-    if !is_object_name(&id.name) {
+    let name = text("/metadata/name")?;
+    if !is_object_name(name) {
         return Err(format!(
-            "{:?} is no valid name: use up to 253 lower-case letters, digits, '-' and '.'",
-            id.name
+            "{name:?} is no valid name: use up to 253 lower-case letters, digits, '-' and '.'"
         ));
     }
-    if id.kind.is_secret() && id.name == connection_secret(&machine.name) {
+    let id = ChildId::new(&kind, name);
+    if kind.is_secret() && name == connection_secret(&machine.name) {
         return Err(format!(
             "{id} is kept for the operator; choose another name"
         ));
@@ -82,14 +79,13 @@ pub(super) fn check_shape(kind: &ChildKind, body: &Json) -> Result<(), String> {
     if kind.is_leaf() && !body["spec"].is_object() {
         return Err("spec must be a mapping".into());
     }
-    let secret_fields = ["/data", "/stringData"]
-        .into_iter()
-        .filter(|_| kind.is_secret());
+    let is_texts = |node: &Json| {
+        node.as_object()
+            .is_some_and(|all| all.values().all(Json::is_string))
+    };
+    let secret_fields = ["/data", "/stringData"].into_iter();
+    let secret_fields = secret_fields.filter(|_| kind.is_secret());
     for pointer in secret_fields.chain(["/metadata/labels", "/metadata/annotations"]) {
-        let is_texts = |node: &Json| {
-            node.as_object()
-                .is_some_and(|all| all.values().all(Json::is_string))
-        };
         if !body.pointer(pointer).is_none_or(is_texts) {
             return Err(format!(
                 "{pointer} must be a mapping of texts; put quotes around each value"
@@ -100,10 +96,8 @@ pub(super) fn check_shape(kind: &ChildKind, body: &Json) -> Result<(), String> {
 }
 
 fn check_ownership(body: &Json, machine: &Machine) -> Result<(), String> {
-    if body["metadata"]
-        .get("namespace")
-        .is_some_and(|other| *other != *machine.namespace)
-    {
+    let namespace = body["metadata"].get("namespace");
+    if namespace.is_some_and(|other| *other != *machine.namespace) {
         return Err(
             "a child is always in its machine's namespace; remove metadata.namespace".into(),
         );
@@ -117,10 +111,8 @@ fn check_ownership(body: &Json, machine: &Machine) -> Result<(), String> {
 /// The labels and annotations under our prefix, each with the name of its section.
 pub(super) fn own_keys(body: &Json) -> impl Iterator<Item = (&'static str, &str)> {
     ["labels", "annotations"].into_iter().flat_map(|section| {
-        let all = body["metadata"][section]
-            .as_object()
-            .into_iter()
-            .flat_map(Map::keys);
+        let all = body["metadata"][section].as_object();
+        let all = all.into_iter().flat_map(Map::keys);
         let own = all.filter(|key| key.split_once('/').is_some_and(|(p, _)| p == keys::GROUP));
         own.map(move |key| (section, key.as_str()))
     })

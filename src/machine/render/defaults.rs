@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
 
 use super::{Error, child};
-use crate::api::{DEFAULT_BOOT_VOLUME_GB, Reason, StackitMachineSpec};
+use crate::api::{DEFAULT_BOOT_VOLUME_GB, StackitMachineSpec};
 
 /// These must hold even when nothing renders, or are about one server. So only the machine can set them.
 const MACHINE_ONLY: [&str; 7] = [
@@ -36,10 +36,7 @@ pub fn merge(spec: &mut Json, mut defaults: Json) -> Result<(), String> {
     let Json::Object(mut defaults) = defaults else {
         return Err("the output must be a mapping of machine fields".into());
     };
-    if let Some(field) = MACHINE_ONLY
-        .iter()
-        .find(|field| defaults.contains_key(**field))
-    {
+    if let Some(field) = MACHINE_ONLY.iter().find(|it| defaults.contains_key(**it)) {
         return Err(format!("{field} can be set only on the machine itself"));
     }
     check_fields(spec, &defaults)?;
@@ -67,16 +64,12 @@ pub fn to_json(spec: &StackitMachineSpec) -> Json {
 
 /// Adds our own defaults, and refuses what admission could not see.
 pub fn complete(spec: &mut Json) -> Result<(), Error> {
-    fill(
-        spec,
-        json!({"region": "eu01", "powerState": "Active", "publicIp": false, "volumes": []}),
-    );
+    let own = json!({"region": "eu01", "powerState": "Active", "publicIp": false, "volumes": []});
+    fill(spec, own);
     let zone = format!("{}-1", spec["region"].as_str().unwrap_or_default());
     fill(spec, json!({ "availabilityZone": zone }));
-    fill(
-        &mut spec["bootVolume"],
-        json!({"size": DEFAULT_BOOT_VOLUME_GB, "deletionPolicy": "Delete"}),
-    );
+    let boot_volume = json!({"size": DEFAULT_BOOT_VOLUME_GB, "deletionPolicy": "Delete"});
+    fill(&mut spec["bootVolume"], boot_volume);
 
     // The order of these lists means nothing, so it must not show in any child.
     if let Some(Json::Array(volumes)) = spec.get_mut("volumes") {
@@ -94,7 +87,8 @@ pub fn complete(spec: &mut Json) -> Result<(), Error> {
         };
         if choice.iter().filter(is_set).count() > 1 {
             let (field, choice) = (pointer.replace('/', "."), choice.join(", "));
-            return Err(invalid(format!("spec{field} takes only one of {choice}")));
+            let message = format!("spec{field} takes only one of {choice}");
+            return Err(Error::failed(message));
         }
     }
     Ok(())
@@ -102,29 +96,21 @@ pub fn complete(spec: &mut Json) -> Result<(), Error> {
 
 /// The built-in templates can't do without these.
 pub fn require_server_fields(spec: &Json) -> Result<(), Error> {
-    let is_import = spec
-        .get("importId")
-        .or(spec["bootVolume"].get("importId"))
-        .is_some();
-    let mut required = ["machineType"]
-        .into_iter()
-        .chain((!is_import).then_some("image"));
+    let import = spec.get("importId").or(spec["bootVolume"].get("importId"));
+    let required = [Some("machineType"), import.is_none().then_some("image")];
+    let mut required = required.into_iter().flatten();
     if let Some(field) = required.find(|field| spec.get(field).is_none()) {
-        return Err(invalid(format!(
+        return Err(Error::failed(format!(
             "spec.{field} is missing; set it on the machine or in the template's defaults"
         )));
     }
     match spec.get("image") {
         Some(image) if IMAGE_SOURCES.iter().all(|it| image.get(it).is_none()) => {
             let choice = IMAGE_SOURCES.join(", ");
-            Err(invalid(format!("spec.image needs one of {choice}")))
+            Err(Error::failed(format!("spec.image needs one of {choice}")))
         }
         _ => Ok(()),
     }
-}
-
-fn invalid(message: String) -> Error {
-    Error::new(Reason::RenderFailed, message)
 }
 
 fn fill(target: &mut Json, defaults: Json) {
@@ -149,24 +135,16 @@ fn check_fields(spec: &Json, defaults: &Map<String, Json>) -> Result<(), String>
 
 /// The path of the first thing in `written` that says something and is missing from `kept`.
 fn first_lost(written: &Json, kept: &Json) -> Option<String> {
-    match written {
+    let lost = match written {
         Json::Bool(false) => None,
         Json::Object(fields) => fields.iter().find_map(|(field, value)| {
-            let lost = first_lost(value, &kept[field])?;
-            Some(if kept.is_null() {
-                String::new()
-            } else {
-                format!(".{field}{lost}")
-            })
+            first_lost(value, &kept[field]).map(|lost| format!(".{field}{lost}"))
         }),
         Json::Array(items) => items.iter().enumerate().find_map(|(index, item)| {
-            let lost = first_lost(item, &kept[index])?;
-            Some(if kept.is_null() {
-                String::new()
-            } else {
-                format!("[{index}]{lost}")
-            })
+            first_lost(item, &kept[index]).map(|lost| format!("[{index}]{lost}"))
         }),
         _ => kept.is_null().then(String::new),
-    }
+    }?;
+    // If all of it is missing, the path ends here.
+    Some(if kept.is_null() { String::new() } else { lost })
 }

@@ -1,5 +1,7 @@
 //! One compiled Jinja source, which gives YAML documents.
 
+use std::collections::BTreeSet;
+
 use minijinja::{AutoEscape, Environment, ErrorKind, OutputSpanKind, Value};
 use serde_json::Value as Json;
 
@@ -29,28 +31,21 @@ impl Source {
     pub fn compile(name: &'static str, text: &str) -> Result<Self, Error> {
         // Jinja drops the last line break, which a block scalar at the end would miss.
         let text = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n") + "\n";
-        let mut source = Self {
-            name,
-            text,
-            env: filters::environment(),
-        };
-        if let Some(offset) = source.text.find(slots::MARK) {
-            return Err(Error::at(
-                &source.locate(offset),
-                "the character U+E000 is reserved",
-            ));
+        let refuse = |offset, message: &str| Error::at(Location::of(name, &text, offset), message);
+        if let Some(offset) = text.find(slots::MARK) {
+            return Err(refuse(offset, "the character U+E000 is reserved"));
         }
-        if let Some(offset) = overlong_tag(&source.text) {
+        if let Some(offset) = overlong_tag(&text) {
             let limit = limits::TAG_BYTES >> 10;
             let message =
                 format!("this tag is longer than {limit} KiB; use a set block for long text");
-            return Err(Error::at(&source.locate(offset), message));
+            return Err(refuse(offset, &message));
         }
-        source.env.set_debug(true);
-        source.env.set_formatter(slots::print);
-        source
-            .env
-            .set_auto_escape_callback(|_| AutoEscape::Custom("slots".into()));
+        let mut env = filters::environment();
+        env.set_debug(true);
+        env.set_formatter(slots::print);
+        env.set_auto_escape_callback(|_| AutoEscape::Custom("slots".into()));
+        let mut source = Self { name, text, env };
         match source.env.add_template_owned(name, source.text.clone()) {
             Ok(()) => Ok(source),
             Err(error) => Err(source.explain(&error)),
@@ -60,21 +55,22 @@ impl Source {
     /// Whether the source may read `path`, such as `machine.status`.
     pub fn reads(&self, path: &str) -> bool {
         let within = |outer: &str, inner: &str| {
-            inner
-                .strip_prefix(outer)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            let rest = inner.strip_prefix(outer);
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
-        self.variables()
-            .any(|variable| within(path, &variable) || within(&variable, path))
+        let variables = self.variables();
+        variables
+            .iter()
+            .any(|it| within(path, it) || within(it, path))
     }
 
-    /// The dotted paths that the source reads from its context.
-    pub fn variables(&self) -> impl Iterator<Item = String> {
-        let template = self.env.get_template(self.name);
+    /// The dotted paths that the source reads from its context. They are sorted, so that the same
+    /// source always gets the same message.
+    pub fn variables(&self) -> BTreeSet<String> {
+        let template = self.env.get_template(self.name).into_iter();
         template
-            .map(|template| template.undeclared_variables(true))
-            .into_iter()
-            .flatten()
+            .flat_map(|it| it.undeclared_variables(true))
+            .collect()
     }
 
     /// Where `needle` first appears.
@@ -94,13 +90,11 @@ impl Source {
         let slots = slots::of(rendered.state());
         let documents = yaml::parse(rendered.output(), slots, &mut Budget::default())
             .map_err(|fault| origin(fault.offset).error(fault.message))?;
-        Ok(documents
-            .into_iter()
-            .map(|(at, body)| Document {
-                body,
-                origin: origin(at),
-            })
-            .collect())
+        let document = |(offset, body)| Document {
+            body,
+            origin: origin(offset),
+        };
+        Ok(documents.into_iter().map(document).collect())
     }
 
     fn explain(&self, error: &minijinja::Error) -> Error {
@@ -124,7 +118,7 @@ impl Source {
                 column: 1,
             },
         };
-        Error::at(&location, message)
+        Error::at(location, message)
     }
 
     fn locate(&self, offset: usize) -> Location {
@@ -133,16 +127,15 @@ impl Source {
 }
 
 fn overlong_tag(text: &str) -> Option<usize> {
-    [("{{", "}}"), ("{%", "%}")]
-        .into_iter()
-        .find_map(|(open, close)| {
-            let mut offset = 0;
-            text.split_inclusive(close).find_map(|piece| {
-                offset += piece.len();
-                let length = piece.len() - piece.find(open)?;
-                (length > limits::TAG_BYTES && piece.ends_with(close)).then(|| offset - length)
-            })
+    let tags = [("{{", "}}"), ("{%", "%}")];
+    tags.into_iter().find_map(|(open, close)| {
+        let mut offset = 0;
+        text.split_inclusive(close).find_map(|piece| {
+            offset += piece.len();
+            let length = piece.len() - piece.find(open)?;
+            (length > limits::TAG_BYTES && piece.ends_with(close)).then(|| offset - length)
         })
+    })
 }
 
 impl Origin<'_> {
@@ -150,9 +143,8 @@ impl Origin<'_> {
     /// only a failure pays for.
     pub fn error(&self, message: impl Into<String>) -> Error {
         let Source { env, name, .. } = self.source;
-        let traced = env
-            .get_template(name)
-            .and_then(|t| t.render_with_spans(self.context.clone()));
+        let template = env.get_template(name);
+        let traced = template.and_then(|it| it.render_with_spans(self.context.clone()));
         let spans = traced.map(|(_, spans)| spans).unwrap_or_default();
         let span = spans
             .iter()
@@ -163,6 +155,6 @@ impl Origin<'_> {
             }
             _ => span.source_range().start,
         });
-        Error::at(&self.source.locate(offset), message)
+        Error::at(self.source.locate(offset), message)
     }
 }

@@ -31,10 +31,14 @@ impl Error {
         }
     }
 
-    pub(super) fn at(location: &Location, message: impl Into<String>) -> Self {
+    pub(super) fn failed(message: impl Into<String>) -> Self {
+        Self::new(Reason::RenderFailed, message)
+    }
+
+    pub(super) fn at(location: Location, message: impl Into<String>) -> Self {
         Self {
-            location: Some(location.clone()),
-            ..Self::new(Reason::RenderFailed, message)
+            location: Some(location),
+            ..Self::failed(message)
         }
     }
 }
@@ -54,10 +58,7 @@ impl Location {
 
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}, line {}, column {}",
-            self.source, self.line, self.column
-        )
+        let (line, column) = (self.line, self.column);
+        write!(f, "{}, line {line}, column {column}", self.source)
     }
 }

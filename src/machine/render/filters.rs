@@ -1,6 +1,6 @@
 //! The filters that templates may use.
 //!
-//! Jinja's own filters know nothing of slots. They run in a second environment, behind a wrapper
+//! Jinja's own filters know nothing of [`slots`]. They run in a second environment, behind a wrapper
 //! that hands them text where the template had markup. So `upper` or `b64encode` on a captured
 //! block works on its values, and no filter can make markup out of a value.
 
@@ -84,12 +84,10 @@ static PLAIN: LazyLock<Environment<'static>> = LazyLock::new(|| {
 pub fn environment() -> Environment<'static> {
     let mut env = restricted();
     for name in WRAPPED {
-        env.add_filter(
-            name,
-            move |state: &State, arguments: Rest<ValueOrKwargs>| {
-                apply(state, name, arguments.into_values())
-            },
-        );
+        let wrapper = move |state: &State, arguments: Rest<ValueOrKwargs>| {
+            apply(state, name, arguments.into_values())
+        };
+        env.add_filter(name, wrapper);
     }
     env.add_filter("toyaml", toyaml);
     env.add_filter("cloudconfig", |state: &State, value: &Value| {
@@ -117,11 +115,8 @@ fn apply(state: &State, name: &str, mut arguments: Vec<Value>) -> Result<Value, 
         }
         _ => false,
     };
-    for argument in arguments
-        .iter_mut()
-        .filter(|argument| !keeps_markup && !argument.is_kwargs())
-    {
-        if slots::holds_markup(state, argument)? {
+    for argument in &mut arguments {
+        if !keeps_markup && !argument.is_kwargs() && slots::holds_markup(state, argument)? {
             *argument = Value::from(Serde(slots::to_json(state, argument)?));
         }
     }

@@ -8,11 +8,6 @@ use super::Kept;
 use crate::compose::Child;
 use crate::machine::leaves::LeafObject;
 
-/// Whether an imported server stays in the network that it has.
-pub fn keeps_network(spec: &Json) -> bool {
-    spec.get("importId").is_some() && spec.get("network").is_none()
-}
-
 /// `boot_volume` is that field of the spec without our own defaults.
 pub fn link(children: &mut Vec<Child>, kept: &Kept, boot_volume: &Json) {
     let is_server = |child: &Child| child.builtin && child.id.kind.is("Server");
@@ -43,18 +38,16 @@ pub fn link(children: &mut Vec<Child>, kept: &Kept, boot_volume: &Json) {
         if is_boot_disk && is_import && boot_volume.get("size").is_none() {
             spec.remove("size");
         }
-        if is_boot_disk
-            && kept.boot_disk_outlives_server
-            && boot_volume.get("deletionPolicy").is_none()
-        {
+        let has_no_policy = boot_volume.get("deletionPolicy").is_none();
+        if is_boot_disk && kept.boot_disk_outlives_server && has_no_policy {
             spec.insert("deletionPolicy".into(), "Retain".into());
         }
     }
-    // One that is copied from a URL stays: it is a resource that the spec asks for.
+    // The disk's Image goes if it only looks a name up. One that is copied from a URL stays: it is
+    // a resource that the spec asks for.
+    let image_name = needless_image.as_ref().map(|it| &it["name"]);
     children.retain(|child| {
-        let is_named = needless_image
-            .as_ref()
-            .is_some_and(|it| it["name"] == child.id.name);
+        let is_named = image_name.is_some_and(|name| *name == child.id.name);
         !(is_named && child.builtin && child.body["spec"].get("lookup").is_some())
     });
 }

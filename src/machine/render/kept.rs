@@ -57,6 +57,11 @@ impl Names {
     }
 }
 
+/// Whether an imported server stays in the network that it has.
+pub(super) fn keeps_network(spec: &Json) -> bool {
+    spec.get("importId").is_some() && spec.get("network").is_none()
+}
+
 impl Kept {
     pub fn name(&self, kind: &str, written: &str) -> String {
         let kept = self.names.get(&format!("{kind}/{written}"));
@@ -72,7 +77,8 @@ impl Kept {
         }
     }
 
-    /// Tells each child what a cluster that is rebuilt from the spec alone would look for.
+    /// Annotates each child that keeps an old name with the one that the spec gives it, since a
+    /// cluster that is rebuilt from the spec alone looks for that.
     pub(super) fn add_aliases(&self, children: &mut [Child], machine: &Json) {
         for child in children.iter_mut().filter(|child| child.builtin) {
             let alias = match child.id.kind.is("Server") {
@@ -94,7 +100,7 @@ impl Kept {
                 written[field.path]["name"] = name.into();
             }
         }
-        if self.network_id.is_some() && super::imports::keeps_network(machine) {
+        if self.network_id.is_some() && keeps_network(machine) {
             written["networkId"] = Json::Null;
         }
         (written != *spec).then(|| api::server_build(&written))

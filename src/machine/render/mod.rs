@@ -30,12 +30,12 @@ use std::sync::Arc;
 
 pub use error::{Error, Location};
 pub use kept::{Kept, Names};
-pub use resources::{EXTERNAL_IP, INTERNAL_IP, Observed};
+pub use resources::Observed;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 pub use template::Template;
 
-use crate::api::{DeletionPolicy, Reason, StackitMachine, StackitMachineSpec, UpdatePolicy, keys};
+use crate::api::{DeletionPolicy, StackitMachine, StackitMachineSpec, UpdatePolicy, keys};
 use crate::compose::{Child, ChildId, ChildKind, Deferral};
 
 // The keys of the connection Secret, beside those that a template generates.
@@ -72,11 +72,11 @@ struct Machine {
 
 pub struct Blueprint {
     machine: Machine,
-    /// The same as the machine's `spec`.
+    /// `machine.spec`, typed.
     spec: StackitMachineSpec,
     values: Json,
     template: Option<Arc<Template>>,
-    /// As the machine and its template give it.
+    /// `spec.bootVolume` before our own defaults are added.
     boot_volume: Json,
     /// Those that the machine itself sets, by the value of the annotation `disk`.
     disk_policies: BTreeMap<String, DeletionPolicy>,
@@ -87,12 +87,10 @@ impl Blueprint {
     /// `template` is the one that the machine's spec names.
     pub fn new(machine: &StackitMachine, template: Option<Arc<Template>>) -> Result<Self, Error> {
         let volumes = machine.spec.volumes.iter();
+        let volumes = volumes.map(|it| (format!("volumes/{}", it.name), it.deletion_policy));
         let boot = machine.spec.boot_volume.iter();
-        let disk_policies = (volumes
-            .map(|it| (format!("volumes/{}", it.name), it.deletion_policy)))
-        .chain(boot.map(|it| ("boot".into(), it.deletion_policy)))
-        .filter_map(|(disk, policy)| Some((disk, policy?)))
-        .collect();
+        let disks = volumes.chain(boot.map(|it| ("boot".into(), it.deletion_policy)));
+        let disk_policies = disks.filter_map(|(disk, it)| Some((disk, it?))).collect();
         let mut machine = Machine {
             name: machine.metadata.name.clone().unwrap_or_default(),
             namespace: machine.metadata.namespace.clone().unwrap_or_default(),
@@ -107,7 +105,7 @@ impl Blueprint {
         defaults::complete(&mut machine.spec)?;
         let spec = StackitMachineSpec::deserialize(&machine.spec);
         Ok(Self {
-            spec: spec.map_err(|error| Error::new(Reason::RenderFailed, error.to_string()))?,
+            spec: spec.map_err(|error| Error::failed(error.to_string()))?,
             boot_volume,
             disk_policies,
             kept: Kept::default(),
@@ -128,9 +126,8 @@ impl Blueprint {
 
     /// Whether the effective spec names the object as one that the machine doesn't own.
     pub fn refers_to(&self, id: &ChildId) -> bool {
-        self.spec
-            .references()
-            .any(|to| id.kind.is(to.kind) && id.name == to.name)
+        let mut references = self.spec.references();
+        references.any(|to| id.kind.is(to.kind) && id.name == to.name)
     }
 
     pub fn template(&self) -> Option<&Template> {
@@ -164,9 +161,7 @@ impl Blueprint {
         let placeholders = self.placeholders();
         let mut children = self.documents(generated.unwrap_or(&placeholders), observed)?;
         check_set(&children, allowed_kinds)?;
-        let open = self
-            .template()
-            .is_some_and(|template| template.allow_overrides);
+        let open = self.template().is_some_and(|it| it.allow_overrides);
         overrides::apply(&self.machine.spec["overrides"], &mut children, open)?;
         imports::link(&mut children, &self.kept, &self.boot_volume);
         self.kept.add_aliases(&mut children, &self.machine.spec);
@@ -198,15 +193,14 @@ impl Blueprint {
         }
         if let Some(resources) = self.resources() {
             let listed = |name: &str| Some((name.to_owned(), generated.get(name)?.clone()));
-            let scene = resources::Scene {
+            let inputs = resources::Inputs {
                 machine,
                 values: &self.values,
                 passwords: &self.passwords().filter_map(listed).collect(),
                 public_ip: children.iter().any(|child| child.id.kind.is("PublicIp")),
             };
-            children.extend(stack::on_large_stack(|| {
-                resources.render(&scene, observed)
-            })?);
+            let render = || resources.render(&inputs, observed);
+            children.extend(stack::on_large_stack(render)?);
         }
         Ok(children)
     }
@@ -229,10 +223,8 @@ impl Blueprint {
             let has_none = body["spec"].get("deletionPolicy").is_none();
             let is_data = !boot_disks.iter().any(|name| *name == id.name);
             let default = (has_none && is_data).then_some(&DeletionPolicy::Retain);
-            if let Some(policy) = disk
-                .and_then(|disk| self.disk_policies.get(disk))
-                .or(default)
-            {
+            let on_machine = disk.and_then(|disk| self.disk_policies.get(disk));
+            if let Some(policy) = on_machine.or(default) {
                 body["spec"]["deletionPolicy"] = json!(policy);
             }
         }
@@ -250,10 +242,8 @@ impl Blueprint {
     }
 
     fn passwords(&self) -> impl Iterator<Item = &str> {
-        self.template
-            .iter()
-            .flat_map(|template| &template.passwords)
-            .map(String::as_str)
+        let names = self.template.iter().flat_map(|it| &it.passwords);
+        names.map(String::as_str)
     }
 
     fn generates_ssh_key(&self) -> bool {
@@ -263,24 +253,20 @@ impl Blueprint {
 
 fn check_set(children: &[Child], allowed_kinds: &[ChildKind]) -> Result<(), Error> {
     if children.len() > limits::CHILDREN {
-        return Err(Error::new(Reason::RenderFailed, child::too_many()));
+        return Err(Error::failed(child::too_many()));
     }
     let (mut seen, mut versions) = (BTreeSet::new(), BTreeMap::new());
     for Child { id, .. } in children {
-        let ChildKind {
-            kind,
-            group,
-            version,
-        } = &id.kind;
+        let (kind, version) = ((&id.kind.group, &id.kind.kind), &id.kind.version);
         let clash = if !seen.insert(id) {
             Some("it is rendered twice; give each its own name")
-        } else if *versions.entry((group, kind)).or_insert(version) != version {
+        } else if *versions.entry(kind).or_insert(version) != version {
             Some("its kind is rendered in two versions; use one")
         } else {
             None
         };
         if let Some(why) = id.kind.refusal(allowed_kinds).or(clash.map(String::from)) {
-            return Err(Error::new(Reason::RenderFailed, format!("{id}: {why}")));
+            return Err(Error::failed(format!("{id}: {why}")));
         }
     }
     Ok(())

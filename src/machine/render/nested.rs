@@ -32,11 +32,10 @@ fn write(out: &mut String, node: &Json, indent: usize) {
         Json::Object(fields) if is_block(node) => {
             for (key, value) in fields {
                 margin(out);
-                out.push_str(&if is_word(key) {
-                    key.clone()
-                } else {
-                    quoted(key)
-                });
+                match is_word(key) {
+                    true => out.push_str(key),
+                    false => out.push_str(&quoted(key)),
+                }
                 out.push_str(if is_block(value) { ":\n" } else { ": " });
                 write(out, value, indent + 2);
             }
@@ -52,10 +51,9 @@ fn is_block(node: &Json) -> bool {
 }
 
 fn is_word(key: &str) -> bool {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
     key.starts_with(|c: char| c.is_ascii_alphabetic())
-        && key
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
+        && key.chars().all(is_plain)
         && yaml::literal(key).is_none()
 }
 

@@ -3,29 +3,24 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Error;
-use crate::api::{Reason, keys};
+use crate::api::keys;
 use crate::compose::{Child, ChildId};
 
 /// Fills in each child's `depends_on`, and refuses a wait that could never end.
 pub fn link(children: &mut [Child]) -> Result<(), Error> {
-    let refuse = |message| Error::new(Reason::RenderFailed, message);
     let ids: Vec<_> = children.iter().map(|child| child.id.clone()).collect();
     for child in children.iter_mut() {
         let written = child.body["metadata"]["annotations"][keys::DEPENDS_ON].as_str();
-        for wanted in written
-            .into_iter()
-            .flat_map(|list| list.split(','))
-            .map(str::trim)
-        {
-            let found = ids
-                .iter()
-                .find(|id| wanted.split_once('/') == Some((&id.kind.kind, &id.name)));
-            child.depends_on.push(found.cloned().ok_or_else(|| {
-                refuse(format!(
+        let written = written.into_iter().flat_map(|list| list.split(','));
+        for wanted in written.map(str::trim) {
+            let is_it = |id: &&ChildId| wanted.split_once('/') == Some((&id.kind.kind, &id.name));
+            let Some(found) = ids.iter().find(is_it) else {
+                return Err(Error::failed(format!(
                     "{} depends on {wanted:?}, which is no child of this machine; write Kind/name",
                     child.id
-                ))
-            })?);
+                )));
+            };
+            child.depends_on.push(found.clone());
         }
     }
     let edges = children
@@ -34,7 +29,7 @@ pub fn link(children: &mut [Child]) -> Result<(), Error> {
         .collect();
     let mut cleared = BTreeSet::new();
     let mut visit = |id| visit(id, &edges, &mut Vec::new(), &mut cleared);
-    ids.iter().try_for_each(&mut visit).map_err(refuse)
+    ids.iter().try_for_each(&mut visit).map_err(Error::failed)
 }
 
 fn visit<'a>(

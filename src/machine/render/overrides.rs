@@ -46,10 +46,8 @@ pub fn apply(overrides: &Json, children: &mut [Child], open: bool) -> Result<(),
     let mut budget = Budget::default();
     for (index, entry) in overrides.as_array().into_iter().flatten().enumerate() {
         apply_one(entry, children, open, &mut budget).map_err(|why| {
-            Error::new(
-                Reason::InvalidOverride,
-                format!("spec.overrides[{index}]: {why}"),
-            )
+            let message = format!("spec.overrides[{index}]: {why}");
+            Error::new(Reason::InvalidOverride, message)
         })?;
     }
     Ok(())
@@ -66,29 +64,19 @@ fn apply_one(
         child.id.kind.kind == kind && name.as_ref().is_none_or(|name| *name == child.id.name)
     };
     let reachable = |child: &Child| child.builtin || open;
-    if !children
-        .iter()
-        .any(|child| matches(child) && reachable(child))
-    {
+    let is_target = |child: &Child| matches(child) && reachable(child);
+    if !children.iter().any(is_target) {
         if let Some(Child { id, .. }) = children.iter().find(|child| matches(child)) {
             return Err(format!(
                 "{id} belongs to the template, which doesn't set allowOverrides"
             ));
         }
-        let ids = children
-            .iter()
-            .filter(|child| reachable(child))
-            .map(|child| child.id.to_string());
-        let (name, ids) = (
-            name.as_deref().unwrap_or("*"),
-            ids.collect::<Vec<_>>().join(", "),
-        );
+        let others = children.iter().filter(|child| reachable(child));
+        let ids = Vec::from_iter(others.map(|child| child.id.to_string())).join(", ");
+        let name = name.as_deref().unwrap_or("*");
         return Err(format!("{kind}/{name} matches no child; there are: {ids}"));
     }
-    for child in children
-        .iter_mut()
-        .filter(|child| matches(child) && reachable(child))
-    {
+    for child in children.iter_mut().filter(|child| is_target(child)) {
         patch_child(child, &patch, budget).map_err(|why| format!("{}: {why}", child.id))?;
     }
     Ok(())
@@ -164,11 +152,7 @@ fn protected(child: &Child, before: &Json) -> Vec<String> {
         pointers.extend(POLICY);
     }
     if child.builtin {
-        pointers.extend(
-            WIRING
-                .into_iter()
-                .filter(|pointer| before.pointer(pointer).is_some()),
-        );
+        pointers.extend(WIRING.into_iter().filter(|it| before.pointer(it).is_some()));
     }
     if before["metadata"]["annotations"].get(keys::DISK).is_some() {
         // A disk's policy follows the machine's spec even when nothing renders.
@@ -178,9 +162,6 @@ fn protected(child: &Child, before: &Json) -> Vec<String> {
     let own_keys = own_keys.map(|(section, key)| {
         jsonptr::PointerBuf::from_tokens(["metadata", section, key]).to_string()
     });
-    pointers
-        .into_iter()
-        .map(String::from)
-        .chain(own_keys)
-        .collect()
+    let pointers = pointers.into_iter().map(String::from);
+    pointers.chain(own_keys).collect()
 }

@@ -24,13 +24,10 @@ impl Parameters {
             .map_err(|why| refuse(format!("spec.parameters, with each $ref filled in: {why}")))?;
         // Patterns run on tenants' text, so they get the engine that takes linear time.
         let options = jsonschema::options().with_pattern_options(PatternOptions::regex());
-        match options.build(&schema) {
-            Ok(validator) => Ok(Self { schema, validator }),
-            Err(error) => Err(refuse(format!(
-                "spec.parameters{}: {error}",
-                error.instance_path()
-            ))),
-        }
+        let validator = options.build(&schema).map_err(|error| {
+            refuse(format!("spec.parameters{}: {error}", error.instance_path()))
+        })?;
+        Ok(Self { schema, validator })
     }
 
     /// `values` with the schema's defaults, if that is valid.

@@ -12,7 +12,8 @@ use serde_json::{Value as Json, json};
 
 use super::engine::Source;
 use super::{Error, Machine, child};
-use crate::api::Reason;
+use crate::api::AddressType::{self, ExternalIp, InternalIp};
+use crate::api::MachineAddress;
 use crate::compose::{Child, Deferral};
 
 pub type Passwords = BTreeMap<String, String>;
@@ -21,12 +22,8 @@ pub type Passwords = BTreeMap<String, String>;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Observed {
     pub server_id: Option<String>,
-    /// Each with its type: `InternalIP` or `ExternalIP`.
-    pub addresses: Vec<(&'static str, String)>,
+    pub addresses: Vec<MachineAddress>,
 }
-
-pub const INTERNAL_IP: &str = "InternalIP";
-pub const EXTERNAL_IP: &str = "ExternalIP";
 
 /// Two sets of placeholders for a server ID, and for an internal, an external and an IPv6 address.
 const SAMPLES: [[&str; 4]; 2] = [
@@ -48,13 +45,13 @@ const SAMPLES: [[&str; 4]; 2] = [
 const DECOY: &str = "_decoy_";
 
 pub struct Resources {
-    source: Source,
+    pub source: Source,
     reads_status: bool,
     pub reads_generated: bool,
 }
 
-/// Everything but `status` and `generated` that the source sees.
-pub struct Scene<'a> {
+/// Everything but `status` that the source sees.
+pub struct Inputs<'a> {
     pub machine: &'a Machine,
     pub values: &'a Json,
     pub passwords: &'a Passwords,
@@ -72,24 +69,18 @@ impl Resources {
         })
     }
 
-    pub fn source(&self) -> &Source {
-        &self.source
-    }
-
-    pub fn render(&self, scene: &Scene, observed: &Observed) -> Result<Vec<Child>, Error> {
-        let has_server = observed.server_id.is_some() && observed.has(INTERNAL_IP);
+    pub fn render(&self, inputs: &Inputs, observed: &Observed) -> Result<Vec<Child>, Error> {
+        let has_server = observed.server_id.is_some() && observed.has(InternalIp);
         let actual = observed.as_status();
-        if !self.reads_status || has_server && observed.has(EXTERNAL_IP) {
-            return self.with_passwords(scene, &actual);
+        if !self.reads_status || has_server && observed.has(ExternalIp) {
+            return self.with_passwords(inputs, &actual);
         }
         let [first, second] = SAMPLES.map(|sample| observed.completed(sample).as_status());
-        let sampled = self.with_passwords(scene, &first);
-        let public_ip = sampled
-            .iter()
-            .flatten()
-            .any(|child| child.id.kind.is("PublicIp"));
-        if has_server && !public_ip && !scene.public_ip {
-            return self.with_passwords(scene, &actual);
+        let sampled = self.with_passwords(inputs, &first);
+        let is_public_ip = |child: &Child| child.id.kind.is("PublicIp");
+        let public_ip = sampled.iter().flatten().any(is_public_ip);
+        if has_server && !public_ip && !inputs.public_ip {
+            return self.with_passwords(inputs, &actual);
         }
 
         let mut children = sampled?;
@@ -111,12 +102,10 @@ impl Resources {
 
         // The last three catch a mere test for presence. They fail where a value is really needed.
         for status in [second, blank, empty, actual] {
-            if let Ok(others) = self.once(scene, &status, scene.passwords) {
+            if let Ok(others) = self.once(inputs, &status, inputs.passwords) {
                 for child in &mut children {
-                    if !others
-                        .iter()
-                        .any(|other| other.id == child.id && other.body == child.body)
-                    {
+                    let is_same = |other: &Child| other.id == child.id && other.body == child.body;
+                    if !others.iter().any(is_same) {
                         child.deferred = Some(Deferral::Status);
                     }
                 }
@@ -125,23 +114,20 @@ impl Resources {
         Ok(children)
     }
 
-    fn with_passwords(&self, scene: &Scene, status: &Json) -> Result<Vec<Child>, Error> {
+    fn with_passwords(&self, inputs: &Inputs, status: &Json) -> Result<Vec<Child>, Error> {
         // Decoys go first, so that no error message can hold a password.
-        let decoys = scene
-            .passwords
-            .keys()
-            .map(|name| (name.clone(), DECOY.to_owned()))
-            .collect();
-        let decoyed = self.once(scene, status, &decoys)?;
+        let names = inputs.passwords.keys();
+        let decoys = names.map(|name| (name.clone(), DECOY.to_owned())).collect();
+        let decoyed = self.once(inputs, status, &decoys)?;
         if !self.reads_generated {
             return Ok(decoyed);
         }
         let refuse = |what: &str| {
             let message = format!("generated values may go only into a Secret's data, but {what}");
-            Error::new(Reason::RenderFailed, message)
+            Error::failed(message)
         };
         let real = self
-            .once(scene, status, scene.passwords)
+            .once(inputs, status, inputs.passwords)
             .map_err(|error| Error {
                 location: error.location,
                 ..refuse("the render fails because of one")
@@ -149,11 +135,8 @@ impl Resources {
         if real.len() != decoyed.len() {
             return Err(refuse("the number of documents depends on one"));
         }
-        match decoyed
-            .iter()
-            .zip(&real)
-            .find(|(decoyed, real)| public(decoyed) != public(real))
-        {
+        let mut pairs = decoyed.iter().zip(&real);
+        match pairs.find(|(decoyed, real)| public(decoyed) != public(real)) {
             Some((leaking, _)) => Err(refuse(&format!("{} depends on one", leaking.id))),
             None => Ok(real),
         }
@@ -161,17 +144,15 @@ impl Resources {
 
     fn once(
         &self,
-        scene: &Scene,
+        inputs: &Inputs,
         status: &Json,
         passwords: &Passwords,
     ) -> Result<Vec<Child>, Error> {
-        let mut machine = json!(scene.machine);
+        let mut machine = json!(inputs.machine);
         machine["status"] = status.clone();
-        let context = json!({"machine": machine, "values": scene.values, "generated": passwords});
-        child::from_documents(
-            self.source.render(&Value::from(Serde(context)))?,
-            scene.machine,
-        )
+        let context = json!({"machine": machine, "values": inputs.values, "generated": passwords});
+        let documents = self.source.render(&Value::from(Serde(context)))?;
+        child::from_documents(documents, inputs.machine)
     }
 }
 
@@ -185,36 +166,35 @@ fn public(child: &Child) -> Vec<(&String, &Json)> {
 
 impl Observed {
     /// The first address of a type.
-    pub fn address(&self, type_: &str) -> Option<&str> {
-        let found = self.addresses.iter().find(|(other, _)| *other == type_);
-        found.map(|(_, address)| address.as_str())
+    pub fn address(&self, type_: AddressType) -> Option<&str> {
+        let found = self.addresses.iter().find(|it| it.r#type == type_);
+        found.map(|it| it.address.as_str())
     }
 
-    fn has(&self, type_: &str) -> bool {
+    fn has(&self, type_: AddressType) -> bool {
         self.address(type_).is_some()
     }
 
+    /// With placeholders for whatever isn't known yet.
     fn completed(&self, [server_id, internal, external, ipv6]: [&str; 4]) -> Self {
+        let entry = |r#type, address: &str| MachineAddress {
+            r#type,
+            address: address.into(),
+        };
         let mut completed = self.clone();
         completed.server_id.get_or_insert_with(|| server_id.into());
-        if !self.has(EXTERNAL_IP) {
-            completed.addresses.push((EXTERNAL_IP, external.into()));
+        if !self.has(ExternalIp) {
+            completed.addresses.push(entry(ExternalIp, external));
         }
-        if !self.has(INTERNAL_IP) {
-            completed
-                .addresses
-                .insert(0, (INTERNAL_IP, internal.into()));
-            completed.addresses.push((INTERNAL_IP, ipv6.into()));
+        if !self.has(InternalIp) {
+            completed.addresses.insert(0, entry(InternalIp, internal));
+            completed.addresses.push(entry(InternalIp, ipv6));
         }
         completed
     }
 
     fn as_status(&self) -> Json {
-        let addresses = self.addresses.iter();
-        let addresses: Vec<_> = addresses
-            .map(|(type_, address)| json!({"type": type_, "address": address}))
-            .collect();
-        let addresses = Some(addresses).filter(|all| !all.is_empty());
+        let addresses = Some(&self.addresses).filter(|all| !all.is_empty());
         let mut status = json!({"serverId": self.server_id, "addresses": addresses});
         child::drop_nulls(&mut status);
         status

@@ -41,11 +41,10 @@ impl Slots {
                     return Err("none can't be part of a text; give it a default".into());
                 }
                 Some(Some(_)) => {
-                    return Err(
-                        "a list or mapping can't be part of a text; print it alone and \
-                                without quotes, or through tojson or toyaml"
-                            .into(),
-                    );
+                    let remedy = "print it alone and without quotes, or through tojson or toyaml";
+                    return Err(format!(
+                        "a list or mapping can't be part of a text; {remedy}"
+                    ));
                 }
                 Some(None) => return Err("a captured block was cut inside a value".into()),
             }
@@ -137,18 +136,13 @@ fn convert(
 fn find_markup(value: &Value, budget: &mut Budget, depth: usize) -> Result<bool, String> {
     budget.spend(0, depth)?;
     let mut found = value.is_safe();
-    if matches!(
-        value.kind(),
-        ValueKind::Seq | ValueKind::Iterable | ValueKind::Map
-    ) {
+    let kind = value.kind();
+    if matches!(kind, ValueKind::Seq | ValueKind::Iterable | ValueKind::Map) {
         for item in items(value) {
             found |= find_markup(&item, budget, depth + 1)?;
-            if value.kind() == ValueKind::Map {
-                found |= find_markup(
-                    &value.get_item(&item).unwrap_or_default(),
-                    budget,
-                    depth + 1,
-                )?;
+            if kind == ValueKind::Map {
+                let entry = value.get_item(&item).unwrap_or_default();
+                found |= find_markup(&entry, budget, depth + 1)?;
             }
         }
     }

@@ -3,7 +3,6 @@
 use std::thread;
 
 use super::Error;
-use crate::api::Reason;
 
 /// Only the pages that get used take up memory.
 const STACK_BYTES: usize = 256 << 20;
@@ -12,15 +11,11 @@ const STACK_BYTES: usize = 256 << 20;
 /// `a + a + ...`, and once for each level of a value that it drops. The limits on a source's length
 /// and on fuel bound both, but far above an ordinary stack, whose overflow would end the process.
 pub fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
-    let failed =
-        |why: String| Error::new(Reason::RenderFailed, format!("the render broke off: {why}"));
+    let failed = |why: &str| Error::failed(format!("the render broke off: {why}"));
     thread::scope(|scope| {
-        let worker = thread::Builder::new()
-            .stack_size(STACK_BYTES)
-            .spawn_scoped(scope, work);
-        let worker = worker.map_err(|error| failed(error.to_string()))?;
-        worker
-            .join()
-            .map_err(|_| failed("the template engine panicked".into()))?
+        let builder = thread::Builder::new().stack_size(STACK_BYTES);
+        let worker = builder.spawn_scoped(scope, work);
+        let outcome = worker.map_err(|error| failed(&error.to_string()))?.join();
+        outcome.map_err(|_| failed("the template engine panicked"))?
     })
 }

@@ -33,36 +33,23 @@ impl Template {
     }
 
     fn build(spec: &MachineTemplateSpec) -> Result<Self, Error> {
-        let compile_defaults = |text| Source::compile("spec.defaults", text);
         let mut rendered = json!(spec);
         rendered["maxUnavailable"] = Json::Null;
+        let (defaults, resources) = (spec.defaults.as_deref(), spec.resources.as_deref());
+        let compile_defaults = |text| Source::compile("spec.defaults", text);
+        let parameters = spec.parameters.clone();
         let template = Self {
             revision: api::digest(&rendered),
             max_unavailable: usize::try_from(spec.max_unavailable).unwrap_or(1),
-            passwords: spec
-                .generate
-                .iter()
-                .map(|value| value.name.clone())
-                .collect(),
+            passwords: spec.generate.iter().map(|it| it.name.clone()).collect(),
             builtin: spec.builtin,
             allow_overrides: spec.allow_overrides,
-            parameters: spec
-                .parameters
-                .clone()
-                .map(Parameters::compile)
-                .transpose()?,
-            defaults: spec.defaults.as_deref().map(compile_defaults).transpose()?,
-            resources: spec
-                .resources
-                .as_deref()
-                .map(Resources::compile)
-                .transpose()?,
+            parameters: parameters.map(Parameters::compile).transpose()?,
+            defaults: defaults.map(compile_defaults).transpose()?,
+            resources: resources.map(Resources::compile).transpose()?,
         };
-        if let Some(name) = template
-            .passwords
-            .iter()
-            .find(|name| OWN_KEYS.contains(&name.as_str()))
-        {
+        let mut names = template.passwords.iter();
+        if let Some(name) = names.find(|name| OWN_KEYS.contains(&name.as_str())) {
             let message =
                 format!("spec.generate: the operator uses the name {name}; choose another");
             return Err(Error::new(Reason::InvalidTemplate, message));
@@ -78,7 +65,7 @@ impl Template {
         }
         if let Some(resources) = &template.resources {
             let is_listed = |name: &str| template.passwords.iter().any(|listed| listed == name);
-            check_variables(resources.source(), |path| match path {
+            check_variables(&resources.source, |path| match path {
                 ["generated", name, ..] if !is_listed(name) => {
                     Some("spec.generate doesn't list it")
                 }
@@ -128,16 +115,10 @@ fn check_variables(
     source: &Source,
     refusal: impl Fn(&[&str]) -> Option<&'static str>,
 ) -> Result<(), Error> {
-    // In order, so that the same source always gets the same message.
-    for variable in source
-        .variables()
-        .collect::<std::collections::BTreeSet<_>>()
-    {
+    for variable in source.variables() {
         if let Some(why) = refusal(&variable.split('.').collect::<Vec<_>>()) {
-            return Err(Error::at(
-                &source.find(&variable),
-                format!("{variable}: {why}"),
-            ));
+            let message = format!("{variable}: {why}");
+            return Err(Error::at(source.find(&variable), message));
         }
     }
     Ok(())

@@ -53,10 +53,8 @@ fn documents(
         if builder.open.is_empty() {
             start = offset;
         }
-        match builder
-            .take(event)
-            .map_err(|message| Fault { offset, message })?
-        {
+        let completed = builder.take(event);
+        match completed.map_err(|message| Fault { offset, message })? {
             None | Some(Json::Null) => {}
             Some(document) => documents.push((start, document)),
         }
@@ -74,11 +72,16 @@ struct Builder<'a> {
 
 enum Collection {
     List(Vec<Json>),
-    Mapping {
-        own: Map<String, Json>,
-        merged: Map<String, Json>,
-        key: Option<Key>,
-    },
+    Mapping(Mapping),
+}
+
+#[derive(Default)]
+struct Mapping {
+    own: Map<String, Json>,
+    /// What `<<` has brought in. The mapping's own entries win over it.
+    merged: Map<String, Json>,
+    /// The key that waits for its value.
+    key: Option<Key>,
 }
 
 enum Key {
@@ -95,40 +98,21 @@ impl Builder<'_> {
                 return self.start(anchor, Collection::List(Vec::new()));
             }
             Event::MappingStart(_, anchor, _) => {
-                let (own, merged) = Default::default();
-                return self.start(
-                    anchor,
-                    Collection::Mapping {
-                        own,
-                        merged,
-                        key: None,
-                    },
-                );
+                return self.start(anchor, Collection::Mapping(Mapping::default()));
             }
             Event::SequenceEnd | Event::MappingEnd => match self.open.pop() {
                 Some((anchor, Collection::List(items))) => (anchor, items.into()),
-                Some((
-                    anchor,
-                    Collection::Mapping {
-                        mut own,
-                        mut merged,
-                        ..
-                    },
-                )) => {
-                    merged.append(&mut own);
-                    (anchor, merged.into())
+                Some((anchor, Collection::Mapping(mut mapping))) => {
+                    mapping.merged.append(&mut mapping.own);
+                    (anchor, mapping.merged.into())
                 }
                 None => return Ok(None),
             },
             Event::Scalar(text, style, anchor, tag) => {
-                if let Some((
-                    _,
-                    Collection::Mapping {
-                        key: key @ None, ..
-                    },
-                )) = self.open.last_mut()
+                if let Some((_, Collection::Mapping(mapping))) = self.open.last_mut()
+                    && mapping.key.is_none()
                 {
-                    *key = Some(match (&*text, style) {
+                    mapping.key = Some(match (&*text, style) {
                         ("<<", ScalarStyle::Plain) => Key::Merge,
                         _ => Key::Name(fill(self.slots, &text, self.budget)?),
                     });
@@ -137,10 +121,8 @@ impl Builder<'_> {
                 (anchor, self.scalar(&text, style, tag.as_deref())?)
             }
             Event::Alias(anchor) => {
-                let node = self
-                    .anchors
-                    .get(&anchor)
-                    .ok_or("an alias points at itself or a key")?;
+                let node = self.anchors.get(&anchor);
+                let node = node.ok_or("an alias points at itself or a key")?;
                 self.budget.spend_on(node, depth)?;
                 (0, node.clone())
             }
@@ -175,9 +157,8 @@ impl Builder<'_> {
         }
         let filled = fill(self.slots, text, self.budget)?;
         // The type comes from the text before it is filled, so that no value decides it.
-        Ok(literal(text)
-            .filter(|_| !is_text)
-            .unwrap_or(Json::String(filled)))
+        let typed = literal(text).filter(|_| !is_text);
+        Ok(typed.unwrap_or(Json::String(filled)))
     }
 }
 
@@ -185,7 +166,7 @@ impl Collection {
     fn add(&mut self, node: Json) -> Result<(), String> {
         match self {
             Self::List(items) => items.push(node),
-            Self::Mapping { own, merged, key } => match key.take() {
+            Self::Mapping(Mapping { own, merged, key }) => match key.take() {
                 Some(Key::Name(name)) if own.contains_key(&name) => {
                     return Err(format!("the key {name:?} appears twice"));
                 }

@@ -6,8 +6,7 @@ use super::Composer;
 use super::execute::Applied;
 use super::leaves::LeafObject;
 use super::plan::{self, Rendering};
-use super::render::EXTERNAL_IP;
-use crate::api::{AddressType, Built, Kind, MachineAddress, Reason, VolumeStatus};
+use crate::api::{Built, Kind, Reason, VolumeStatus};
 use crate::compose::{ChildId, Report};
 use crate::reconcile::{Blockage, Blocked, Ready, Step};
 
@@ -117,14 +116,5 @@ fn describe(composer: &mut Composer, report: &Report) {
     status.server_id = observed
         .server_id
         .or(status.server_id.take().filter(|_| has_server));
-
-    let address = |(type_, address)| MachineAddress {
-        r#type: if type_ == EXTERNAL_IP {
-            AddressType::ExternalIp
-        } else {
-            AddressType::InternalIp
-        },
-        address,
-    };
-    status.addresses = observed.addresses.into_iter().map(address).collect();
+    status.addresses = observed.addresses;
 }

@@ -1,4 +1,6 @@
 use super::*;
+use crate::api::AddressType::{self, ExternalIp, InternalIp};
+use crate::api::MachineAddress;
 
 fn effective(fields: &str, template: Json) -> Result<Json, Error> {
     let machine = machine(yaml(&format!("{{{fields}}}")));
@@ -151,12 +153,10 @@ fn depends_on_must_name_a_child_and_make_no_cycle() {
     );
 }
 
-fn observed(addresses: &[&'static str]) -> Observed {
-    let addresses = addresses.iter().map(|type_| {
-        (
-            *type_,
-            format!("10.0.0.{}", 5 + u8::from(*type_ == EXTERNAL_IP)),
-        )
+fn observed(types: &[AddressType]) -> Observed {
+    let addresses = types.iter().map(|&r#type| MachineAddress {
+        r#type,
+        address: format!("10.0.0.{}", 5 + u8::from(r#type == ExternalIp)),
     });
     Observed {
         server_id: Some("s".into()),
@@ -206,14 +206,14 @@ fn only_the_documents_that_read_missing_status_are_deferred() {
         "id inner looped guarded"
     );
     assert_eq!(
-        deferred("publicIp: true", observed(&[INTERNAL_IP])),
+        deferred("publicIp: true", observed(&[InternalIp])),
         "looped"
     );
     assert_eq!(
-        deferred("publicIp: true", observed(&[INTERNAL_IP, EXTERNAL_IP])),
+        deferred("publicIp: true", observed(&[InternalIp, ExternalIp])),
         ""
     );
-    assert_eq!(deferred("", observed(&[INTERNAL_IP])), "");
+    assert_eq!(deferred("", observed(&[InternalIp])), "");
 }
 
 #[test]
@@ -245,7 +245,7 @@ fn the_redis_example_waits_for_its_password_and_then_its_address() {
         "cache-redis cache"
     );
 
-    let children = children(Some(&password), observed(&[INTERNAL_IP]));
+    let children = children(Some(&password), observed(&[InternalIp]));
     let text = |id, key| {
         child(&children, id).body["stringData"][key]
             .as_str()
