@@ -13,10 +13,8 @@ const EVERYTHING: &str = r##"
 
 fn shown(machine: &StackitMachine) -> String {
     let children = render(machine, None).unwrap();
-    children
-        .iter()
-        .map(|child| format!("---\n{}", nested::to_yaml(&child.body)))
-        .collect()
+    let show = |child: &Child| format!("---\n{}", nested::to_yaml(&child.body));
+    children.iter().map(show).collect()
 }
 
 #[test]
@@ -60,28 +58,22 @@ fn the_machines_own_labels_and_annotations_reach_no_child() {
 
 #[test]
 fn only_a_create_only_setting_renames_the_network() {
-    let name = |network| {
+    let name = |network: &str| {
         let children = render(&minimal_with(&format!("network: {network}")), None).unwrap();
         child(&children, "Network").id.name.clone()
     };
-    assert_eq!(
-        name("{dhcp: false, routed: true, ipv4: {nameservers: [192.0.2.53]}}"),
-        "web"
-    );
+    let changeable = "{dhcp: false, routed: true, ipv4: {nameservers: [192.0.2.53]}}";
+    assert_eq!(name(changeable), "web");
     assert_ne!(name("{routed: false}"), "web");
-    assert_ne!(
-        name("{ipv4: {prefixLength: 24}}"),
-        name("{ipv4: {prefixLength: 25}}")
-    );
+    let with_prefix = |length| name(&format!("{{ipv4: {{prefixLength: {length}}}}}"));
+    assert_ne!(with_prefix(24), with_prefix(25));
 }
 
 #[test]
 fn the_config_drive_can_be_switched_off() {
     let children = render(&minimal_with("userData: x, configDrive: false"), None).unwrap();
-    assert_eq!(
-        child(&children, "Server").body["spec"]["configDrive"],
-        false
-    );
+    let server = child(&children, "Server");
+    assert_eq!(server.body["spec"]["configDrive"], false);
 }
 
 #[test]
@@ -108,15 +100,10 @@ fn with_override(kind: &str, operation: &str) -> Result<Vec<Child>, Error> {
 fn an_override_patches_every_child_of_its_kind() {
     let children =
         with_override("Volume", "{op: add, path: /metadata/labels/tier, value: a}").unwrap();
-    let labelled = children
-        .iter()
-        .filter(|child| child.body["metadata"]["labels"]["tier"] == "a");
-    assert_eq!(labelled.count(), 2);
-    with_override(
-        "Server",
-        "{op: add, path: /spec/volumeRefs/-, value: {name: more}}",
-    )
-    .unwrap();
+    let is_labelled = |child: &&Child| child.body["metadata"]["labels"]["tier"] == "a";
+    assert_eq!(children.iter().filter(is_labelled).count(), 2);
+    let one_more = "{op: add, path: /spec/volumeRefs/-, value: {name: more}}";
+    with_override("Server", one_more).unwrap();
 }
 
 #[test]
@@ -156,10 +143,8 @@ fn an_override_that_conflicts_names_the_pointer_and_both_values() {
     ] {
         assert_refused(with_override("Server", operation), expected);
     }
-    assert_refused(
-        with_override("Sever", ""),
-        "Sever/* matches no child; there are: Network/web",
-    );
+    let expected = "Sever/* matches no child; there are: Network/web";
+    assert_refused(with_override("Sever", ""), expected);
 }
 
 #[test]
@@ -168,15 +153,10 @@ fn overrides_share_one_limit_on_what_they_write() {
         let copies = (0..times).map(|n| format!("{{op: copy, from: /spec, path: /spec/a{n}}},"));
         copies.collect::<String>()
     };
-    assert_refused(
-        with_override("Server", &doubling(40)),
-        "more than 100000 nodes",
-    );
-    // The child stays within the limit here, but the work does not.
+    // With these, the child stays within the limit, but the work does not.
     with_override("Server", &doubling(8)).unwrap();
     let again = "{op: copy, from: /spec/a7, path: /spec/b},".repeat(90);
-    assert_refused(
-        with_override("Server", &(doubling(8) + &again)),
-        "more than 100000 nodes",
-    );
+    for patch in [doubling(40), doubling(8) + &again] {
+        assert_refused(with_override("Server", &patch), "more than 100000 nodes");
+    }
 }

@@ -33,21 +33,15 @@ fn compile(spec: Json) -> Result<Arc<Template>, Error> {
 }
 
 fn render(machine: &StackitMachine, template: Option<Json>) -> Result<Vec<Child>, Error> {
-    preview(
-        machine,
-        template.map(compile).transpose()?,
-        &Observed::default(),
-        &[],
-    )
+    let template = template.map(compile).transpose()?;
+    preview(machine, template, &Observed::default(), &[])
 }
 
 /// Renders `resources` alone, with a generated `password`.
 fn resources(text: &str, values: Json) -> Result<Vec<Child>, Error> {
     let template = json!({"builtin": false, "resources": text, "generate": [{"name": "password"}]});
-    render(
-        &machine(json!({"template": {"name": "t", "values": values}})),
-        Some(template),
-    )
+    let machine = machine(json!({"template": {"name": "t", "values": values}}));
+    render(&machine, Some(template))
 }
 
 /// A document whose fourth line is `rest`.
@@ -56,16 +50,14 @@ fn document(kind: &str, name: &str, rest: &str) -> String {
 }
 
 fn child<'a>(children: &'a [Child], id: &str) -> &'a Child {
-    let found = children
-        .iter()
-        .find(|child| child.id.to_string().starts_with(id));
+    let found = children.iter().find(|it| it.id.to_string().starts_with(id));
     found.unwrap_or_else(|| panic!("no {id} in {children:?}"))
 }
 
 #[track_caller]
 fn assert_refused<T>(result: Result<T, Error>, expected: &str) {
-    let message = result
-        .err()
+    let error = result.err();
+    let message = error
         .unwrap_or_else(|| panic!("not refused: {expected}"))
         .to_string();
     assert!(message.contains(expected), "{message:?} lacks {expected:?}");

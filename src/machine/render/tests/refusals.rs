@@ -2,40 +2,29 @@ use super::*;
 
 #[track_caller]
 fn assert_text_refused(text: &str, expected: &str) {
-    assert_refused(
-        resources(text, json!({"big": "x".repeat(100_000)})),
-        expected,
-    );
+    let values = json!({"big": "x".repeat(100_000)});
+    assert_refused(resources(text, values), expected);
 }
 
 #[test]
 fn errors_give_the_line_and_column_in_the_source() {
-    let at = |rest| document("ConfigMap", "a", rest);
-    assert_text_refused(
-        &at("data: {{ 1 + }}"),
-        "spec.resources, line 4, column 14: syntax error",
-    );
-    assert_text_refused(
-        &at("data: {{ values.typo }}"),
-        "line 4, column 10: `values.typo` is undefined",
-    );
     let after_a_loop = "{% for i in range(9) %}\n# {{ i }}{% endfor %}\ndata: a: b";
-    assert_text_refused(
-        &at(after_a_loop),
-        "line 6, column 8: the output is not YAML",
-    );
-    assert_text_refused(
-        &(at("") + "kind: Secret"),
-        "line 6, column 1: the document needs apiVersion",
-    );
-    assert_text_refused(
-        &at("data: {{ generated.other }}"),
-        "line 4, column 10: generated.other",
-    );
-    assert_text_refused(
-        &at("data: {{ machine.status.ip }}"),
-        "serverId and addresses",
-    );
+    let (syntax_error, typo) = ("data: {{ 1 + }}", "data: {{ values.typo }}");
+    let unlisted = "data: {{ generated.other }}";
+    for (rest, expected) in [
+        (
+            syntax_error,
+            "spec.resources, line 4, column 14: syntax error",
+        ),
+        (typo, "line 4, column 10: `values.typo` is undefined"),
+        (after_a_loop, "line 6, column 8: the output is not YAML"),
+        (unlisted, "line 4, column 10: generated.other"),
+        ("data: {{ machine.status.ip }}", "serverId and addresses"),
+    ] {
+        assert_text_refused(&document("ConfigMap", "a", rest), expected);
+    }
+    let second = document("ConfigMap", "a", "") + "kind: Secret";
+    assert_text_refused(&second, "line 6, column 1: the document needs apiVersion");
 }
 
 #[test]
@@ -51,10 +40,8 @@ fn runaway_work_is_refused() {
     ] {
         assert_text_refused(text, "too much work");
     }
-    assert_text_refused(
-        "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}",
-        "recursion limit",
-    );
+    let recursive = "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}";
+    assert_text_refused(recursive, "recursion limit");
 }
 
 #[test]
@@ -64,52 +51,35 @@ fn huge_and_deep_output_is_refused() {
             "{{% set n = namespace(a=1) %}}{{% for i in range({times}) %}}{{% set n.a = {step} %}}{{% endfor %}}{end}"
         )
     };
-    assert_text_refused(
-        &grown(50, "[n.a, n.a]", "{{ n.a }}"),
-        "more than 100000 nodes",
-    );
-    assert_text_refused(
-        &grown(50, "[n.a, n.a]", "{{ n.a | string }}"),
-        "more than 100000 nodes",
-    );
-    assert_text_refused(&grown(20000, "[n.a]", "{{ n.a }}"), "deeper than 64");
-    assert_text_refused(&grown(99999, "[[[[[[[[n.a]]]]]]]]", ""), "too much work");
-    assert_text_refused(&"- ".repeat(5000), "deeper than 64");
-    assert_text_refused(
-        "{% set a %}{{ values.big }}{% endset %}{{ a * 99 }}",
-        "larger than 4 MiB",
-    );
-
-    let level = |n| {
-        format!(
-            "a{}: &a{} [{}]\n",
-            n + 1,
-            n + 1,
-            format!("*a{n}, ").repeat(9)
-        )
-    };
-    let bomb: String = (0..12).map(level).collect();
-    assert_text_refused(&format!("a0: &a0 x\n{bomb}"), "more than 100000 nodes");
+    let level = |n: i32| format!("a{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(9));
+    let aliases: String = (1..=12).map(level).collect();
+    let repeated = "{% set a %}{{ values.big }}{% endset %}{{ a * 99 }}";
+    let too_many = "more than 100000 nodes";
+    for (text, expected) in [
+        (grown(50, "[n.a, n.a]", "{{ n.a }}"), too_many),
+        (grown(50, "[n.a, n.a]", "{{ n.a | string }}"), too_many),
+        (grown(20000, "[n.a]", "{{ n.a }}"), "deeper than 64"),
+        (grown(99999, "[[[[[[[[n.a]]]]]]]]", ""), "too much work"),
+        ("- ".repeat(5000), "deeper than 64"),
+        (repeated.into(), "larger than 4 MiB"),
+        (format!("a0: &a0 x\n{aliases}"), too_many),
+    ] {
+        assert_text_refused(&text, expected);
+    }
 }
 
 #[test]
 fn a_very_long_expression_is_refused() {
     let sum = |terms| format!("# {{{{ 1{} }}}}", "+1".repeat(terms));
-    assert_text_refused(
-        &sum(60_000),
-        "line 1, column 3: this tag is longer than 8 KiB",
-    );
+    let expected = "line 1, column 3: this tag is longer than 8 KiB";
+    assert_text_refused(&sum(60_000), expected);
     resources(&sum(2000), json!({})).unwrap();
 }
 
 #[test]
 fn a_machine_has_at_most_200_children() {
-    let many = |count| {
-        format!(
-            "{{% for i in range({count}) %}}{}{{% endfor %}}",
-            document("ConfigMap", "'c{{ i }}'", "")
-        )
-    };
+    let each = document("ConfigMap", "'c{{ i }}'", "");
+    let many = |count| format!("{{% for i in range({count}) %}}{each}{{% endfor %}}");
     assert_eq!(resources(&many(200), json!({})).unwrap().len(), 200);
     assert_text_refused(&many(201), "at most 200 children");
     let with_builtin = render(&minimal_with(""), Some(json!({"resources": many(197)})));
@@ -119,47 +89,31 @@ fn a_machine_has_at_most_200_children() {
 #[test]
 fn a_child_stays_in_its_namespace_and_of_an_allowed_kind() {
     let config_map = |metadata| document("ConfigMap", metadata, "");
-    assert_text_refused(&config_map("a, namespace: other"), "machine's namespace");
-    assert_text_refused(
-        &config_map("a, ownerReferences: []"),
-        "ownerReferences can't be set",
-    );
-    assert_text_refused(
-        &config_map("a, labels: {compute.sostackit.dev/machine: b}"),
-        "set by the operator",
-    );
-    assert_text_refused(&config_map("../secrets/a"), "no valid name");
-    assert_text_refused(&config_map("a").repeat(2), "rendered twice");
-    assert_text_refused(
-        &document("Secret", "web-connection", ""),
-        "kept for the operator",
-    );
-    assert_text_refused(
-        &document("Secret", "a", "stringData: {port: 1}"),
-        "put quotes",
-    );
-    assert_text_refused(&document("Pod", "a", ""), "--allow-kind Pod");
+    let secret = |name, rest| document("Secret", name, rest);
+    let owned = config_map("a, ownerReferences: []");
+    let labelled = config_map("a, labels: {compute.sostackit.dev/machine: b}");
+    for (text, expected) in [
+        (config_map("a, namespace: other"), "machine's namespace"),
+        (owned, "ownerReferences can't be set"),
+        (labelled, "set by the operator"),
+        (config_map("../secrets/a"), "no valid name"),
+        (config_map("a").repeat(2), "rendered twice"),
+        (secret("web-connection", ""), "kept for the operator"),
+        (secret("a", "stringData: {port: 1}"), "put quotes"),
+        (document("Pod", "a", ""), "--allow-kind Pod"),
+    ] {
+        assert_text_refused(&text, expected);
+    }
 
-    let allowing = |kind: &str, text: String| {
-        let template = compile(json!({ "resources": text })).unwrap();
-        preview(
-            &minimal_with(""),
-            Some(template),
-            &Observed::default(),
-            &[kind.parse().unwrap()],
-        )
+    let allowing = |kind: &str, api_version: &str| {
+        let text = document(kind, "a", "").replace("v1", api_version);
+        let template = Some(compile(json!({ "resources": text })).unwrap());
+        let allowed = [format!("{kind}.{api_version}").parse().unwrap()];
+        preview(&minimal_with(""), template, &Observed::default(), &allowed)
     };
-    allowing(
-        "Deployment.apps/v1",
-        document("Deployment", "a", "").replace("v1", "apps/v1"),
-    )
-    .unwrap();
-    let nested =
-        document("StackitMachine", "a", "").replace("v1", "compute.sostackit.dev/v1alpha1");
-    assert_refused(
-        allowing("StackitMachine.compute.sostackit.dev/v1alpha1", nested),
-        "can never be",
-    );
+    allowing("Deployment", "apps/v1").unwrap();
+    let nested = allowing("StackitMachine", "compute.sostackit.dev/v1alpha1");
+    assert_refused(nested, "can never be");
 }
 
 #[test]
@@ -185,18 +139,13 @@ fn generated_values_go_only_into_a_secrets_data() {
         "generated.password[3]",
     ] {
         let data = format!("data: {{k: '{{{{ {expression} }}}}'}}");
-        assert_text_refused(
-            &document("ConfigMap", "a", &data),
-            "ConfigMap/a depends on one",
-        );
+        let config_map = document("ConfigMap", "a", &data);
+        assert_text_refused(&config_map, "ConfigMap/a depends on one");
         resources(&document("Secret", "a", &data), json!({})).unwrap();
     }
-    let annotated = document(
-        "Secret",
-        "a, annotations: {k: '{{ generated.password }}'}",
-        "",
-    );
-    assert_text_refused(&annotated, "Secret/a depends on one");
+    let annotated = "a, annotations: {k: '{{ generated.password }}'}";
+    let secret = document("Secret", annotated, "");
+    assert_text_refused(&secret, "Secret/a depends on one");
     let defaults = json!({"defaults": "userData: {{ generated.password }}"});
     assert_refused(compile(defaults), "only into a Secret");
 }

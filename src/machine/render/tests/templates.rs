@@ -4,10 +4,8 @@ use crate::api::MachineAddress;
 
 fn effective(fields: &str, template: Json) -> Result<Json, Error> {
     let machine = machine(yaml(&format!("{{{fields}}}")));
-    Ok(Blueprint::new(&machine, Some(compile(template)?))?
-        .machine
-        .spec
-        .clone())
+    let blueprint = Blueprint::new(&machine, Some(compile(template)?))?;
+    Ok(blueprint.machine.spec)
 }
 
 #[test]
@@ -23,10 +21,8 @@ fn the_machine_wins_over_defaults_which_win_over_our_own() {
           userDataFrom: {secretKeyRef: {name: s, key: k}}}",
     );
     expected["projectId"] = PROJECT.into();
-    assert_eq!(
-        effective(fields, json!({ "defaults": defaults })).unwrap(),
-        expected
-    );
+    let spec = effective(fields, json!({ "defaults": defaults })).unwrap();
+    assert_eq!(spec, expected);
 }
 
 #[test]
@@ -41,15 +37,10 @@ fn defaults_are_checked_since_admission_never_sees_them() {
     ] {
         assert_refused(effective("", json!({ "defaults": defaults })), expected);
     }
-    assert_refused(
-        render(&machine(json!({})), Some(json!({}))),
-        "spec.machineType is missing",
-    );
+    let bare = |template| render(&machine(json!({})), Some(template));
+    assert_refused(bare(json!({})), "spec.machineType is missing");
     let blank = json!({"defaults": "{machineType: a, image: {name: {{ none }} } }"});
-    assert_refused(
-        render(&machine(json!({})), Some(blank)),
-        "spec.image needs one of",
-    );
+    assert_refused(bare(blank), "spec.image needs one of");
 }
 
 #[test]
@@ -58,42 +49,29 @@ fn values_get_the_schemas_defaults_and_are_checked_against_it() {
         "{properties: {disk: {default: {}, properties: {size: {type: integer, default: 7}}}}}",
     );
     let template = json!({"parameters": parameters, "defaults": "bootVolume: {{ values.disk }}"});
-    assert_eq!(
-        effective("", template.clone()).unwrap()["bootVolume"]["size"],
-        7
-    );
+    let spec = effective("", template.clone()).unwrap();
+    assert_eq!(spec["bootVolume"]["size"], 7);
     let wrong = effective("template: {name: t, values: {disk: {size: big}}}", template);
-    assert_refused(
-        wrong,
-        r#"spec.template.values/disk/size: "big" is not of type "integer""#,
-    );
+    let expected = r#"spec.template.values/disk/size: "big" is not of type "integer""#;
+    assert_refused(wrong, expected);
 }
 
 #[test]
-fn a_schema_must_be_valid_and_complete_in_itself() {
-    assert_refused(
-        compile(json!({"parameters": {"type": "text"}})),
-        "spec.parameters/type",
-    );
-    assert_refused(
-        compile(json!({"parameters": {"$ref": "other.json"}})),
-        "spec.parameters",
-    );
-}
-
-#[test]
-fn a_schema_whose_references_loop_or_multiply_is_refused() {
-    assert_refused(
-        compile(json!({"parameters": {"$ref": "#"}})),
-        "nested deeper",
-    );
+fn a_schema_must_be_valid_and_its_references_local_and_bounded() {
     let mut levels = json!({"20": {}});
     for level in 0..20 {
         let next = json!({"$ref": format!("#/$defs/{}", level + 1)});
         levels[level.to_string()] = json!({"allOf": [next, next, next, next]});
     }
-    let bomb = json!({"parameters": {"$ref": "#/$defs/0", "$defs": levels}});
-    assert_refused(compile(bomb), "with each $ref filled in");
+    let bomb = json!({"$ref": "#/$defs/0", "$defs": levels});
+    for (schema, expected) in [
+        (json!({"type": "text"}), "spec.parameters/type"),
+        (json!({"$ref": "other.json"}), "spec.parameters"),
+        (json!({"$ref": "#"}), "nested deeper"),
+        (bomb, "with each $ref filled in"),
+    ] {
+        assert_refused(compile(json!({ "parameters": schema })), expected);
+    }
 }
 
 #[test]
@@ -108,16 +86,9 @@ fn defaults_are_found_behind_a_reference() {
 
 #[test]
 fn a_templates_own_server_gets_the_machines_update_policy() {
-    let text = document(
-        "Server",
-        "a",
-        "spec: {updatePolicy: Replace, bootVolumeRef: {name: b}}",
-    );
-    let children = resources(
-        &text.replace("v1", "compute.sostackit.dev/v1alpha1"),
-        json!({}),
-    )
-    .unwrap();
+    let spec = "spec: {updatePolicy: Replace, bootVolumeRef: {name: b}}";
+    let text = document("Server", "a", spec).replace("v1", "compute.sostackit.dev/v1alpha1");
+    let children = resources(&text, json!({})).unwrap();
     assert_eq!(children[0].body["spec"]["updatePolicy"], "InPlace");
 }
 
@@ -136,21 +107,16 @@ fn overrides_reach_a_templates_resources_only_if_it_allows_them() {
 #[test]
 fn depends_on_must_name_a_child_and_make_no_cycle() {
     let after = |name, other| {
-        document(
-            "ConfigMap",
-            &format!("{name}, annotations: {{compute.sostackit.dev/depends-on: '{other}'}}"),
-            "",
-        )
+        let named = format!("{name}, annotations: {{compute.sostackit.dev/depends-on: '{other}'}}");
+        document("ConfigMap", &named, "")
     };
     let render = |text: String| render(&minimal_with(""), Some(json!({ "resources": text })));
     let children = render(after("a", "Server/web, Network/web")).unwrap();
     assert_eq!(child(&children, "ConfigMap").depends_on.len(), 2);
     assert_refused(render(after("a", "Server/wbe")), "no child of this machine");
     let cycle = after("a", "ConfigMap/b") + &after("b", "ConfigMap/c") + &after("c", "ConfigMap/b");
-    assert_refused(
-        render(cycle),
-        "cycle: ConfigMap/b -> ConfigMap/c -> ConfigMap/b",
-    );
+    let expected = "cycle: ConfigMap/b -> ConfigMap/c -> ConfigMap/b";
+    assert_refused(render(cycle), expected);
 }
 
 fn observed(types: &[AddressType]) -> Observed {
@@ -166,10 +132,7 @@ fn observed(types: &[AddressType]) -> Observed {
 
 fn deferred(children: &[Child]) -> String {
     let deferred = children.iter().filter(|child| child.deferred.is_some());
-    deferred
-        .map(|child| child.id.name.as_str())
-        .collect::<Vec<_>>()
-        .join(" ")
+    Vec::from_iter(deferred.map(|child| child.id.name.as_str())).join(" ")
 }
 
 #[test]
@@ -190,30 +153,17 @@ fn only_the_documents_that_read_missing_status_are_deferred() {
         ),
     ];
     let template = compile(json!({"resources": text.concat()})).unwrap();
-    let deferred = |fields, observed| {
-        deferred(
-            &preview(
-                &minimal_with(fields),
-                Some(template.clone()),
-                &observed,
-                &[],
-            )
-            .unwrap(),
-        )
-    };
-    assert_eq!(
-        deferred("publicIp: true", Observed::default()),
-        "id inner looped guarded"
-    );
-    assert_eq!(
-        deferred("publicIp: true", observed(&[InternalIp])),
-        "looped"
-    );
-    assert_eq!(
-        deferred("publicIp: true", observed(&[InternalIp, ExternalIp])),
-        ""
-    );
-    assert_eq!(deferred("", observed(&[InternalIp])), "");
+    let public = "publicIp: true";
+    for (fields, observed, expected) in [
+        (public, Observed::default(), "id inner looped guarded"),
+        (public, observed(&[InternalIp]), "looped"),
+        (public, observed(&[InternalIp, ExternalIp]), ""),
+        ("", observed(&[InternalIp]), ""),
+    ] {
+        let machine = minimal_with(fields);
+        let children = preview(&machine, Some(template.clone()), &observed, &[]).unwrap();
+        assert_eq!(deferred(&children), expected);
+    }
 }
 
 #[test]
@@ -236,27 +186,14 @@ fn redis() -> Blueprint {
 fn the_redis_example_waits_for_its_password_and_then_its_address() {
     let password = Generated::from([("password".into(), "hunter2".into())]);
     let children = |generated, observed| redis().children(generated, &observed, &[]).unwrap();
-    assert_eq!(
-        deferred(&children(None, Observed::default())),
-        "cache cache-cloud-init cache-redis cache"
-    );
-    assert_eq!(
-        deferred(&children(Some(&password), Observed::default())),
-        "cache-redis cache"
-    );
+    let waiting = |generated| deferred(&children(generated, Observed::default()));
+    assert_eq!(waiting(None), "cache cache-cloud-init cache-redis cache");
+    assert_eq!(waiting(Some(&password)), "cache-redis cache");
 
     let children = children(Some(&password), observed(&[InternalIp]));
-    let text = |id, key| {
-        child(&children, id).body["stringData"][key]
-            .as_str()
-            .unwrap()
-    };
-    assert_eq!(
-        text("Secret/cache-redis", "uri"),
-        "redis://:hunter2@10.0.0.5:6379"
-    );
-    insta::assert_snapshot!(
-        "redis_cloud_config",
-        text("Secret/cache-cloud-init", "user-data")
-    );
+    let data = |id| &child(&children, id).body["stringData"];
+    let uri = &data("Secret/cache-redis")["uri"];
+    assert_eq!(uri, "redis://:hunter2@10.0.0.5:6379");
+    let user_data = data("Secret/cache-cloud-init")["user-data"].as_str();
+    insta::assert_snapshot!("redis_cloud_config", user_data.unwrap());
 }

@@ -109,10 +109,8 @@ proptest! {
 }
 
 fn data(text: &str) -> Result<Json, Error> {
-    let children = resources(
-        &document("ConfigMap", "a", &format!("data: {text}")),
-        json!({"n": 3, "t": "3"}),
-    )?;
+    let text = document("ConfigMap", "a", &format!("data: {text}"));
+    let children = resources(&text, json!({"n": 3, "t": "3"}))?;
     Ok(children[0].body["data"].clone())
 }
 
@@ -130,10 +128,8 @@ fn the_authors_own_scalars_read_as_kubectl_reads_them() {
         true, "yes", 420, 31, 1000, -2, 0, 1.5, 1000.0, "10.0.0.1", "1gb", "-inf", null
     ]);
     assert_eq!(data(text).unwrap(), expected);
-    assert_eq!(
-        data("[&a {k: 1, l: 1}, {<<: *a, l: 2}]").unwrap()[1],
-        json!({"k": 1, "l": 2})
-    );
+    let merged = data("[&a {k: 1, l: 1}, {<<: *a, l: 2}]").unwrap();
+    assert_eq!(merged[1], json!({"k": 1, "l": 2}));
 }
 
 #[test]
@@ -144,19 +140,15 @@ fn a_value_used_as_a_key_overwrites_no_other() {
 #[test]
 fn no_filter_marks_a_value_as_safe() {
     for filter in ["safe", "escape", "e", "map('safe') | first"] {
-        assert_refused(
-            data(&format!("{{{{ [values.t] | {filter} }}}}")),
-            "unknown filter",
-        );
+        let text = format!("{{{{ [values.t] | {filter} }}}}");
+        assert_refused(data(&text), "unknown filter");
     }
 }
 
 #[test]
 fn shellquote_makes_one_word() {
-    assert_eq!(
-        data(r#"{{ "it's $a" | shellquote }}"#).unwrap(),
-        r"'it'\''s $a'"
-    );
+    let quoted = data(r#"{{ "it's $a" | shellquote }}"#).unwrap();
+    assert_eq!(quoted, r"'it'\''s $a'");
 }
 
 #[test]
