@@ -86,7 +86,7 @@ impl<O: Owner> Composer<'_, O> {
     }
 
     async fn release(&mut self, id: &ChildId, mut metadata: Json) -> Step {
-        let Some(child) = self.inventory.children.get(id).map(|it| it.stored.clone()) else {
+        let Some(child) = self.inventory.live(id).map(|it| it.stored.clone()) else {
             return Ok(());
         };
         let mut owners = child.owner_references().to_vec();

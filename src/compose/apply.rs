@@ -101,7 +101,7 @@ impl<O: Owner> Composer<'_, O> {
 
     fn is_due(&self, child: &Child) -> bool {
         child.deferred.is_none()
-            && match self.inventory.children.get(&child.id) {
+            && match self.inventory.live(&child.id) {
                 Some(live) => !live.is_deleted(),
                 None => readiness::unready_dependency(child, &self.inventory).is_none(),
             }
@@ -112,7 +112,7 @@ impl<O: Owner> Composer<'_, O> {
     fn difference<'a>(&self, child: &'a Child) -> Option<Write<'a>> {
         let (id, desired) = (&child.id, child.stored_form());
         let digest = api::digest(&desired);
-        let is_in_step = self.inventory.children.get(id).is_some_and(|live| {
+        let is_in_step = self.inventory.live(id).is_some_and(|live| {
             let seen = our_part(id, live, &desired);
             let is_normalised = || self.pass.memory.normalised.get(id) == Some(&api::digest(&seen));
             live.annotation(keys::APPLIED) == Some(&digest) && (seen == desired || is_normalised())
@@ -141,7 +141,7 @@ impl<O: Owner> Composer<'_, O> {
     ) -> Step<kube::Result<Stored>> {
         let metadata = &mut manifest["metadata"];
         metadata["ownerReferences"] = json!([self.owner_reference()]);
-        match self.inventory.children.get(id) {
+        match self.inventory.live(id) {
             Some(live) => metadata["uid"] = json!(live.stored.uid()),
             None => metadata["resourceVersion"] = CREATE_ONLY.into(),
         }

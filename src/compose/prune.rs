@@ -14,14 +14,14 @@ impl<O: Owner> Composer<'_, O> {
             .iter()
             .filter_map(|id| Some((id, self.inventory.live(id)?)));
         let live = live.filter(|(_, live)| !live.is_deleted());
-        let doomed: Vec<_> = live.map(|(id, live)| (id, live.stored.clone())).collect();
-        if doomed.is_empty() {
+        let targets: Vec<_> = live.map(|(id, live)| (id, live.stored.clone())).collect();
+        if targets.is_empty() {
             return Ok(());
         }
         self.confirm_owner().await?;
-        let deletes = doomed.iter().map(|(id, child)| self.delete(id, child));
+        let deletes = targets.iter().map(|(id, child)| self.delete(id, child));
         let (replies, mut outcome) = (concurrently(deletes.collect()).await, Ok(()));
-        for ((id, _), reply) in doomed.iter().zip(replies) {
+        for ((id, _), reply) in targets.iter().zip(replies) {
             match reply {
                 Ok(Some(lingering)) => self.written(id, lingering),
                 Ok(None) => drop(self.inventory.children.remove(id)),

@@ -104,7 +104,7 @@ impl<O: Owner> Composer<'_, O> {
     /// Writes `resourceStatuses`.
     pub fn publish(&mut self, report: &Report) {
         let entry = |(id, _, health): &(ChildId, Standing, Health)| {
-            let live = self.inventory.children.get(id);
+            let live = self.inventory.live(id);
             let message = &health.message[..health.message.floor_char_boundary(LONGEST_MESSAGE)];
             ResourceStatus {
                 resource: id.into(),

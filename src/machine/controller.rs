@@ -37,9 +37,9 @@ impl Reconciler for Machines {
         let applied = applied.and_then(|applied| propagated.map(|()| applied));
 
         let is_queued = matches!(applied, Ok(Applied::Queued));
-        let outcome = status::progress(composer, &intent.rendering, applied);
-        if let Some(note) = &mut pass.object.status_mut().template {
-            note.updating &= outcome.is_err();
+        let outcome = status::report(composer, &intent.rendering, applied);
+        if let Some(template) = &mut pass.object.status_mut().template {
+            template.updating &= outcome.is_err();
         }
         if !is_queued {
             self.templates.rollouts.leave_queue(&pass.object);
@@ -56,7 +56,7 @@ impl Reconciler for Machines {
         }
     }
 
-    /// Edits are followed even now, so that none counts as missed.
+    /// The record of deletion policies follows edits even now, since a missed edit makes it unsure.
     async fn while_paused(&self, pass: &mut Pass) -> Step {
         self.templates.rollouts.leave_queue(&pass.object);
         let composer = &mut Composer::begin(pass, &self.stores);
@@ -74,30 +74,23 @@ impl Reconciler for Machines {
 }
 
 impl Machines {
-    /// Renders the machine, and records what that says of each child. A render that isn't
-    /// `to_apply` has placeholders for generated values.
+    /// Renders the machine, and records each child's deletion policy in the status. Unless the
+    /// render is `to_apply`, it has placeholders for generated values.
     async fn intent(&self, composer: &mut Composer<'_>, to_apply: bool) -> Step<Intent> {
         let (outline, template) = self.templates.library.for_machine(composer.pass).await;
         let mut connection = None;
+        let slot = to_apply.then_some(&mut connection);
         let rendering = match template {
-            Ok(template) => {
-                self.render(composer, template, to_apply.then_some(&mut connection))
-                    .await
-            }
+            Ok(template) => self.render(composer, template, slot).await,
             Err(blocked) => Err(blocked),
         };
-        // A failure to look says nothing about the spec.
+        // A failed request says nothing about the spec, so it must not be recorded as a bad render.
         if let Some(blocked) = rendering.as_ref().err().filter(|it| it.backs_off()) {
             return Err(blocked.clone());
         }
+        let status = composer.pass.object.status_mut();
         let intent = Intent {
-            earlier: composer
-                .pass
-                .object
-                .status_mut()
-                .disposal
-                .clone()
-                .unwrap_or_default(),
+            earlier: status.disposal.clone().unwrap_or_default(),
             template: outline,
             rendering,
             connection,
@@ -112,18 +105,13 @@ impl Machines {
         template: Option<Arc<Template>>,
         connection: Option<&mut Option<Connection>>,
     ) -> Step<Rendering> {
-        let Composer {
-            pass, inventory, ..
-        } = composer;
-        let is_users = template.is_some() || !pass.object.spec.overrides.is_empty();
+        let (pass, inventory) = (&mut *composer.pass, &composer.inventory);
+        let is_custom = template.is_some() || !pass.object.spec.overrides.is_empty();
         let machine = pass.object.clone();
-        let mut blueprint = compute(is_users, move || Blueprint::new(&machine, template)).await?;
+        let mut blueprint = compute(is_custom, move || Blueprint::new(&machine, template)).await?;
         let resolve = |kind: &str, name: &str| pass.cloud_id_of(kind, name);
         let unresolved = plan::keep_names(&pass.object, &mut blueprint, inventory, &resolve);
-        pass.object
-            .status_mut()
-            .kept_names
-            .clone_from(&blueprint.kept.names);
+        pass.object.status_mut().kept_names = blueprint.kept.names.clone();
 
         let generated = match connection {
             Some(slot) if blueprint.generated_keys().next().is_some() => slot
@@ -131,30 +119,24 @@ impl Machines {
                 .values(&blueprint),
             _ => Some(blueprint.placeholders()),
         };
-        let (observed, allowed) = (
-            plan::observe(pass.name(), inventory),
-            self.allowed_kinds.clone(),
-        );
-        let (blueprint, children) = compute(is_users, move || {
+        let observed = plan::observe(pass.name(), inventory);
+        let allowed = self.allowed_kinds.clone();
+        let (blueprint, children) = compute(is_custom, move || {
             let children = blueprint.children(generated.as_ref(), &observed, &allowed)?;
             Ok((blueprint, children))
         })
         .await?;
-        Ok(Rendering::new(
-            &pass.object,
-            blueprint,
-            children,
-            unresolved,
-        ))
+        let machine = &pass.object;
+        Ok(Rendering::new(machine, blueprint, children, unresolved))
     }
 }
 
-/// What users wrote can take a while to be refused, so it stays off the threads that serve I/O.
+/// A user's template or overrides can take long to render, so they stay off the threads that serve I/O.
 async fn compute<T: Send + 'static>(
-    is_users: bool,
+    is_custom: bool,
     work: impl FnOnce() -> Result<T, render::Error> + Send + 'static,
 ) -> Step<T> {
-    if !is_users {
+    if !is_custom {
         return Ok(work()?);
     }
     let done = tokio::task::spawn_blocking(work).await;

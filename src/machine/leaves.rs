@@ -19,7 +19,7 @@ pub trait LeafObject {
         self.disk_role() == Some("boot")
     }
 
-    /// A spec that can't be read is no word to destroy anything.
+    /// A spec that can't be read counts as Retain, so that it destroys nothing.
     fn common(&self) -> CommonSpec {
         self.typed_spec().unwrap_or_else(|| CommonSpec {
             deletion_policy: DeletionPolicy::Retain,
@@ -44,10 +44,7 @@ pub trait LeafObject {
     }
 
     fn is_import(&self) -> bool {
-        self.common()
-            .import_id
-            .or_else(|| self.imports_from_server())
-            .is_some()
+        self.common().import_id.is_some() || self.imports_from_server().is_some()
     }
 }
 
@@ -71,6 +68,7 @@ impl LeafObject for Live {
     }
 }
 
+/// What the leaf has recorded of the create-only fields of its resource.
 pub fn built(live: &Live) -> Option<Built> {
     live.status::<Record>().built
 }
@@ -84,11 +82,10 @@ pub fn attempt(live: &Live) -> Option<CreateAttempt> {
     CreateAttempt::of(&live.stored.metadata)
 }
 
-/// Whether the leaf has taken responsibility for a resource.
+/// Whether the leaf has its finalizer, and so has taken responsibility for a resource.
 pub fn is_claiming(id: &ChildId, live: &Live) -> bool {
-    live.stored
-        .finalizers()
-        .contains(&api::finalizer(&id.kind.kind))
+    let finalizer = api::finalizer(&id.kind.kind);
+    live.stored.finalizers().contains(&finalizer)
 }
 
 /// Whether the leaf has a resource that ties the machine to a project.
@@ -96,7 +93,7 @@ pub fn is_in_place(id: &ChildId, live: &Live) -> bool {
     live.cloud_id(&id.kind).is_some() && !id.kind.is("KeyPair") && !live.is_lookup()
 }
 
-/// Whether the leaf only compares, because its machine's take-over hasn't begun.
+/// Whether the leaf only compares its spec with the cloud, because its machine's import hasn't begun.
 pub fn is_import_pending(live: &Live) -> bool {
     live.annotation(keys::IMPORT_PENDING).is_some()
 }

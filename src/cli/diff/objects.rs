@@ -9,8 +9,7 @@ use crate::api::keys;
 use crate::cli::admission::Fault;
 use crate::cli::cluster::{Cluster, own_resource};
 use crate::cli::input::Document;
-use crate::compose::Live;
-use crate::compose::{Child, ChildId};
+use crate::compose::{ChildId, Live};
 use crate::machine::plan::Disruption;
 
 /// What storing `after` would do, for an object that the input itself has.
@@ -19,15 +18,12 @@ pub fn change(
     before: Option<&Live>,
     after: &Live,
 ) -> anyhow::Result<Option<Change>> {
-    let child = Child {
-        id: ChildId::leaf(document.kind(), document.name()),
-        body: after.body.clone(),
-        builtin: false,
-        depends_on: Vec::new(),
-        deferred: None,
-    };
-    let disruption = before.and_then(|live| Disruption::of(&child.id, live, &child, &|_, _| None));
-    Change::between(&child.id, before, after, disruption.as_ref())
+    let (id, spec) = (
+        ChildId::leaf(document.kind(), document.name()),
+        &after.body["spec"],
+    );
+    let disruption = before.and_then(|live| Disruption::of(&id, live, spec, &|_, _| None));
+    Change::between(&id, before, after, disruption.as_ref())
 }
 
 /// The object as it is, if it is there, and as it would be.

@@ -36,12 +36,11 @@ impl Connection {
         let mut secret = find(pass).await?;
         if secret.is_none() {
             // Without our label, as one made by hand is, it shows only among all Secrets.
-            let (all, name) = (
-                pass.context
-                    .cache_of(&resource(), Selection::Metadata)
-                    .await?,
-                id(pass.name()).name,
-            );
+            let (resource, name) = (resource(), id(pass.name()).name);
+            let all = pass
+                .context
+                .cache_of(&resource, Selection::Metadata)
+                .await?;
             all.subscribe(Topic::Named(pass.neighbour(&name)), &pass.waker);
             secret = api(pass).get_opt(&name).await?.map(Arc::new);
         }
@@ -91,7 +90,7 @@ impl Connection {
         self.write(pass, change).await
     }
 
-    /// Both ways fail rather than overwrite a value that we haven't seen.
+    /// Patches or creates the Secret. Either fails rather than overwrite a value that we haven't seen.
     async fn write(&mut self, pass: &Pass, mut change: Json) -> Step {
         let store = store(pass).await?;
         change["metadata"]["labels"][keys::MACHINE] = pass.name().into();
@@ -101,19 +100,14 @@ impl Connection {
         } else {
             change["metadata"]["name"] = self.id.name.as_str().into();
             (change["apiVersion"], change["kind"]) = ("v1".into(), "Secret".into());
-            let secrets = Api::<DynamicObject>::namespaced_with(
-                pass.context.client.clone(),
-                pass.namespace(),
-                &store.resource,
-            );
+            let (client, namespace) = (pass.context.client.clone(), pass.namespace());
+            let secrets = Api::<DynamicObject>::namespaced_with(client, namespace, &store.resource);
             let params = PostParams {
                 field_manager: Some(keys::FIELD_MANAGER.into()),
                 ..Default::default()
             };
-            secrets
-                .create(&params, &serde_json::from_value(change)?)
-                .await?
-                .into()
+            let secret = serde_json::from_value(change)?;
+            secrets.create(&params, &secret).await?.into()
         };
         store.cache.written(written.clone());
         self.secret = Some(Live::new(written.into()).into());
@@ -122,21 +116,15 @@ impl Connection {
 
     pub fn value(&self, key: &str) -> Option<String> {
         let encoded = self.secret.as_ref()?.body["data"][key].as_str()?;
-        String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?)
-            .ok()
-            .filter(|v| !v.is_empty())
+        let value = String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok()?;
+        (!value.is_empty()).then_some(value)
     }
 
-    fn listed(&self, annotation: &str) -> BTreeSet<String> {
-        let list = self
-            .secret
-            .as_ref()
-            .and_then(|secret| secret.annotation(annotation));
-        list.unwrap_or_default()
-            .split(',')
-            .filter(|item| !item.is_empty())
-            .map(String::from)
-            .collect()
+    /// The items of an annotation that holds a comma-separated list.
+    fn listed(&self, key: &str) -> BTreeSet<String> {
+        let list = self.secret.as_ref().and_then(|it| it.annotation(key));
+        let items = list.unwrap_or_default().split(',');
+        items.filter(|it| !it.is_empty()).map(Into::into).collect()
     }
 }
 
@@ -145,10 +133,8 @@ fn join(items: &BTreeSet<String>) -> String {
 }
 
 pub fn id(machine: &str) -> ChildId {
-    ChildId {
-        kind: ChildKind::new("v1", "Secret"),
-        name: render::connection_secret(machine),
-    }
+    let name = render::connection_secret(machine);
+    ChildId::new(&ChildKind::new("v1", "Secret"), &name)
 }
 
 fn resource() -> ApiResource {
@@ -160,14 +146,9 @@ fn api(pass: &Pass) -> Api<Stored> {
 }
 
 async fn store(pass: &Pass) -> Step<Store> {
-    let cache = pass
-        .context
-        .cache_of(&resource(), Selection::Children)
-        .await?;
-    Ok(Store {
-        resource: resource(),
-        cache,
-    })
+    let (context, resource) = (&pass.context, resource());
+    let cache = context.cache_of(&resource, Selection::Children).await?;
+    Ok(Store { resource, cache })
 }
 
 async fn find(pass: &Pass) -> Step<Option<Arc<Stored>>> {

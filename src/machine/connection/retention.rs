@@ -20,35 +20,22 @@ fn disks(situation: &Situation) -> BTreeMap<String, bool> {
     let rendered = situation.rendered.unwrap_or_default();
     let servers = rendered.iter().filter(|child| child.id.kind.is("Server"));
     for spec in servers.filter_map(|server| server.typed_spec::<ServerSpec>()) {
-        let names = spec
-            .volume_refs
-            .into_iter()
-            .chain(spec.boot_volume_ref)
-            .map(|it| it.name);
-        let is_own = |name: &String| {
-            rendered
-                .iter()
-                .any(|it| it.id == ChildId::leaf("Volume", name))
-        };
-        disks.extend(names.filter(|name| !is_own(name)).map(|name| (name, true)));
+        let used = spec.volume_refs.into_iter().chain(spec.boot_volume_ref);
+        for id in used.map(|it| ChildId::leaf("Volume", &it.name)) {
+            if !rendered.iter().any(|child| child.id == id) {
+                disks.insert(id.name, true);
+            }
+        }
     }
     for (id, live) in &situation.inventory.children {
-        let server = id
-            .kind
-            .is("Server")
-            .then(|| live.spec::<ServerSpec>())
-            .flatten();
+        let server = live.spec::<ServerSpec>().filter(|_| id.kind.is("Server"));
         let (name, outlives_server) = match server {
             None if id.kind.is("Volume") => (id.name.clone(), false),
             // A template's Server may have a boot disk that no Volume stands for.
-            Some(ServerSpec {
-                boot_volume_ref: None,
-                boot_volume,
-                ..
-            }) => (
-                id.to_string(),
-                boot_volume.is_some_and(|it| it.delete_on_termination == Some(false)),
-            ),
+            Some(spec) if spec.boot_volume_ref.is_none() => {
+                let deletes = spec.boot_volume.and_then(|it| it.delete_on_termination);
+                (id.to_string(), deletes == Some(false))
+            }
             _ => continue,
         };
         *disks.entry(name).or_default() |= outlives_server
@@ -61,10 +48,8 @@ fn disks(situation: &Situation) -> BTreeMap<String, bool> {
 /// Holds the Secret while the machine is protected, which outlasts its namespace's deletion.
 pub async fn protect(pass: &Pass) -> Step {
     let is_protected = pass.object.spec.deletion_protection == Some(true);
-    Connection::cached(pass)
-        .await?
-        .set_held(pass, is_protected)
-        .await
+    let mut connection = Connection::cached(pass).await?;
+    connection.set_held(pass, is_protected).await
 }
 
 impl Connection {
@@ -86,41 +71,35 @@ impl Connection {
 
     /// Deletes the Secret of a machine that is gone, unless something of it stays, as everything
     /// does when its CRD is deleted.
-    pub async fn release(mut self, pass: &Pass, leaves_children: bool) -> Step {
+    pub async fn release(mut self, pass: &Pass, children_remain: bool) -> Step {
         self.set_held(pass, false).await?;
         let spec = &pass.object.spec;
         let data = spec.volumes.iter().map(|volume| volume.deletion_policy);
-        let boot = spec
-            .boot_volume
-            .as_ref()
-            .and_then(|boot| boot.deletion_policy);
+        let boot = spec.boot_volume.as_ref().and_then(|it| it.deletion_policy);
         let mut policies = data.chain([boot, spec.deletion_policy]);
         let retains = policies.any(|policy| policy == Some(DeletionPolicy::Retain))
             || spec.volumes.iter().any(|volume| volume.r#ref.is_some());
         if let Some(secret) = self.secret.as_ref().filter(|secret| !secret.is_deleted())
             && !retains
-            && !leaves_children
+            && !children_remain
             && self.listed(keys::RETAINED).is_empty()
             && !pass.context.crd_is_going::<StackitMachine>().await?
         {
-            api(pass)
-                .delete(&self.id.name, &compose::only_this(&secret.stored))
-                .await?;
+            let params = compose::only_this(&secret.stored);
+            api(pass).delete(&self.id.name, &params).await?;
         }
         Ok(())
     }
 
     /// A disk stays on the list after its Volume has gone, since that is what being retained means.
     pub(super) fn retained(&self, situation: &Situation) -> BTreeSet<String> {
-        let disks = disks(situation);
         let mut retained = self.listed(keys::RETAINED);
-        retained.retain(|name| !disks.contains_key(name));
-        retained.extend(
-            disks
-                .iter()
-                .filter(|(_, stays)| **stays)
-                .map(|(name, _)| name.clone()),
-        );
+        for (name, stays) in disks(situation) {
+            match stays {
+                true => retained.insert(name),
+                false => retained.remove(&name),
+            };
+        }
         retained
     }
 }

@@ -22,10 +22,8 @@ const PASSWORD_LENGTH: usize = 32;
 impl Connection {
     /// The values that the blueprint needs, once all of them are there.
     pub fn values(&self, blueprint: &Blueprint) -> Option<Generated> {
-        blueprint
-            .generated_keys()
-            .map(|key| Some((key.to_owned(), self.value(key)?)))
-            .collect()
+        let entry = |key: &str| Some((key.to_owned(), self.value(key)?));
+        blueprint.generated_keys().map(entry).collect()
     }
 
     /// Stalls if values that a server or a disk may depend on are gone.
@@ -79,10 +77,8 @@ impl Connection {
             return Ok(());
         }
         let (mut data, mut made) = (BTreeMap::new(), self.listed(keys::GENERATED));
-        for key in blueprint
-            .generated_keys()
-            .filter(|key| self.value(key).is_none())
-        {
+        let needed = blueprint.generated_keys();
+        for key in needed.filter(|key| self.value(key).is_none()) {
             data.extend(self.new_values(key).map_err(|error| {
                 let message = format!(
                     "{}: {SSH_PRIVATE_KEY} is no key in OpenSSH's format ({error}); add its \
@@ -103,11 +99,8 @@ impl Connection {
             keys::RETAINED: join(&self.retained(situation)),
         });
         composer.confirm_owner().await?;
-        self.write(
-            pass,
-            json!({"metadata": {"annotations": annotations}, "data": data}),
-        )
-        .await?;
+        let change = json!({"metadata": {"annotations": annotations}, "data": data});
+        self.write(pass, change).await?;
         pass.waker.wake();
         Ok(())
     }
@@ -124,10 +117,8 @@ impl Connection {
         }
         let pair = PrivateKey::from(Ed25519Keypair::from_seed(&rand::random()));
         let private = pair.to_openssh(LineEnding::LF)?.to_string();
-        Ok(vec![
-            (SSH_PRIVATE_KEY, private),
-            (key, pair.public_key().to_openssh()?),
-        ])
+        let public = pair.public_key().to_openssh()?;
+        Ok(vec![(SSH_PRIVATE_KEY, private), (key, public)])
     }
 }
 
@@ -156,17 +147,14 @@ fn dependent(inventory: &Inventory) -> Option<&ChildId> {
 /// Whether every disk has been looked for in the cloud and was not there.
 fn disks_are_new(children: &[Child], inventory: &Inventory) -> bool {
     let volumes = children.iter().filter(|child| child.id.kind.is("Volume"));
-    predates_values(inventory)
-        || volumes
-            .filter_map(|child| inventory.children.get(&child.id))
-            .all(is_new)
+    let mut live = volumes.filter_map(|child| inventory.live(&child.id));
+    predates_values(inventory) || live.all(is_new)
 }
 
 /// A Server is held back until the Secret exists. So one that is there predates the need for it.
 pub fn predates_values(inventory: &Inventory) -> bool {
-    inventory
-        .of("Server")
-        .any(|(_, server)| !leaves::is_import_pending(server))
+    let mut servers = inventory.of("Server");
+    servers.any(|(_, server)| !leaves::is_import_pending(server))
 }
 
 /// A leaf records an attempt only after a lookup. A disk named by its ID was never this machine's.

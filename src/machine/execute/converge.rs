@@ -15,7 +15,7 @@ pub enum Applied {
     All,
     /// Only these leaves, whose answer the rest waits for.
     Probes(Vec<Child>),
-    /// The machine waits for its turn in a rollout.
+    /// A rollout doesn't let the machine update yet.
     Queued,
     /// There was no render.
     Nothing,
@@ -66,11 +66,8 @@ pub async fn converge(
         orphans,
         ..
     } = changes?;
-    if !disruptions.is_empty()
-        && !rollouts
-            .take_turn(composer.pass, blueprint.template())
-            .await?
-    {
+    let template = blueprint.template();
+    if !disruptions.is_empty() && !rollouts.admit(composer.pass, template).await? {
         return Ok(Applied::Queued);
     }
 

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use serde_json::json;
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
 
 use crate::api::{
     self, PowerState, Reason, Resolve, ServerSpec, ServerStatus, StackitMachineSpec, UpdatePolicy,
@@ -29,18 +30,18 @@ pub enum Disruption {
 impl Disruption {
     /// Judges a Server's new spec against what was built. A spec that can't be read is left for
     /// admission to refuse.
-    pub fn of(id: &ChildId, live: &Live, wanted: &Child, resolve: Resolve) -> Option<Self> {
-        let is_ours = id.kind.is("Server") && !live.is_deleted() && !live.only_observes();
-        live.cloud_id(&id.kind).filter(|_| is_ours)?;
-        let (old, new): (ServerSpec, ServerSpec) = live.spec().zip(wanted.typed_spec())?;
+    pub fn of(id: &ChildId, live: &Live, wanted: &Json, resolve: Resolve) -> Option<Self> {
+        if !id.kind.is("Server") || !manages_resource(id, live) {
+            return None;
+        }
+        let (old, new): (ServerSpec, _) = (live.spec()?, ServerSpec::deserialize(wanted).ok()?);
         let built = leaves::built_or_spec(id, live);
-        let differences = built.differences(id.kind.create_only(), &wanted.body["spec"], resolve);
+        let differences = built.differences(id.kind.create_only(), wanted, resolve);
         let is_under_way = new.update_policy == UpdatePolicy::Replace
             && api::server_build(&json!(old)) == api::server_build(&json!(new));
         if !differences.is_empty() && !is_under_way {
-            return Some(Self::Replace(
-                differences.iter().map(|it| it.path).collect(),
-            ));
+            let fields = differences.iter().map(|it| it.path);
+            return Some(Self::Replace(fields.collect()));
         }
         let is_running = old.power_state == PowerState::Active;
         if is_running && new.power_state != PowerState::Active {
@@ -49,6 +50,10 @@ impl Disruption {
         let types = [old.machine_type, live.status::<ServerStatus>().machine_type];
         (!types.contains(&new.machine_type)).then_some(Self::Resize { is_running })
     }
+}
+
+fn manages_resource(id: &ChildId, live: &Live) -> bool {
+    live.cloud_id(&id.kind).is_some() && !live.is_deleted() && !live.only_observes()
 }
 
 /// Completes "Server/web ...".
@@ -86,12 +91,10 @@ pub fn check(
     let mut disruptions = Vec::new();
     for (id, live) in inventory.of("Server") {
         let rendered = children.iter().find(|child| child.id == *id);
-        let is_running =
-            live.cloud_id(&id.kind).is_some() && !live.is_deleted() && !live.only_observes();
         let disruption = match rendered {
             Some(child) if child.deferred.is_some() => None,
-            Some(child) => Disruption::of(id, live, child, resolve),
-            None => is_running.then_some(Disruption::Delete),
+            Some(child) => Disruption::of(id, live, &child.body["spec"], resolve),
+            None => manages_resource(id, live).then_some(Disruption::Delete),
         };
         let Some(disruption) = disruption else {
             continue;
@@ -100,23 +103,19 @@ pub fn check(
             Disruption::Resize { .. } | Disruption::Stop => true,
             Disruption::Delete => may_replace,
             Disruption::Replace(_) => {
-                let policy = rendered
-                    .and_then(Child::typed_spec::<ServerSpec>)
-                    .map(|it| it.update_policy);
+                let spec = rendered.and_then(Child::typed_spec::<ServerSpec>);
                 // With no record this may be the edit that puts things right. The leaf can tell.
                 let is_unknown =
                     leaves::built(live).is_none() && !readiness::is_ready(id, inventory);
-                policy == Some(UpdatePolicy::Replace) || is_unknown
+                spec.is_some_and(|it| it.update_policy == UpdatePolicy::Replace) || is_unknown
             }
         };
         if !is_allowed {
-            return Err(refuse(
-                format!("{id} {disruption}"),
-                match may_replace {
-                    true => ", only a Server with a bootVolumeRef can be replaced",
-                    false => OR_REPLACE,
-                },
-            ));
+            let alternative = match may_replace {
+                true => ", only a Server with a bootVolumeRef can be replaced",
+                false => OR_REPLACE,
+            };
+            return Err(refuse(format!("{id} {disruption}"), alternative));
         }
         disruptions.push((id.clone(), disruption));
     }
@@ -133,7 +132,7 @@ fn refuse(cause: String, alternative: &str) -> Blocked {
     Blocked::stalled(Reason::ReplacementRequired, message)
 }
 
-/// A server that is being made again must come back on its disk, though no Server can object.
+/// Refuses a new boot disk even while the Server object is being made again, and so can't refuse it.
 fn check_boot_disk(children: &[Child], inventory: &Inventory) -> Step {
     let mut rendered = children.iter().filter(|child| child.is_boot_disk());
     let old = inventory.of("Volume").find(|(_, disk)| disk.is_boot_disk());
@@ -154,11 +153,7 @@ fn check_place(spec: &StackitMachineSpec, children: &[Child], inventory: &Invent
         spec.availability_zone.as_ref(),
     ];
     for Child { id, .. } in children.iter().filter(|child| child.builtin) {
-        let Some(live) = inventory
-            .children
-            .get(id)
-            .filter(|it| leaves::is_in_place(id, it))
-        else {
+        let Some(live) = inventory.live(id).filter(|it| leaves::is_in_place(id, it)) else {
             continue;
         };
         let built = leaves::built(live).unwrap_or_default();

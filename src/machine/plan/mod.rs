@@ -85,9 +85,10 @@ fn probes(rendering: &Rendering, inventory: &Inventory) -> Step<Option<Vec<Child
     let children = &rendering.children;
     match &rendering.unresolved {
         None => Ok(import::probes(children, inventory)),
-        Some(Unresolved::Lookup(id)) => Ok(Some(
-            children.iter().filter(|it| it.id == *id).cloned().collect(),
-        )),
+        Some(Unresolved::Lookup(id)) => {
+            let image = children.iter().filter(|it| it.id == *id);
+            Ok(Some(image.cloned().collect()))
+        }
         Some(Unresolved::Unknown(id)) => {
             let message = format!("waiting for {id}, to tell whether the image has changed");
             Err(Blocked::waiting(Reason::WaitingForReference, message))
@@ -101,15 +102,9 @@ fn changes(
     inventory: &Inventory,
     resolve: Resolve,
 ) -> Step<Changes> {
-    let Rendering {
-        blueprint,
-        children,
-        ..
-    } = rendering;
-    let has_run = machine
-        .status
-        .as_ref()
-        .is_some_and(|it| it.server_id.is_some());
+    let (blueprint, children) = (&rendering.blueprint, &rendering.children);
+    let status = machine.status.as_ref();
+    let has_run = status.is_some_and(|it| it.server_id.is_some());
     let mut changes = Changes {
         disruptions: disruption::check(blueprint.spec(), children, inventory, has_run, resolve)?,
         disowned: Vec::new(),
@@ -123,10 +118,10 @@ fn changes(
             && readiness::is_ready(&server.id, inventory)
     });
     for (id, live) in inventory.unrendered(children) {
-        let is_way_back = live.is_boot_disk() || id.kind.info().is_some_and(|it| !it.is_precious);
+        let undo_needs_it = live.is_boot_disk() || id.kind.is_leaf() && !id.kind.is_precious();
         if blueprint.refers_to(id) && !live.is_deleted() {
             changes.disowned.push(id.clone());
-        } else if is_way_back && !servers_are_ready {
+        } else if undo_needs_it && !servers_are_ready {
             changes.superseded.push(id.clone());
         } else {
             changes.orphans.push(id.clone());

@@ -8,23 +8,19 @@ use crate::machine::render::Names;
 /// `None` until something is made.
 pub fn gather(machine: &str, inventory: &Inventory) -> Option<Built> {
     let mut built = Built::default();
-    for (_, live) in inventory
-        .children
-        .iter()
-        .filter(|(id, live)| is_in_place(id, live))
-    {
+    let children = inventory.children.iter();
+    let placed = children.filter(|(id, live)| is_in_place(id, live));
+    for record in placed.filter_map(|(_, live)| leaves::built(live)) {
         for path in machine_fields::PLACE {
-            let place = leaves::built(live).and_then(|it| it.value(path).map(String::from));
-            place.into_iter().for_each(|place| built.add(path, place));
+            if let Some(place) = record.value(path) {
+                built.add(path, place);
+            }
         }
     }
 
     let server = inventory.get("Server", machine);
-    let server = server.and_then(|live| {
-        live.status::<ServerStatus>()
-            .server_id
-            .zip(leaves::built(live))
-    });
+    let server_id = server.and_then(|live| live.status::<ServerStatus>().server_id);
+    let server = server_id.zip(server.and_then(leaves::built));
     let boot_disk = server
         .as_ref()
         .and_then(|(_, it)| it.value("bootVolumeRef"));
@@ -41,27 +37,21 @@ pub fn gather(machine: &str, inventory: &Inventory) -> Option<Built> {
         built.add("importId", id);
         // Going back from a failed replacement names the server that was imported again.
         let disk = inventory.get("Volume", server.value("bootVolumeRef").unwrap_or_default());
-        let imported = disk.and_then(Live::imports_from_server);
-        imported
-            .into_iter()
-            .for_each(|id| built.add("importId", id));
+        if let Some(id) = disk.and_then(Live::imports_from_server) {
+            built.add("importId", id);
+        }
         add_server(&mut built, machine, &server, inventory);
     }
     Some(built).filter(|built| !built.is_empty())
 }
 
 fn add_disk(built: &mut Built, prefix: &str, live: &Live) {
-    let VolumeStatus {
-        volume_id,
-        size,
-        record,
-        ..
-    } = live.status();
-    let Some((id, disk)) = volume_id.zip(record.built) else {
+    let status: VolumeStatus = live.status();
+    let Some((id, disk)) = status.volume_id.zip(status.record.built) else {
         return;
     };
     built.add(&format!("{prefix}.importId"), id);
-    if let Some(size) = size {
+    if let Some(size) = status.size {
         built.add(&format!("{prefix}.size"), size.to_string());
     }
     for fields::Field { path, .. } in machine_fields::DISK {
@@ -75,7 +65,7 @@ fn add_server(built: &mut Built, machine: &str, server: &Built, inventory: &Inve
         let name = from?.value(path)?;
         let live = inventory.get(kind, name);
         let is_own = name.split('.').next() == Some(machine);
-        // One that another spelling has made needless leaves no record, so nothing is known of it.
+        // One of the machine's own may have been pruned after a respelling. Its record went with it.
         live.and_then(leaves::built)
             .or_else(|| is_own.then(|| unknown(kind)))
     };

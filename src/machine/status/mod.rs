@@ -10,18 +10,20 @@ use crate::api::{Built, Kind, Reason, VolumeStatus};
 use crate::compose::{ChildId, Report};
 use crate::reconcile::{Blockage, Blocked, Ready, Step};
 
+const RENDERED: (Reason, &str) = (Reason::Rendered, "the children are rendered");
+const APPLIED: (Reason, &str) = (Reason::Applied, "the children are applied");
 const ALL_READY: (Reason, &str) = (Reason::Available, "every child is ready");
 
 /// Writes the status of a live machine, and gives the outcome of the pass.
-pub fn progress(
+pub fn report(
     composer: &mut Composer,
     rendering: &Step<Rendering>,
     applied: Step<Applied>,
 ) -> Step<Ready> {
     let failure = rendering.as_ref().err().or(applied.as_ref().err()).cloned();
-    let is_blind =
+    let says_nothing =
         |it: &Blocked| matches!(it.blockage, Blockage::Outdated | Blockage::Inconclusive);
-    if let Some(blocked) = failure.clone().filter(is_blind) {
+    if let Some(blocked) = failure.clone().filter(says_nothing) {
         return Err(blocked);
     }
     let before = composer.pass.object.status_mut().clone();
@@ -29,10 +31,8 @@ pub fn progress(
     let (in_effect, queue) = match &applied {
         Ok(Applied::Queued) => {
             let message = "the template's edit takes the server down, and waits for its turn";
-            (
-                None,
-                Some(Blocked::waiting(Reason::WaitingForRollout, message)),
-            )
+            let queued = Blocked::waiting(Reason::WaitingForRollout, message);
+            (None, Some(queued))
         }
         // A take-over's Server is applied although it is deferred.
         Ok(Applied::Probes(probes)) if rendering.is_ok_and(|it| it.unresolved.is_none()) => {
@@ -45,31 +45,18 @@ pub fn progress(
 
     let server = report.health(&ChildId::leaf("Server", composer.pass.name()));
     let ready = report.check_ready().map(|()| match server {
-        Some(server) => Ready::new(
-            server.reason.parse().unwrap_or(Reason::Available),
-            &server.message,
-        ),
+        Some(it) => Ready::new(it.reason.parse().unwrap_or(Reason::Available), &it.message),
         None => Ready::new(ALL_READY.0, ALL_READY.1),
     });
     let unapplied = failure.as_ref().or(queue.as_ref());
-    composer.set_step(
-        "Rendered",
-        rendering.err(),
-        (Reason::Rendered, "the children are rendered"),
-    );
-    composer.set_step(
-        "Applied",
-        unapplied,
-        (Reason::Applied, "the children are applied"),
-    );
+    composer.set_step("Rendered", rendering.err(), RENDERED);
+    composer.set_step("Applied", unapplied, APPLIED);
     composer.set_step("ResourcesReady", ready.as_ref().err(), ALL_READY);
 
     // A machine in the queue runs on as it is, so it is Ready unless its own spec waits too.
     let machine = &mut composer.pass.object;
-    let applied_generation = before
-        .template
-        .as_ref()
-        .and_then(|it| it.machine_generation);
+    let template = before.template.as_ref();
+    let applied_generation = template.and_then(|it| it.machine_generation);
     let queue = queue.filter(|_| applied_generation != machine.metadata.generation);
     // Admission judges edits by the server's ID, so that can't wait.
     let is_urgent = machine.status_mut().server_id != before.server_id;
@@ -88,16 +75,12 @@ pub fn teardown(composer: &mut Composer) -> Step {
 
 fn describe(composer: &mut Composer, report: &Report) {
     composer.publish(report);
-    let Composer {
-        pass, inventory, ..
-    } = composer;
-    let (observed, built) = (
-        plan::observe(pass.name(), inventory),
-        built::gather(pass.name(), inventory),
-    );
+    let (pass, inventory) = (&mut *composer.pass, &composer.inventory);
+    let observed = plan::observe(pass.name(), inventory);
+    let built = built::gather(pass.name(), inventory);
     let status = pass.object.status_mut();
     for entry in &mut status.resource_statuses {
-        let disk = inventory.children.get(&ChildId::from(&entry.resource));
+        let disk = inventory.live(&ChildId::from(&entry.resource));
         let disk = disk.filter(|live| live.disk_role().is_some());
         entry.size = disk.and_then(|live| live.status::<VolumeStatus>().size);
     }
@@ -105,16 +88,12 @@ fn describe(composer: &mut Composer, report: &Report) {
     // Edits are judged by these, so they stay while a Server object is being made again.
     let mut children = status.disposal.iter().flat_map(|it| it.children.keys());
     let has_server = children.any(|key| key.starts_with("Server/"));
-    let covers_server = |built: &Option<Built>| {
-        built
-            .as_ref()
-            .is_some_and(|it| it.value("importId").is_some())
-    };
-    if covers_server(&built) || !covers_server(&status.built) || !has_server {
+    let covers_server = |it: &Built| it.value("importId").is_some();
+    let keeps_old = has_server && status.built.as_ref().is_some_and(covers_server);
+    if !keeps_old || built.as_ref().is_some_and(covers_server) {
         status.built = built;
     }
-    status.server_id = observed
-        .server_id
-        .or(status.server_id.take().filter(|_| has_server));
+    let earlier_id = status.server_id.take().filter(|_| has_server);
+    status.server_id = observed.server_id.or(earlier_id);
     status.addresses = observed.addresses;
 }

@@ -38,95 +38,57 @@ impl Reconciler for Templates {
 
     async fn apply(&self, pass: &mut Pass<MachineTemplate, Reported>) -> Step<Ready> {
         let generation = pass.object.metadata.generation.unwrap_or_default();
-        let last = pass
-            .memory
-            .take()
-            .filter(|(reported, ..)| *reported == generation);
+        let last = pass.memory.take().filter(|(of, ..)| *of == generation);
         if let Some((.., at)) = &last {
             tokio::time::sleep_until(*at + REPORT_INTERVAL).await;
         }
-        let (_, template) = self
-            .library
-            .get(pass.name())
-            .await
-            .ok_or_else(Blocked::outdated)?;
+        let compiled = self.library.get(pass.name()).await;
+        let (_, template) = compiled.ok_or_else(Blocked::outdated)?;
         let template = template.inspect_err(|_| {
             pass.object.status_mut().rollout = None;
-            pass.object
-                .progress_mut()
-                .conditions
-                .retain(|condition| condition.type_ != ROLLED_OUT);
+            let conditions = &mut pass.object.progress_mut().conditions;
+            conditions.retain(|condition| condition.type_ != ROLLED_OUT);
         })?;
-        let progress = self
-            .rollouts
-            .progress(pass.name(), &template.revision, &pass.waker);
-        // Operators that split the namespaces count different machines. Each reports only news of
-        // its own, or they would answer each other for ever.
+        let revision = &template.revision;
+        let state = self.rollouts.state(pass.name(), revision, &pass.waker);
+        // Operators that split the namespaces count different machines. Each writes only when its
+        // own count changes, or they would answer each other for ever.
         let shown = pass.object.status_mut().rollout.as_ref();
-        let outdated = shown.is_none_or(|shown| shown.revision != template.revision);
-        let news = last
-            .as_ref()
-            .is_none_or(|(_, reported, _)| *reported != progress);
-        let had_none = last.is_none_or(|(_, reported, _)| reported.total == 0);
-        let onlooker = !pass.context.namespaces.is_empty() && progress.total == 0 && had_none;
-        if (outdated || news) && !onlooker {
-            report(&mut pass.object, generation, &template.revision, &progress);
+        let is_outdated = shown.is_none_or(|shown| shown.revision != *revision);
+        let has_changed = last.as_ref().is_none_or(|(_, last, _)| *last != state);
+        let had_none = last.is_none_or(|(_, last, _)| last.total == 0);
+        let is_uninvolved = !pass.context.namespaces.is_empty() && state.total == 0 && had_none;
+        if (is_outdated || has_changed) && !is_uninvolved {
+            report(&mut pass.object, generation, revision, &state);
         }
-        let outcome = Ready::new(Reason::Available, "the template compiles");
-        if pass
-            .object
-            .progress()
-            .is_some_and(|progress| progress.is_ready(generation))
-        {
+        let progress = pass.object.progress();
+        if progress.is_some_and(|it| it.is_ready(generation)) {
             pass.save_status().await?;
-            pass.memory = Some((generation, progress, Instant::now()));
+            pass.memory = Some((generation, state, Instant::now()));
         }
-        Ok(outcome)
+        Ok(Ready::new(Reason::Available, "the template compiles"))
     }
 }
 
-fn report(
-    template: &mut MachineTemplate,
-    generation: i64,
-    revision: &str,
-    progress: &RolloutState,
-) {
-    let RolloutState {
-        total,
-        updated,
-        updating,
-        halted_by,
-        stuck,
-    } = progress;
-    let count = |count: &usize| i64::try_from(*count).unwrap_or(i64::MAX);
+fn report(template: &mut MachineTemplate, generation: i64, revision: &str, state: &RolloutState) {
+    let RolloutState { total, updated, .. } = *state;
+    let count = |count: usize| i64::try_from(count).unwrap_or(i64::MAX);
     template.status_mut().rollout = Some(Rollout {
         revision: revision.into(),
         total: count(total),
         updated: count(updated),
-        updating: updating.iter().map(ToString::to_string).collect(),
-        failed: halted_by.as_ref().map(|(machine, _)| machine.to_string()),
+        updating: state.updating.iter().map(ToString::to_string).collect(),
+        failed: state.halted_by.as_ref().map(|(key, _)| key.to_string()),
     });
 
     let done = updated == total;
-    let summary = format!("{updated} of {total} machines are up to date");
-    let (reason, message) = match (halted_by, stuck) {
-        (Some((machine, why)), _) => (
-            Reason::RolloutHalted,
-            format!("{summary}; halted by {machine}: {why}"),
-        ),
-        (None, Some((machine, why))) => (
-            Reason::RollingOut,
-            format!("{summary}; {machine} is stalled: {why}"),
-        ),
-        _ if done => (Reason::Updated, summary),
-        _ => (Reason::RollingOut, summary),
+    let (reason, detail) = match (&state.halted_by, &state.stuck) {
+        (Some((key, why)), _) => (Reason::RolloutHalted, format!("; halted by {key}: {why}")),
+        (None, Some((key, why))) => (Reason::RollingOut, format!("; {key} is stalled: {why}")),
+        _ if done => (Reason::Updated, String::new()),
+        _ => (Reason::RollingOut, String::new()),
     };
-    set_condition(
-        template.progress_mut(),
-        generation,
-        ROLLED_OUT,
-        Some(done),
-        reason,
-        &message,
-    );
+    let message = format!("{updated} of {total} machines are up to date{detail}");
+    let status = template.progress_mut();
+    set_condition(status, generation, ROLLED_OUT, Some(done), reason, &message);
 }

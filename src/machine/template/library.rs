@@ -51,16 +51,12 @@ impl Library {
         let Some(TemplateRef { name, .. }) = &pass.object.spec.template else {
             return (None, Ok(None));
         };
-        self.state
-            .lock()
-            .readers
-            .add(ObjectKey::new("", name), &pass.waker);
+        let key = ObjectKey::new("", name);
+        self.state.lock().readers.add(key, &pass.waker);
         let Some((outline, template)) = self.get(name).await else {
             let message = format!("MachineTemplate {name} does not exist");
-            return (
-                None,
-                Err(Blocked::waiting(Reason::WaitingForReference, message)),
-            );
+            let missing = Blocked::waiting(Reason::WaitingForReference, message);
+            return (None, Err(missing));
         };
         let template = template.map(Some).map_err(|mut broken| {
             broken.message = format!("MachineTemplate {name} is broken: {}", broken.message);
@@ -72,13 +68,8 @@ impl Library {
     /// `None` if there is no such template.
     pub async fn get(&self, name: &str) -> Option<Compiled> {
         let entry = self.refresh(&ObjectKey::new("", name))?;
-        Some(
-            entry
-                .compiled
-                .get_or_init(|| compile(&entry.stored))
-                .await
-                .clone(),
-        )
+        let compiled = entry.compiled.get_or_init(|| compile(&entry.stored));
+        Some(compiled.await.clone())
     }
 
     fn refresh(&self, key: &ObjectKey) -> Option<Arc<Entry>> {
@@ -109,10 +100,8 @@ async fn compile(stored: &Stored) -> Compiled {
     // A large template takes a while, so it stays off the threads that serve I/O.
     let compile = move || Ok(Template::compile(&spec.map_err(|it| invalid(&it))?)?.into());
     let compiled = tokio::task::spawn_blocking(compile).await;
-    (
-        outline,
-        compiled.unwrap_or_else(|error| Err(invalid(&error))),
-    )
+    let template = compiled.unwrap_or_else(|error| Err(invalid(&error)));
+    (outline, template)
 }
 
 /// Calls `changed` for each object of a cache before it returns, and after every later change.
@@ -127,14 +116,10 @@ pub fn follow(
     while let Ok(key) = inbox.try_recv() {
         changed(&key);
     }
-    tokio::spawn(
-        context
-            .shutdown
-            .clone()
-            .run_until_cancelled_owned(async move {
-                while let Some(key) = inbox.recv().await {
-                    changed(&key);
-                }
-            }),
-    );
+    let shutdown = context.shutdown.clone();
+    tokio::spawn(shutdown.run_until_cancelled_owned(async move {
+        while let Some(key) = inbox.recv().await {
+            changed(&key);
+        }
+    }));
 }

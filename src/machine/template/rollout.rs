@@ -1,8 +1,8 @@
-//! Who may take its server down for a template's edit.
+//! Which machines may take their servers down for a template's edit: `maxUnavailable` at a time.
 //!
-//! A machine asks for a turn, notes in its status that it has one, and gives it back once it is
-//! Ready again. A restarted operator reads the turns back from those notes. Every step but
-//! the report touches one machine, so a rollout costs time in proportion to its fleet.
+//! A machine queues, sets `status.template.updating` once it is admitted, and clears that when it is
+//! Ready again. A restarted operator reads from that field who is updating. Every step but the
+//! report touches one machine, so a rollout costs time in proportion to its fleet.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
@@ -28,7 +28,7 @@ struct Ledger {
 #[derive(Default)]
 struct Fleet {
     members: HashMap<ObjectKey, Member>,
-    turns: BTreeSet<ObjectKey>,
+    updating: BTreeSet<ObjectKey>,
     queue: BTreeMap<ObjectKey, Waker>,
     max_unavailable: usize,
     watcher: Option<Waker>,
@@ -46,7 +46,7 @@ pub struct RolloutState {
     pub total: usize,
     pub updated: usize,
     pub updating: Vec<ObjectKey>,
-    /// The machine that failed in its turn, and why.
+    /// The machine that stalled while it was updating, and why.
     pub halted_by: Option<(ObjectKey, String)>,
     /// A machine that stalled short of the revision, and why. It holds up no other.
     pub stuck: Option<(ObjectKey, String)>,
@@ -64,7 +64,7 @@ impl Rollouts {
     }
 
     /// Whether the machine may take its server down now. Only a template's edit has to queue.
-    pub async fn take_turn(&self, pass: &mut Pass, template: Option<&Template>) -> Step<bool> {
+    pub async fn admit(&self, pass: &mut Pass, template: Option<&Template>) -> Step<bool> {
         let Some((template, named)) = template.zip(pass.object.spec.template.clone()) else {
             return Ok(true);
         };
@@ -72,33 +72,29 @@ impl Rollouts {
             name: named.name.clone(),
             ..Default::default()
         };
-        let mut note = pass
-            .object
-            .status_mut()
-            .template
-            .clone()
-            .unwrap_or_else(first);
-        if note.name != named.name || note.revision.as_ref() == Some(&template.revision) {
+        let applied = pass.object.status_mut().template.clone();
+        let mut applied = applied.unwrap_or_else(first);
+        if applied.name != named.name || applied.revision.as_ref() == Some(&template.revision) {
             return Ok(true);
         }
         let key = ObjectKey::of(&pass.object.metadata);
-        if !self.ask(&note.name, template.max_unavailable, &key, &pass.waker) {
+        if !self.ask(&applied.name, template.max_unavailable, &key, &pass.waker) {
             return Ok(false);
         }
-        note.updating = true;
-        pass.object.status_mut().template = Some(note);
+        applied.updating = true;
+        pass.object.status_mut().template = Some(applied);
         pass.save_status().await.map(|()| true)
     }
 
-    /// Gives up a place in a rollout, unless the machine is in the middle of its turn.
+    /// Gives up a place in a rollout, unless the machine is in the middle of its update.
     pub fn leave_queue(&self, machine: &StackitMachine) {
-        let note = machine.status().and_then(|it| it.template.as_ref());
-        if !note.is_some_and(|note| note.updating) {
+        let applied = machine.status().and_then(|it| it.template.as_ref());
+        if !applied.is_some_and(|applied| applied.updating) {
             self.withdraw(&ObjectKey::of(&machine.metadata));
         }
     }
 
-    /// Whether it is this machine's turn. If not, it is woken when it is.
+    /// Whether the machine may update. If not, it is queued, and woken when it may.
     fn ask(
         &self,
         template: &str,
@@ -109,29 +105,24 @@ impl Rollouts {
         let mut ledger = self.0.lock();
         let fleet = ledger.join(machine, template);
         fleet.max_unavailable = max_unavailable;
-        if !fleet.turns.contains(machine) {
+        if !fleet.updating.contains(machine) {
             fleet.queue.insert(machine.clone(), waker.clone());
         }
         fleet.advance();
-        fleet.turns.contains(machine)
+        fleet.updating.contains(machine)
     }
 
-    /// The machine neither has a turn nor wants one any more.
+    /// The machine neither is updating nor wants to any more.
     fn withdraw(&self, machine: &ObjectKey) {
-        let Ledger {
-            fleets,
-            template_of,
-        } = &mut *self.0.lock();
-        if let Some(fleet) = template_of
-            .get(machine)
-            .and_then(|name| fleets.get_mut(name))
-        {
+        let ledger = &mut *self.0.lock();
+        let template = ledger.template_of.get(machine);
+        if let Some(fleet) = template.and_then(|name| ledger.fleets.get_mut(name)) {
             fleet.withdraw(machine);
         }
     }
 
     /// How far a revision has got. `waker` is woken when that may have changed.
-    pub fn progress(&self, template: &str, revision: &str, waker: &Waker) -> RolloutState {
+    pub fn state(&self, template: &str, revision: &str, waker: &Waker) -> RolloutState {
         let mut ledger = self.0.lock();
         let fleet = ledger.fleets.entry(template.into()).or_default();
         fleet.watcher = Some(waker.clone());
@@ -143,7 +134,7 @@ impl Rollouts {
         RolloutState {
             total: fleet.members.len(),
             updated,
-            updating: fleet.turns.iter().cloned().collect(),
+            updating: fleet.updating.iter().cloned().collect(),
             halted_by: fleet.failure().map(owned),
             stuck: stuck.min().map(owned),
         }
@@ -156,25 +147,19 @@ impl Rollouts {
         else {
             return ledger.leave(key);
         };
-        let note = machine
-            .status
-            .as_ref()
-            .and_then(|status| status.template.as_ref());
-        let note = note.filter(|note| note.name == template.name);
-        let updating = note.is_some_and(|note| note.updating);
-        let stalled = machine
-            .progress()
-            .and_then(|progress| progress.condition("Stalled"));
+        let applied = machine.status().and_then(|it| it.template.as_ref());
+        let applied = applied.filter(|applied| applied.name == template.name);
+        let updating = applied.is_some_and(|applied| applied.updating);
+        let stalled = machine.progress().and_then(|it| it.condition("Stalled"));
+        let revision = applied.and_then(|applied| applied.revision.clone());
         let member = Member {
-            revision: note
-                .filter(|_| !updating)
-                .and_then(|note| note.revision.clone()),
+            revision: revision.filter(|_| !updating),
             stall: stalled.map(|stalled| stalled.message.clone()),
         };
         let fleet = ledger.join(key, &template.name);
-        // From then on `ask` and `withdraw` keep the turns, since the cache lags behind them.
+        // Only at first sight. Later `ask` and `withdraw` know better, since the cache lags.
         if updating && !fleet.members.contains_key(key) {
-            fleet.turns.insert(key.clone());
+            fleet.updating.insert(key.clone());
         }
         fleet.replace(key, Some(member));
     }
@@ -182,11 +167,7 @@ impl Rollouts {
 
 impl Ledger {
     fn join(&mut self, machine: &ObjectKey, template: &str) -> &mut Fleet {
-        if self
-            .template_of
-            .get(machine)
-            .is_none_or(|current| current != template)
-        {
+        if self.template_of.get(machine).map(String::as_str) != Some(template) {
             self.leave(machine);
             self.template_of.insert(machine.clone(), template.into());
         }
@@ -201,7 +182,7 @@ impl Ledger {
             fleet.withdraw(machine);
             fleet.replace(machine, None);
             // Whoever watched it has just been woken, and will subscribe again.
-            if fleet.members.is_empty() && fleet.turns.is_empty() && fleet.queue.is_empty() {
+            if fleet.members.is_empty() && fleet.updating.is_empty() && fleet.queue.is_empty() {
                 self.fleets.remove(&template);
             }
         }
@@ -220,26 +201,26 @@ impl Fleet {
     }
 
     fn withdraw(&mut self, machine: &ObjectKey) {
-        if self.turns.remove(machine) | self.queue.remove(machine).is_some() {
+        if self.updating.remove(machine) | self.queue.remove(machine).is_some() {
             self.notify();
             self.advance();
         }
     }
 
     fn advance(&mut self) {
-        while self.turns.len() < self.max_unavailable
+        while self.updating.len() < self.max_unavailable
             && !self.queue.is_empty()
             && self.failure().is_none()
             && let Some((machine, waker)) = self.queue.pop_first()
         {
-            self.turns.insert(machine);
+            self.updating.insert(machine);
             waker.wake();
             self.notify();
         }
     }
 
     fn failure(&self) -> Option<(&ObjectKey, &String)> {
-        self.turns
+        self.updating
             .iter()
             .find_map(|key| Some((key, self.members.get(key)?.stall.as_ref()?)))
     }
@@ -270,50 +251,40 @@ mod tests {
     }
 
     #[test]
-    fn a_turn_passes_on_when_it_is_given_back_or_its_machine_goes() {
+    fn the_next_is_admitted_when_a_machine_finishes_or_goes() {
         let rollouts = Rollouts::default();
-        let turns = ["a", "b", "c", "d"].map(|name| ask(&rollouts, 2, name));
-        assert_eq!(turns, [true, true, false, false]);
+        let admitted = ["a", "b", "c", "d"].map(|name| ask(&rollouts, 2, name));
+        assert_eq!(admitted, [true, true, false, false]);
         rollouts.withdraw(&key("a"));
-        assert_eq!(
-            (ask(&rollouts, 2, "d"), ask(&rollouts, 2, "c")),
-            (false, true)
-        );
+        assert!(!ask(&rollouts, 2, "d"));
+        assert!(ask(&rollouts, 2, "c"));
         rollouts.observe(&key("b"), None);
         assert!(ask(&rollouts, 2, "d"));
     }
 
     #[test]
-    fn a_turn_noted_before_a_restart_still_counts() {
+    fn an_update_that_began_before_a_restart_still_counts() {
         let rollouts = Rollouts::default();
-        observe(
-            &rollouts,
-            "b",
-            json!({"template": {"name": "t", "updating": true}}),
-        );
-        assert_eq!(
-            (ask(&rollouts, 1, "a"), ask(&rollouts, 1, "b")),
-            (false, true)
-        );
+        let updating = json!({"template": {"name": "t", "updating": true}});
+        observe(&rollouts, "b", updating);
+        assert!(!ask(&rollouts, 1, "a"));
+        assert!(ask(&rollouts, 1, "b"));
     }
 
     #[test]
-    fn one_failure_halts_the_rollout_though_turns_are_free() {
+    fn one_failure_halts_the_rollout_even_below_max_unavailable() {
         let rollouts = Rollouts::default();
         assert!(ask(&rollouts, 5, "a"));
         let stalled = json!({"type": "Stalled", "status": "True", "reason": "Error",
                              "message": "no", "lastTransitionTime": "2025-01-01T00:00:00Z"});
         observe(&rollouts, "a", json!({"conditions": [stalled]}));
         assert!(!ask(&rollouts, 5, "b"));
-        let progress = rollouts.progress("t", "r", &Waker::new(|| ()));
-        assert_eq!(progress.halted_by, Some((key("a"), "no".into())));
+        let state = || rollouts.state("t", "r", &Waker::new(|| ()));
+        assert_eq!(state().halted_by, Some((key("a"), "no".into())));
 
-        observe(
-            &rollouts,
-            "a",
-            json!({"template": {"name": "t", "revision": "r"}}),
-        );
+        let updated = json!({"template": {"name": "t", "revision": "r"}});
+        observe(&rollouts, "a", updated);
         assert!(ask(&rollouts, 5, "b"));
-        assert_eq!(rollouts.progress("t", "r", &Waker::new(|| ())).updated, 1);
+        assert_eq!(state().updated, 1);
     }
 }
