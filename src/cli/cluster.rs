@@ -62,6 +62,17 @@ impl Cluster {
         }
     }
 
+    pub async fn get(
+        &self,
+        resource: &ApiResource,
+        namespace: Option<&str>,
+        name: &str,
+    ) -> Result<Option<Live>> {
+        let found = self.api(resource, namespace).get_opt(name).await;
+        let found = found.map_err(|error| self.explain(error))?;
+        Ok(found.map(|stored| Live::new(stored.into())))
+    }
+
     /// Takes one request, however many objects there are.
     pub async fn list(
         &self,

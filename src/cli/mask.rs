@@ -35,17 +35,16 @@ fn hide(object: &mut Json, place: &str, mask: &str) {
 }
 
 fn secret_values(kind: &ChildKind, object: &Json) -> Vec<String> {
-    let sections = ["data", "stringData"]
+    let mut places = Vec::new();
+    for section in ["data", "stringData"]
         .into_iter()
-        .filter(|_| kind.is_secret());
-    let places = sections.flat_map(|section| {
-        let keys = object[section]
-            .as_object()
-            .into_iter()
-            .flat_map(|values| values.keys());
-        keys.map(move |key| PointerBuf::from_tokens([section, key.as_str()]).to_string())
-    });
-    places.collect()
+        .filter(|_| kind.is_secret())
+    {
+        for (key, _) in object[section].as_object().into_iter().flatten() {
+            places.push(PointerBuf::from_tokens([section, key.as_str()]).to_string());
+        }
+    }
+    places
 }
 
 /// An override can carry user data, or a value for a Secret.

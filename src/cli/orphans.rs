@@ -107,17 +107,17 @@ impl Search {
         let objects = self.cluster.list(&resource, None, &everything).await?;
 
         // An object that has recorded no ID yet will find its resource by the labels.
-        let (mut ids, mut seekers) = (HashSet::new(), HashSet::new());
+        let (mut ids, mut unbound) = (HashSet::new(), HashSet::new());
         for object in &objects {
             let (namespace, name) = (object.stored.namespace(), object.stored.name_any());
             match object.cloud_id(&ChildKind::leaf(kind)) {
                 Some(id) => ids.insert(id),
-                None => seekers.insert(Identity::new(&namespace.unwrap_or_default(), &name)),
+                None => unbound.insert(Identity::new(&namespace.unwrap_or_default(), &name)),
             };
         }
         let unclaimed = resources.iter().filter_map(|resource| {
             let owner = Identity::from_labels(resource.labels())?;
-            let is_claimed = ids.contains(resource.id()) || seekers.contains(&owner);
+            let is_claimed = ids.contains(resource.id()) || unbound.contains(&owner);
             (self.identity.recognises(resource.labels()) && !is_claimed).then(|| Found {
                 namespace: owner.namespace,
                 name: owner.name,

@@ -32,10 +32,7 @@ pub fn main(args: Args) -> Result<()> {
     let templates = compile(&documents)?;
 
     let (mut children, mut complaints) = (Vec::new(), Complaints::default());
-    for machine in documents
-        .iter()
-        .filter(|document| document.kind() == MACHINE)
-    {
+    for machine in documents.iter().filter(|it| it.kind() == MACHINE) {
         let rendered = preview(machine, &templates, &args.input.allowed_kinds);
         let rendered = rendered.map_err(|complaint| complaints.add(|| complaint));
         for mut child in rendered.unwrap_or_default() {
@@ -57,10 +54,7 @@ pub fn main(args: Args) -> Result<()> {
 /// Checks every template of the input, whether or not a machine uses it.
 pub(super) fn compile(documents: &[Document]) -> Result<Templates<'_>> {
     let (mut templates, mut complaints) = (Templates::new(), Complaints::default());
-    for document in documents
-        .iter()
-        .filter(|document| document.kind() == TEMPLATE)
-    {
+    for document in documents.iter().filter(|it| it.kind() == TEMPLATE) {
         let compiled = document.decode().and_then(|template: MachineTemplate| {
             Template::compile(&template.spec)
                 .map_err(|error| document.blame_render(&error, Some(document)))
@@ -80,16 +74,11 @@ fn preview(
 ) -> Result<Vec<Child>, String> {
     let machine: StackitMachine = document.decode()?;
     let found = machine.spec.template.as_ref().map(|template| {
-        templates
-            .get(template.name.as_str())
-            .cloned()
-            .ok_or_else(|| {
-                let message = format!(
-                    "{TEMPLATE} {} is not in the input; add its file with -f",
-                    template.name
-                );
-                document.blame(&Fault::new("spec.template.name", message))
-            })
+        let name = template.name.as_str();
+        templates.get(name).cloned().ok_or_else(|| {
+            let message = format!("{TEMPLATE} {name} is not in the input; add its file with -f");
+            document.blame(&Fault::new("spec.template.name", message))
+        })
     });
     let (template, written) = found.transpose()?.unzip();
     render::preview(&machine, template, &Observed::default(), allowed_kinds)

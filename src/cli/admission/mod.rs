@@ -36,22 +36,10 @@ struct Schema {
 impl Admission {
     pub fn new() -> Self {
         let schemas = api::crds().into_iter().map(|crd| {
-            let schemas = crd
-                .spec
-                .versions
-                .into_iter()
-                .filter_map(|version| version.schema);
-            let root = schemas
-                .filter_map(|schema| schema.open_api_v3_schema)
-                .next();
-            let openapi = as_written(json!(root));
-            (
-                crd.spec.names.kind,
-                Schema {
-                    openapi,
-                    tree: None,
-                },
-            )
+            let mut versions = crd.spec.versions.into_iter();
+            let root = versions.find_map(|version| version.schema?.open_api_v3_schema);
+            let (openapi, tree) = (as_written(json!(root)), None);
+            (crd.spec.names.kind, Schema { openapi, tree })
         });
         Self {
             kinds: schemas.collect(),
@@ -65,7 +53,7 @@ impl Admission {
             let kinds = self.kinds.keys().map(String::as_str);
             return Err(vec![Fault::unknown("kind", "kind", kind, kinds)]);
         };
-        let tree = tree.get_or_insert_with(|| Node::new(openapi.clone()));
+        let tree = tree.get_or_insert_with(|| Node::extract(&mut openapi.clone()));
         if let Some(fields) = object.as_object_mut() {
             fields.remove("status");
         }
@@ -81,11 +69,7 @@ impl Admission {
             check_names(&mut object["metadata"], &mut faults);
             tree.check_rules(object, "", &mut faults);
         }
-        if faults.is_empty() {
-            Ok(())
-        } else {
-            Err(faults)
-        }
+        faults.is_empty().then_some(()).ok_or(faults)
     }
 }
 
@@ -111,9 +95,7 @@ fn check_names(metadata: &mut Json, faults: &mut Vec<Fault>) {
         let remedy = "use lower-case letters, digits, and inner '-' and '.'";
         faults.push(Fault::new("metadata.name", remedy));
     }
-    let namespace = metadata["namespace"]
-        .as_str()
-        .filter(|name| !name.is_empty());
+    let namespace = metadata["namespace"].as_str().filter(|it| !it.is_empty());
     if let Some(Err(remedy)) = namespace.map(dns_label) {
         faults.push(Fault::new("metadata.namespace", remedy));
     }
@@ -124,14 +106,14 @@ fn check_names(metadata: &mut Json, faults: &mut Vec<Fault>) {
 
 /// The one of `known` that `word` is most likely a slip for.
 pub fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let fold = |text: &str| text.to_lowercase().replace(['_', '-'], "");
-    let word = fold(word);
+    let normalise = |text: &str| text.to_lowercase().replace(['_', '-'], "");
+    let word = normalise(word);
     let near = known.into_iter().filter_map(|candidate| {
-        let folded = fold(candidate);
-        let is_part = word.len() > 3 && folded.contains(&word);
-        let comparable = is_part || word.len().abs_diff(folded.len()) <= folded.len() / 2;
-        let edits = comparable.then(|| strsim::damerau_levenshtein(&word, &folded))?;
-        (is_part || edits <= folded.len().div_ceil(4)).then_some((edits, candidate))
+        let other = normalise(candidate);
+        let is_part = word.len() > 3 && other.contains(&word);
+        let comparable = is_part || word.len().abs_diff(other.len()) <= other.len() / 2;
+        let edits = comparable.then(|| strsim::damerau_levenshtein(&word, &other))?;
+        (is_part || edits <= other.len().div_ceil(4)).then_some((edits, candidate))
     });
     near.min().map(|(_, candidate)| candidate)
 }

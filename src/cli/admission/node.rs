@@ -31,12 +31,8 @@ struct Rules {
 }
 
 impl Node {
-    pub fn new(mut schema: Json) -> Self {
-        Self::extract(&mut schema)
-    }
-
-    /// Takes the rules out of `schema`, at every level.
-    fn extract(schema: &mut Json) -> Self {
+    /// Builds the tree, and takes the rules out of `schema` at every level.
+    pub fn extract(schema: &mut Json) -> Self {
         let properties = schema.get_mut("properties").and_then(Json::as_object_mut);
         let fields = (properties.into_iter().flatten())
             .map(|(name, field)| (name.clone(), Self::extract(field)))
@@ -65,11 +61,8 @@ impl Node {
             *value = whole.into();
         }
         if let Json::Object(fields) = value {
-            if !self.fields.is_empty() {
-                for name in fields
-                    .keys()
-                    .filter(|name| !self.fields.contains_key(*name))
-                {
+            for name in fields.keys() {
+                if !self.fields.is_empty() && !self.fields.contains_key(name) {
                     let known = self.fields.keys().map(String::as_str);
                     faults.push(Fault::unknown(&join(path, name), "field", name, known));
                 }
@@ -83,12 +76,9 @@ impl Node {
     }
 
     pub fn check_values(&mut self, value: &mut Json, path: &str, faults: &mut Vec<Fault>) {
-        faults.extend(
-            self.shape
-                .check(value)
-                .into_iter()
-                .map(|why| Fault::new(path, why)),
-        );
+        for why in self.shape.check(value) {
+            faults.push(Fault::new(path, why));
+        }
         if let (Some(key), Some(items)) = (&self.item_key, value.as_array()) {
             let mut seen = HashSet::new();
             for (index, item) in items.iter().enumerate() {
@@ -138,11 +128,7 @@ impl Rules {
     fn extract(schema: &mut Json) -> Option<Self> {
         let mut rules = schema.as_object_mut()?.remove(RULES)?;
         // A rule that compares with the stored object says nothing about a new one.
-        let is_for_edits = |rule: &Json| {
-            rule["rule"]
-                .as_str()
-                .is_some_and(|cel| cel.contains("oldSelf"))
-        };
+        let is_for_edits = |it: &Json| it["rule"].as_str().is_some_and(|it| it.contains("oldSelf"));
         rules.as_array_mut()?.retain(|rule| !is_for_edits(rule));
         rules.get(0)?;
         let mut schema = schema.clone();

@@ -33,9 +33,7 @@ impl Shape {
             // Kubernetes' schemas stem from draft 4, and its patterns are RE2.
             let options = jsonschema::options().with_draft(Draft::Draft4);
             let options = options.with_pattern_options(PatternOptions::regex());
-            options
-                .build(&self.schema)
-                .map_err(|error| error.to_string())
+            options.build(&self.schema).map_err(|it| it.to_string())
         });
         match validator {
             Ok(validator) => (validator.iter_errors(value))
@@ -62,11 +60,8 @@ fn explain(error: &ValidationError, schema: &Json) -> String {
             "it must be a text; put quotes around it".into()
         }
         Kind::Enum { options } => {
-            let options = options
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(Json::as_str);
+            let options = options.as_array().into_iter().flatten();
+            let options = options.filter_map(Json::as_str);
             let options: Vec<_> = options.filter(|option| !option.is_empty()).collect();
             format!("use one of {}", options.join(", "))
         }
@@ -77,9 +72,8 @@ fn explain(error: &ValidationError, schema: &Json) -> String {
             format!("it must be at most {}", limit.as_f64().unwrap_or_default())
         }
         Kind::Pattern { pattern } => {
-            let about = schema["description"]
-                .as_str()
-                .and_then(|text| text.split(". ").next());
+            let description = schema["description"].as_str();
+            let about = description.and_then(|text| text.split(". ").next());
             let about = about.map(|text| format!(" ({})", text.trim_end_matches('.')));
             format!("it must match {pattern}{}", about.unwrap_or_default())
         }

@@ -51,11 +51,10 @@ pub struct Change {
 
 impl Change {
     fn new(action: Action, id: &ChildId, note: Option<String>) -> Self {
-        let (kind, name) = (id.kind.kind.clone(), id.name.clone());
         Self {
             action,
-            kind,
-            name,
+            kind: id.kind.kind.clone(),
+            name: id.name.clone(),
             note,
             diff: Vec::new(),
         }
@@ -116,11 +115,9 @@ impl Change {
                 (Action::Delete, Some("the data on it is lost".into()))
             }
             Some(_) => {
-                let address = live
-                    .status::<PublicIpStatus>()
-                    .ip
-                    .map(|ip| format!("the address {ip} is given up"));
-                (Action::Delete, address)
+                let ip = live.status::<PublicIpStatus>().ip;
+                let note = ip.map(|ip| format!("the address {ip} is given up"));
+                (Action::Delete, note)
             }
         };
         Self::new(action, id, note)
@@ -129,10 +126,9 @@ impl Change {
 
 /// What a leaf would take over.
 fn imported(id: &ChildId, leaf: &Live) -> Option<String> {
-    let part = if id.kind.is("Volume") {
-        "boot disk"
-    } else {
-        "address, if it has one,"
+    let part = match id.kind.is("Volume") {
+        true => "boot disk",
+        false => "address, if it has one,",
     };
     let of_server = leaf.imports_from_server();
     let of_server = of_server.map(|server| format!("the {part} of server {server}"));
@@ -144,22 +140,15 @@ fn imported(id: &ChildId, leaf: &Live) -> Option<String> {
 fn comparable(live: &Live) -> Json {
     let mut object = live.body.clone();
     if let Some(fields) = object.as_object_mut() {
-        fields.retain(|field, _| {
-            !matches!(
-                field.as_str(),
-                "apiVersion" | "kind" | "metadata" | "status"
-            )
-        });
+        fields.retain(|it, _| !["apiVersion", "kind", "metadata", "status"].contains(&it.as_str()));
     }
     let mut annotations = live.stored.annotations().clone();
     annotations.remove(LAST_APPLIED);
     if live.stored.annotations().contains_key(keys::CHILD) {
         annotations.retain(|key, _| !BOOKKEEPING.contains(&key.as_str()));
     }
-    for (section, entries) in [
-        ("annotations", &annotations),
-        ("labels", live.stored.labels()),
-    ] {
+    let labels = live.stored.labels();
+    for (section, entries) in [("annotations", &annotations), ("labels", labels)] {
         if !entries.is_empty() {
             object["metadata"][section] = json!(entries);
         }
@@ -172,15 +161,9 @@ fn lines(old: &str, new: &str) -> Vec<String> {
     let mut lines = Vec::new();
     for hunk in diff.grouped_ops(CONTEXT_LINES) {
         lines.extend((!lines.is_empty()).then(|| "...".to_owned()));
-        for line in hunk
-            .iter()
-            .flat_map(|operation| diff.iter_changes(operation))
-        {
-            lines.push(format!(
-                "{} {}",
-                line.tag(),
-                line.value().trim_end_matches('\n')
-            ));
+        for line in hunk.iter().flat_map(|it| diff.iter_changes(it)) {
+            let text = line.value().trim_end_matches('\n');
+            lines.push(format!("{} {text}", line.tag()));
         }
     }
     lines

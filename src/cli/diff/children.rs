@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::change::Change;
 use super::cloud::Cloud;
+use super::would_stall;
 use crate::api::{self, Kind, StackitMachine, keys};
 use crate::cli::TEMPLATE;
 use crate::cli::cluster::{Cluster, own_resource};
@@ -18,7 +19,6 @@ use crate::compose::{self, Child, ChildId, ChildKind, Inventory, Live};
 use crate::machine::connection::Connection;
 use crate::machine::plan::{self, Disruption, Rendering, Situation, TemplateOutline};
 use crate::machine::render::{self, Blueprint, Generated, Template};
-use crate::reconcile::Blocked;
 
 pub struct Planner<'a> {
     pub cluster: &'a Cluster,
@@ -38,30 +38,19 @@ pub async fn inventories(
     for machine in machines {
         let others = machine.status.iter().flat_map(|status| &status.child_kinds);
         let others = others.filter_map(|kind| kind.parse().ok());
-        let kinds = api::LEAVES
-            .iter()
-            .map(|leaf| ChildKind::leaf(leaf.kind))
-            .chain(others);
-        lists.extend(kinds.map(|kind| (machine.namespace(), kind)));
+        let leaves = api::LEAVES.iter().map(|leaf| ChildKind::leaf(leaf.kind));
+        lists.extend(leaves.chain(others).map(|kind| (machine.namespace(), kind)));
     }
     let mut inventories = HashMap::<_, Inventory>::new();
     let labelled = ListParams::default().labels(keys::MACHINE);
     for (namespace, kind) in lists {
         let resource = resource(cluster, &kind).await?;
-        for live in cluster
-            .list(&resource, namespace.as_deref(), &labelled)
-            .await?
-        {
+        let listed = cluster.list(&resource, namespace.as_deref(), &labelled);
+        for live in listed.await? {
             if let Some(owner) = live.stored.controller_uid() {
-                let id = ChildId {
-                    kind: kind.clone(),
-                    name: live.stored.name_any(),
-                };
-                inventories
-                    .entry(owner.into())
-                    .or_default()
-                    .children
-                    .insert(id, live);
+                let inventory = inventories.entry(owner.into()).or_default();
+                let id = ChildId::new(&kind, &live.stored.name_any());
+                inventory.children.insert(id, live);
             }
         }
     }
@@ -73,10 +62,9 @@ impl Planner<'_> {
     pub async fn add_changes(&self, object: &Live, changes: &mut Vec<Change>) -> Result<()> {
         let machine: StackitMachine = object.stored.decode()?;
         if machine.paused() || object.is_deleted() {
-            let state = if machine.paused() {
-                "paused"
-            } else {
-                "being deleted"
+            let state = match machine.paused() {
+                true => "paused",
+                false => "being deleted",
             };
             for own in changes {
                 own.note = Some(format!("it is {state}, so its children won't follow"));
@@ -84,10 +72,8 @@ impl Planner<'_> {
             return Ok(());
         }
         let none = Inventory::default();
-        let inventory = machine
-            .uid()
-            .and_then(|uid| self.inventories.get(&uid))
-            .unwrap_or(&none);
+        let inventory = machine.uid().and_then(|uid| self.inventories.get(&uid));
+        let inventory = inventory.unwrap_or(&none);
         let mut blueprint = Blueprint::new(&machine, self.template(&machine)?)?;
         let ids = self.cloud_ids(&machine, &blueprint, inventory).await?;
         let resolve = |kind: &str, name: &str| ids.get(&ChildId::leaf(kind, name)).cloned();
@@ -96,23 +82,18 @@ impl Planner<'_> {
         let observed = plan::observe(&machine.name_any(), inventory);
         let children = blueprint.children(Some(&generated), &observed, self.allowed_kinds)?;
         let rendering = Rendering::new(&machine, blueprint, children, unresolved);
-        // The probes only look. What is shown is what follows if they find nothing unchanged.
-        let planned = plan::plan(&machine, &rendering, inventory, &resolve)
-            .changes
-            .map_err(would_stall)?;
+        // The probes only read the cloud, so they aren't shown. This is what follows if they don't
+        // find that an existing child can stay.
+        let plan = plan::plan(&machine, &rendering, inventory, &resolve);
+        let planned = plan.changes.map_err(would_stall)?;
 
         for child in &rendering.children {
             let disruption = planned.disruptions.iter().find(|(id, _)| *id == child.id);
-            let (live, disruption) = (
-                inventory.children.get(&child.id),
-                disruption.map(|(_, it)| it),
-            );
+            let (live, disruption) = (inventory.live(&child.id), disruption.map(|(_, it)| it));
             changes.extend(self.try_child(&machine, child, live, disruption).await?);
         }
-        let status = machine.status.as_ref();
-        let earlier = status
-            .and_then(|it| it.disposal.clone())
-            .unwrap_or_default();
+        let earlier = machine.status().and_then(|it| it.disposal.clone());
+        let earlier = earlier.unwrap_or_default();
         // This edit is the next that the operator will see, whatever it does to the template.
         let outline = earlier.template.clone().map(|version| TemplateOutline {
             version,
@@ -142,29 +123,14 @@ impl Planner<'_> {
         inventory: &Inventory,
     ) -> Result<HashMap<ChildId, String>> {
         let known = |id: &ChildId, live: &Live| Some((id.clone(), live.cloud_id(&id.kind)?.into()));
-        let mut ids: HashMap<_, _> = inventory
-            .children
-            .iter()
-            .filter_map(|(id, live)| known(id, live))
-            .collect();
-        let references = blueprint
-            .spec()
-            .references()
-            .filter(|it| api::is_object_name(&it.name));
-        for api::Reference { kind, name } in
-            references.filter(|it| matches!(it.kind, "Network" | "Image"))
-        {
-            let name = &name;
-            let api = self
-                .cluster
-                .api(&own_resource(kind), machine.namespace().as_deref());
-            let found = api
-                .get_opt(name)
-                .await
-                .map_err(|error| self.cluster.explain(error))?;
-            ids.extend(
-                found.and_then(|it| known(&ChildId::leaf(kind, name), &Live::new(it.into()))),
-            );
+        let children = inventory.children.iter();
+        let mut ids: HashMap<_, _> = children.filter_map(|(id, live)| known(id, live)).collect();
+        let (cluster, namespace) = (self.cluster, machine.metadata.namespace.as_deref());
+        for api::Reference { kind, name } in blueprint.spec().references() {
+            if matches!(kind, "Network" | "Image") && api::is_object_name(&name) {
+                let found = cluster.get(&own_resource(kind), namespace, &name).await?;
+                ids.extend(found.and_then(|live| known(&ChildId::leaf(kind, &name), &live)));
+            }
         }
         Ok(ids)
     }
@@ -190,13 +156,11 @@ impl Planner<'_> {
             return Ok(generated);
         }
         let name = machine.name_any();
-        let secrets = self.cluster.api(
-            &ApiResource::erase::<Secret>(&()),
-            machine.namespace().as_deref(),
-        );
-        let secret = secrets.get_opt(&render::connection_secret(&name)).await;
-        let secret = secret.map_err(|error| self.cluster.explain(error))?;
-        let connection = Connection::of(&name, secret.map(Arc::new)).map_err(would_stall)?;
+        let secrets = ApiResource::erase::<Secret>(&());
+        let secret = render::connection_secret(&name);
+        let namespace = machine.metadata.namespace.as_deref();
+        let secret = self.cluster.get(&secrets, namespace, &secret).await?;
+        let connection = Connection::of(&name, secret.map(|it| it.stored)).map_err(would_stall)?;
         for (key, value) in &mut generated {
             if let Some(real) = connection.value(key) {
                 *value = real;
@@ -216,22 +180,17 @@ impl Planner<'_> {
         if child.deferred.is_some() {
             return Ok(owned.is_none().then(|| Change::deferred(id)));
         }
-        let api = self.cluster.api(
-            &resource(self.cluster, &id.kind).await?,
-            machine.namespace().as_deref(),
-        );
-        let mut stray = None;
-        if owned.is_none()
-            && let Some(existing) = api
-                .get_opt(&id.name)
-                .await
-                .map_err(|error| self.cluster.explain(error))?
-        {
-            compose::check_adoptable::<StackitMachine>(&machine.name_any(), id, &existing)
+        let resource = resource(self.cluster, &id.kind).await?;
+        let namespace = machine.metadata.namespace.as_deref();
+        let unowned = match owned {
+            Some(_) => None,
+            None => self.cluster.get(&resource, namespace, &id.name).await?,
+        };
+        if let Some(existing) = &unowned {
+            compose::check_adoptable::<StackitMachine>(&machine.name_any(), id, &existing.stored)
                 .map_err(would_stall)?;
-            stray = Some(Live::new(existing.into()));
         }
-        let before = owned.or(stray.as_ref());
+        let before = owned.or(unowned.as_ref());
 
         let mut desired = child.stored_form();
         if let Some(owners) = before.and_then(|live| live.stored.metadata.owner_references.as_ref())
@@ -239,6 +198,7 @@ impl Planner<'_> {
             // Some clusters let only those who may delete an object change its owners.
             desired["metadata"]["ownerReferences"] = json!(owners);
         }
+        let api = self.cluster.api(&resource, namespace);
         let params = PatchParams::apply(keys::FIELD_MANAGER).force().dry_run();
         let after = api.patch(&id.name, &params, &Patch::Apply(desired)).await;
         let after = after.map_err(|error| anyhow!(compose::explain(id, error).message))?;
@@ -259,12 +219,4 @@ async fn resource(cluster: &Cluster, kind: &ChildKind) -> Result<ApiResource> {
     found
         .map_err(|blocked| anyhow!(blocked.message))?
         .with_context(|| format!("the cluster has no kind {kind}; install its CRD"))
-}
-
-pub fn would_stall(blocked: Blocked) -> anyhow::Error {
-    anyhow!(
-        "it would stall with {}: {}",
-        blocked.reason,
-        blocked.message
-    )
 }

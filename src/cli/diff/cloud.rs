@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 
 use super::change::{Action, Change};
-use super::children::would_stall;
+use super::would_stall;
 use crate::api::{self, LeafKind, Reason, Server, ServerSpec};
 use crate::cli::output;
 use crate::compose::Live;
@@ -55,13 +55,10 @@ impl Cloud {
             project: text("projectId").into(),
             region: text("region").into(),
         };
+        let open = || Catalogue::new(client.clone(), scope.clone()).into();
         let catalogue = {
-            let open = || Catalogue::new(client.clone(), scope.clone()).into();
-            self.catalogues
-                .lock()
-                .entry(scope.clone())
-                .or_insert_with(open)
-                .clone()
+            let mut catalogues = self.catalogues.lock();
+            catalogues.entry(scope.clone()).or_insert_with(open).clone()
         };
         let old_type = before.and_then(|live| live.status::<api::ServerStatus>().machine_type);
         let old_type = old_type.as_deref();
@@ -93,19 +90,14 @@ impl Cloud {
         let spec = ServerSpec::deserialize(json)?;
         let id = spec.common.import_id.as_deref().unwrap_or_default();
         let read = client.get::<wire::Server>(scope, id).await;
+        let read = read.inspect_err(|error| self.complain(&error.to_string()));
+        let server = read.ok().flatten();
         // One that is gone or labelled may be the machine's own, in a cluster that is being rebuilt.
-        let server = read
-            .inspect_err(|error| self.complain(&error.to_string()))
-            .ok()
-            .flatten();
         let Some(server) = server.filter(|it| Identity::from_labels(&it.labels).is_none()) else {
             return Ok(());
         };
-        let mut differences = api::contradictions(
-            Server::INFO.fields.create_only,
-            json,
-            &take_over::reported(&server),
-        );
+        let reported = take_over::reported(&server);
+        let mut differences = api::contradictions(Server::INFO.fields.create_only, json, &reported);
         differences.extend(take_over::disruptions(&spec, &server));
         match differences.is_empty() {
             true => Ok(()),

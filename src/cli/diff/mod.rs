@@ -24,7 +24,7 @@ use crate::api::{MachineTemplate, StackitMachine};
 use crate::compose::Live;
 use crate::machine::render::Template;
 use crate::omit_empty::{apply, omit_empty};
-use crate::reconcile::ObjectKey;
+use crate::reconcile::{Blocked, ObjectKey};
 use change::Change;
 use children::Planner;
 
@@ -75,13 +75,10 @@ pub async fn main(args: Args) -> ExitCode {
 /// Tells whether anything would change.
 async fn show(args: Args) -> Result<bool> {
     let cluster = args.access.connect().await?;
-    let documents = args
-        .input
-        .read(&mut Admission::new(), cluster.client.default_namespace())?;
-    let written = render::compile(&documents)?;
-    let templates = written
-        .into_iter()
-        .map(|(name, (template, _))| (name.to_owned(), template));
+    let namespace = cluster.client.default_namespace();
+    let documents = args.input.read(&mut Admission::new(), namespace)?;
+    let written = render::compile(&documents)?.into_iter();
+    let templates = written.map(|(name, (template, _))| (name.to_owned(), template));
 
     let mut complaints = Complaints::default();
     let mut subjects = try_documents(&cluster, &documents, &mut complaints).await?;
@@ -149,35 +146,24 @@ async fn followers(
     subjects: &[Subject<'_>],
     documents: &[Document],
 ) -> Result<Vec<Subject<'static>>> {
-    let edited = subjects
-        .iter()
-        .filter(|it| it.kind == TEMPLATE && it.change.is_some());
+    let is_edited = |it: &&Subject| it.kind == TEMPLATE && it.change.is_some();
+    let edited = subjects.iter().filter(is_edited);
     let edited: Vec<_> = edited.map(|it| it.object.stored.name_any()).collect();
     if edited.is_empty() {
         return Ok(Vec::new());
     }
-    let machines = cluster
-        .list(&own_resource(MACHINE), None, &ListParams::default())
-        .await;
+    let (resource, everything) = (own_resource(MACHINE), ListParams::default());
+    let machines = cluster.list(&resource, None, &everything).await;
     let machines = machines.context("cannot tell which machines use the edited template")?;
-    let mut machines: BTreeMap<_, _> = machines
-        .into_iter()
-        .map(|it| (it.stored.key(), it))
-        .collect();
-    for document in documents
-        .iter()
-        .filter(|document| document.kind() == MACHINE)
-    {
-        machines.remove(&ObjectKey::new(
-            document.namespace().unwrap_or_default(),
-            document.name(),
-        ));
+    let mut machines = BTreeMap::from_iter(machines.into_iter().map(|it| (it.stored.key(), it)));
+    for document in documents.iter().filter(|it| it.kind() == MACHINE) {
+        let namespace = document.namespace().unwrap_or_default();
+        machines.remove(&ObjectKey::new(namespace, document.name()));
     }
-    let follows = |machine: &Live| {
-        edited
-            .iter()
-            .any(|name| machine.body["spec"]["template"]["name"] == *name)
-    };
+    machines.retain(|_, machine| {
+        let template = &machine.body["spec"]["template"]["name"];
+        edited.iter().any(|name| template == name)
+    });
     let subject = |object| Subject {
         kind: MACHINE,
         before: None,
@@ -185,11 +171,7 @@ async fn followers(
         change: None,
         document: None,
     };
-    Ok(machines
-        .into_values()
-        .filter(follows)
-        .map(subject)
-        .collect())
+    Ok(machines.into_values().map(subject).collect())
 }
 
 /// Adds the cluster's templates that `machines` name and the input doesn't have.
@@ -199,16 +181,11 @@ async fn add_templates(
     mut templates: HashMap<String, Arc<Template>>,
 ) -> Result<HashMap<String, Arc<Template>>> {
     let api = kube::Api::<MachineTemplate>::all(cluster.client.clone());
-    for named in machines
-        .iter()
-        .filter_map(|machine| machine.spec.template.as_ref())
-    {
+    let explain = |error| cluster.explain(error);
+    for named in machines.iter().filter_map(|it| it.spec.template.as_ref()) {
         let name = &named.name;
         if !templates.contains_key(name)
-            && let Some(live) = api
-                .get_opt(name)
-                .await
-                .map_err(|error| cluster.explain(error))?
+            && let Some(live) = api.get_opt(name).await.map_err(explain)?
         {
             let template = Template::compile(&live.spec);
             let template = template
@@ -217,6 +194,11 @@ async fn add_templates(
         }
     }
     Ok(templates)
+}
+
+fn would_stall(blocked: Blocked) -> anyhow::Error {
+    let (reason, message) = (blocked.reason, blocked.message);
+    anyhow!("it would stall with {reason}: {message}")
 }
 
 impl Subject<'_> {
@@ -228,14 +210,10 @@ impl Subject<'_> {
             (Some(document), None) => document.blame(&Fault::new("", format!("{error:#}"))),
             (None, _) => format!("{MACHINE} {}: {error:#}", stored.key()),
         };
+        let (before, after) = (self.before.as_ref(), &self.object);
         let checked = match (self.kind, changes.first()) {
-            (MACHINE, _) => planner.add_changes(&self.object, &mut changes).await,
-            (_, Some(change)) => {
-                planner
-                    .cloud
-                    .check(change, self.before.as_ref(), &self.object)
-                    .await
-            }
+            (MACHINE, _) => planner.add_changes(after, &mut changes).await,
+            (_, Some(change)) => planner.cloud.check(change, before, after).await,
             _ => Ok(()),
         };
         checked.map_err(blame)?;

@@ -11,6 +11,7 @@ use crate::cli::cluster::{Cluster, own_resource};
 use crate::cli::input::Document;
 use crate::compose::{ChildId, Live};
 use crate::machine::plan::Disruption;
+use crate::reconcile::Stored;
 
 /// What storing `after` would do, for an object that the input itself has.
 pub fn change(
@@ -44,10 +45,8 @@ pub async fn try_document(
         .dry_run()
         .validation_strict();
     let after = api.patch(document.name(), &params, &patch).await?;
-    Ok((
-        before.map(|live| Live::new(live.into())),
-        Live::new(after.into()),
-    ))
+    let live = |stored: Stored| Live::new(stored.into());
+    Ok((before.map(live), live(after)))
 }
 
 /// Labels and annotations are only added to, since controllers set their own.
@@ -69,10 +68,7 @@ fn edit(metadata: &Json, written: &Json) -> json_patch::Patch {
 
 /// The causes of a refusal, without the labels that the API server puts before each.
 pub fn faults(status: Status) -> Vec<Fault> {
-    let causes = status
-        .details
-        .into_iter()
-        .flat_map(|details| details.causes);
+    let causes = status.details.into_iter().flat_map(|it| it.causes);
     let mut faults: Vec<_> = causes
         .map(|cause| {
             let labels = ["Forbidden: ", "Invalid value: ", "\"object\": "];

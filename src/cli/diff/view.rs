@@ -15,16 +15,10 @@ const INDENT: &str = "           ";
 pub fn draw(plans: &[Plan], width: usize) -> String {
     let (mut lines, mut counts) = (Vec::new(), BTreeMap::<_, usize>::new());
     for plan in plans {
-        let namespace = plan
-            .namespace
-            .as_ref()
-            .map(|namespace| format!("{namespace}/"));
-        let title = format!(
-            "{} {}{}",
-            plan.kind,
-            namespace.unwrap_or_default(),
-            plan.name
-        );
+        let title = match &plan.namespace {
+            Some(namespace) => format!("{} {namespace}/{}", plan.kind, plan.name),
+            None => format!("{} {}", plan.kind, plan.name),
+        };
         lines.push(paint(BOLD, &title));
         for change in &plan.changes {
             *counts.entry(change.action).or_default() += 1;
@@ -43,14 +37,10 @@ fn add_change(lines: &mut Vec<String>, change: &Change, width: usize) {
     let (verb, style) = look(change.action);
     let verb = paint(style, &format!("{verb:<7}"));
     lines.push(format!("  {verb}  {}/{}", change.kind, change.name));
-    let note = wrap(
-        change.note.as_deref().unwrap_or_default(),
-        width.saturating_sub(INDENT.len()),
-    );
-    lines.extend(
-        note.iter()
-            .map(|line| format!("{INDENT}{}", paint(PLAIN, line))),
-    );
+    let note = change.note.as_deref().unwrap_or_default();
+    for line in wrap(note, width.saturating_sub(INDENT.len())) {
+        lines.push(format!("{INDENT}{}", paint(PLAIN, &line)));
+    }
     for line in &change.diff {
         let style = match line.chars().next() {
             Some('+') => GREEN,

@@ -28,14 +28,13 @@ impl Document {
             parsed.map_err(|fault| anyhow!("{}: {}", source.place(fault.offset), fault.message))?;
         let (source, mut documents) = (Rc::new(source), Vec::new());
         for (offset, body) in parsed {
-            let (source, within) = (source.clone(), String::new());
-            Self {
+            let document = Self {
                 body,
-                source,
+                source: source.clone(),
                 offset,
-                within,
-            }
-            .unpack(&mut documents);
+                within: String::new(),
+            };
+            document.unpack(&mut documents);
         }
         Ok(documents)
     }
@@ -47,17 +46,13 @@ impl Document {
             return into.push(self);
         };
         for (index, body) in items.into_iter().enumerate() {
-            let (source, within) = (
-                self.source.clone(),
-                format!("{}.items.{index}", self.within),
-            );
-            Self {
+            let item = Self {
                 body,
-                source,
-                within,
-                ..self
-            }
-            .unpack(into);
+                source: self.source.clone(),
+                offset: self.offset,
+                within: format!("{}.items.{index}", self.within),
+            };
+            item.unpack(into);
         }
     }
 
@@ -70,9 +65,8 @@ impl Document {
     }
 
     pub fn namespace(&self) -> Option<&str> {
-        self.body["metadata"]["namespace"]
-            .as_str()
-            .filter(|name| !name.is_empty())
+        let namespace = self.body["metadata"]["namespace"].as_str();
+        namespace.filter(|name| !name.is_empty())
     }
 
     pub fn decode<K: DeserializeOwned>(&self) -> Result<K, String> {
@@ -95,11 +89,8 @@ impl Document {
             Some((at, template)) if at.source.starts_with("spec.") => {
                 let found = template.find(at.source);
                 let below = if found.is_literal_block { at.line } else { 0 };
-                format!(
-                    "{}:{}",
-                    template.source.name,
-                    template.source.line(found.offset) + below
-                )
+                let line = template.source.line(found.offset) + below;
+                format!("{}:{line}", template.source.name)
             }
             // A message that is about one field begins with its path.
             _ => self.place(error.message.split([':', ' ']).next().unwrap_or_default()),
@@ -116,11 +107,8 @@ impl Document {
     }
 
     fn find(&self, path: &str) -> line::Found {
-        line::find(
-            &self.source.text,
-            self.offset,
-            &format!("{}.{path}", self.within),
-        )
+        let path = format!("{}.{path}", self.within);
+        line::find(&self.source.text, self.offset, &path)
     }
 }
 

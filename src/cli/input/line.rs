@@ -11,21 +11,15 @@ pub struct Found {
 /// Follows a path such as `spec.volumes[0].size` as far as the document at `start` has it.
 pub fn find(text: &str, start: usize, path: &str) -> Found {
     // The first line keeps its indentation, or the rest would not line up with it.
-    let start = text
-        .get(..start)
-        .unwrap_or_default()
-        .trim_end_matches(' ')
-        .len();
+    let before = text.get(..start).unwrap_or_default();
+    let start = before.trim_end_matches(' ').len();
     let events = Parser::new_from_str(text.get(start..).unwrap_or_default()).map_while(Result::ok);
     let mut events = events
         .map(|(event, span)| (event, start + span.start.byte_offset().unwrap_or_default()))
         .filter(|(event, _)| nesting(event).is_some());
 
     let (mut offset, mut node) = (start, events.next().map(|(event, _)| event));
-    for step in path
-        .split(['.', '/', '[', ']'])
-        .filter(|step| !step.is_empty())
-    {
+    for step in path.split(['.', '/', '[', ']']).filter(|it| !it.is_empty()) {
         let child = match node {
             Some(Event::MappingStart(..)) => field(&mut events, step),
             Some(Event::SequenceStart(..)) => item(&mut events, step),

@@ -103,17 +103,13 @@ impl Input {
 fn is_ours(body: &Json) -> Result<bool, Fault> {
     let text = |field: &'static str| {
         body[field].as_str().ok_or_else(|| {
-            let keys = body
-                .as_object()
-                .into_iter()
-                .flat_map(|fields| fields.keys());
-            match suggest(field, keys.map(String::as_str)).filter(|key| *key != field) {
-                Some(key) => Fault::new(key, format!("unknown field; did you mean {field}?")),
-                None => Fault::new(
-                    "",
-                    format!("this is no Kubernetes object: it has no {field}"),
-                ),
-            }
+            let keys = body.as_object().into_iter().flat_map(|it| it.keys());
+            let slip = suggest(field, keys.map(String::as_str)).filter(|key| *key != field);
+            let message = match slip {
+                Some(_) => format!("unknown field; did you mean {field}?"),
+                None => format!("this is no Kubernetes object: it has no {field}"),
+            };
+            Fault::new(slip.unwrap_or_default(), message)
         })
     };
     let (api_version, kind) = (text("apiVersion")?, text("kind")?);

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 const LARGEST_FILE: u64 = 64 << 20;
 /// What counts in a folder. A file that is named is read whatever it is called.
@@ -41,12 +41,9 @@ fn manifests_in(folder: &Path, recursive: bool) -> Result<Vec<PathBuf>> {
         let path = entry.with_context(unreadable)?.path();
         if !path.is_dir() {
             let extension = path.extension().unwrap_or_default();
-            files.extend(
-                EXTENSIONS
-                    .iter()
-                    .any(|known| extension == *known)
-                    .then_some(path),
-            );
+            if EXTENSIONS.iter().any(|known| extension == *known) {
+                files.push(path);
+            }
         } else if recursive && !path.is_symlink() {
             files.extend(manifests_in(&path, recursive)?);
         }
@@ -67,29 +64,19 @@ impl Source {
         );
         // It follows a byte order mark, as kubectl does.
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-        let source = Self {
-            name,
-            text: text.into(),
-        };
-        let offset = source
-            .text
-            .find(char::REPLACEMENT_CHARACTER)
-            .unwrap_or_default();
-        ensure!(
-            !is_malformed,
-            "{}: this is not UTF-8; save the file as UTF-8",
-            source.place(offset)
-        );
+        let text = text.into_owned();
+        let source = Self { name, text };
+        if is_malformed {
+            let offset = source.text.find(char::REPLACEMENT_CHARACTER);
+            let place = source.place(offset.unwrap_or_default());
+            bail!("{place}: this is not UTF-8; save the file as UTF-8");
+        }
         Ok(source)
     }
 
     pub fn line(&self, offset: usize) -> usize {
-        self.text
-            .get(..offset)
-            .unwrap_or(&self.text)
-            .matches('\n')
-            .count()
-            + 1
+        let before = self.text.get(..offset).unwrap_or(&self.text);
+        before.matches('\n').count() + 1
     }
 
     /// `file:line` of a byte offset.

@@ -14,8 +14,7 @@ use kube::api::ListParams;
 use super::MACHINE;
 use super::cluster::{Access, Cluster, own_resource};
 use super::output::{self, Format, Screen};
-use crate::api::LEAVES;
-use crate::api::keys;
+use crate::api::{LEAVES, keys};
 use crate::operator::dns_label;
 
 #[derive(clap::Args)]
@@ -85,9 +84,7 @@ impl Query {
     /// Children of other kinds are taken from their machine's report. So it takes no right to read
     /// Secrets to see how a machine is doing.
     fn kinds() -> impl Iterator<Item = &'static str> {
-        [MACHINE]
-            .into_iter()
-            .chain(LEAVES.iter().map(|leaf| leaf.kind))
+        std::iter::once(MACHINE).chain(LEAVES.iter().map(|leaf| leaf.kind))
     }
 
     fn selection(&self, kind: &str) -> ListParams {

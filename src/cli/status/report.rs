@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::ResourceExt;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::MACHINE;
 use crate::api::{MachineAddress, Reason, ResourceStatus, StackitMachineStatus};
-use crate::compose::Live;
 use crate::compose::readiness::{self, State};
-use crate::compose::{ChildId, ChildKind};
+use crate::compose::{ChildId, Live};
 use crate::omit_empty::{apply, omit_empty};
 
 #[derive(PartialEq, Serialize)]
@@ -57,7 +56,7 @@ pub fn machines<'a>(objects: impl Iterator<Item = (&'a str, &'a Live)>) -> Vec<M
 
 impl Machine {
     fn new(machine: &Live, leaves: &[(&str, &Live)]) -> Self {
-        let status = StackitMachineStatus::deserialize(&machine.body["status"]).unwrap_or_default();
+        let status: StackitMachineStatus = machine.status();
         let mut children = BTreeMap::new();
         for (kind, leaf) in leaves {
             let (id, entry) = Entry::of(kind, leaf);
@@ -75,31 +74,25 @@ impl Machine {
     }
 }
 
-/// A leaf's own word is the fresher. The machine's report adds the children of other kinds, those
-/// that aren't applied yet, and those that it no longer wants.
+/// A leaf's own status is fresher than its machine's report. The report adds the children of other
+/// kinds, those that aren't applied yet, and those that the machine no longer wants.
 fn add_report(children: &mut BTreeMap<(usize, ChildId), Entry>, report: ResourceStatus) {
-    let (resource, reason) = (report.resource, report.reason.unwrap_or_default());
-    let kind = ChildKind {
-        kind: resource.kind,
-        group: resource.group,
-        version: resource.version,
-    };
-    let has_gone = kind.is_leaf() && report.generation.is_some();
+    let id = ChildId::from(&report.resource);
+    // A leaf with a generation existed once. If it wasn't listed, it has been deleted since.
+    let has_gone = id.kind.is_leaf() && report.generation.is_some();
     let reported = Entry {
-        kind: kind.kind.clone(),
-        name: resource.name.clone(),
-        state: if report.ready {
-            State::Ready
-        } else {
-            State::Waiting
+        kind: report.resource.kind,
+        name: report.resource.name,
+        state: match report.ready {
+            true => State::Ready,
+            false => State::Waiting,
         },
+        reason: report.reason.unwrap_or_default(),
         message: report.message.unwrap_or_default(),
-        reason,
         cloud_id: None,
         created: None,
     };
-    let name = resource.name;
-    let key = (kind.rank(), ChildId { kind, name });
+    let key = (id.kind.rank(), id);
     match children.get_mut(&key) {
         Some(live)
             if live.state == State::Ready && reported.reason == Reason::Superseded.as_str() =>
@@ -114,10 +107,7 @@ fn add_report(children: &mut BTreeMap<(usize, ChildId), Entry>, report: Resource
 
 impl Entry {
     fn of(kind: &str, object: &Live) -> (ChildId, Self) {
-        let id = ChildId {
-            kind: ChildKind::leaf(kind),
-            name: object.stored.name_any(),
-        };
+        let id = ChildId::leaf(kind, &object.stored.name_any());
         let health = readiness::health(&id, object);
         let entry = Self {
             kind: kind.into(),

@@ -45,45 +45,23 @@ fn fleet() -> Vec<report::Machine> {
     });
     let quota = "STACKIT refused to create the server: the quota for vCPUs is used up\x1b[2J; ask \
                  for more in the portal, or delete another server";
+    let server = object("web", "Stalled", "QuotaExceeded", quota, json!({}));
+    let disk = json!({"volumeId": ID});
+    let disk = object("web.boot.0123456789", "Ready", "Attached", "", disk);
+    let network = object("web", "Ready", "Created", "", json!({"networkId": ID}));
+    let quoted = "Server/web: QuotaExceeded: quota";
+    let web = object("web", "Stalled", "QuotaExceeded", quoted, status);
+    let (reason, message) = (
+        "WaitingForReference",
+        "MachineTemplate redis does not exist",
+    );
+    let cache = object("cache", "Reconciling", reason, message, json!({}));
     let objects = [
-        (
-            "Server",
-            object("web", "Stalled", "QuotaExceeded", quota, json!({})),
-        ),
-        (
-            "Volume",
-            object(
-                "web.boot.0123456789",
-                "Ready",
-                "Attached",
-                "",
-                json!({"volumeId": ID}),
-            ),
-        ),
-        (
-            "Network",
-            object("web", "Ready", "Created", "", json!({"networkId": ID})),
-        ),
-        (
-            MACHINE,
-            object(
-                "web",
-                "Stalled",
-                "QuotaExceeded",
-                "Server/web: QuotaExceeded: quota",
-                status,
-            ),
-        ),
-        (
-            MACHINE,
-            object(
-                "cache",
-                "Reconciling",
-                "WaitingForReference",
-                "MachineTemplate redis does not exist",
-                json!({}),
-            ),
-        ),
+        ("Server", server),
+        ("Volume", disk),
+        ("Network", network),
+        (MACHINE, web),
+        (MACHINE, cache),
     ];
     report::machines(objects.iter().map(|(kind, object)| (*kind, object)))
 }
@@ -116,9 +94,7 @@ fn scripts_get_the_same_as_data() {
 fn no_line_is_wider_than_a_narrow_terminal() {
     for width in 40..100 {
         let tree = draw(width, true);
-        assert!(
-            tree.lines().all(|line| line.chars().count() <= width),
-            "{tree}"
-        );
+        let fits = |line: &str| line.chars().count() <= width;
+        assert!(tree.lines().all(fits), "{tree}");
     }
 }

@@ -24,9 +24,8 @@ enum Line {
 
 impl View {
     pub fn draw(&self, machines: &[Machine]) -> String {
-        let mut lines = vec![Line::Row(table::header([
-            "NAME", "STATE", "AGE", "CLOUD ID",
-        ]))];
+        let header = table::header(["NAME", "STATE", "AGE", "CLOUD ID"]);
+        let mut lines = vec![Line::Row(header)];
         for (index, machine) in machines.iter().enumerate() {
             lines.extend((index > 0).then(|| Line::Text("\n".into())));
             self.add_tree(&mut lines, machine);
@@ -45,11 +44,8 @@ impl View {
     /// IDs give way first, then names.
     fn fit(&self, [name, state, age, id]: [usize; 4]) -> [usize; 4] {
         let room = self.width.saturating_sub(state + age + 3 * GAP);
-        let id = if name + id > room {
-            id.min(SHORT_ID)
-        } else {
-            id
-        };
+        let fits = name + id <= room;
+        let id = if fits { id } else { id.min(SHORT_ID) };
         [name.min(room.saturating_sub(id)), state, age, id]
     }
 
@@ -100,13 +96,10 @@ impl View {
             State::Stalled => RED,
         };
         let room = self.width.saturating_sub(trunk.chars().count());
-        let line = |text: String| format!("{}{}\n", paint(DIM, trunk), paint(style, &text));
-        lines.extend(
-            wrap(&entry.message, room)
-                .into_iter()
-                .map(line)
-                .map(Line::Text),
-        );
+        for text in wrap(&entry.message, room) {
+            let line = format!("{}{}\n", paint(DIM, trunk), paint(style, &text));
+            lines.push(Line::Text(line));
+        }
     }
 }
 

@@ -47,10 +47,14 @@ pub async fn follow(cluster: &Cluster, query: &Query, format: Option<Format>) ->
         let events = watcher(api, config).default_backoff();
         events.map(move |event| (kind, event)).boxed()
     }));
-    let mut mirrors: BTreeMap<_, _> = Query::kinds()
-        .map(|kind| (kind, Mirror::default()))
-        .collect();
-    let mut display = Display::new(query, format);
+    let mut mirrors = BTreeMap::from_iter(Query::kinds().map(|kind| (kind, Mirror::default())));
+    let mut display = Display {
+        query,
+        format,
+        shown: None,
+        height: 0,
+        trouble: None,
+    };
     let mut due = Instant::now() + TICK;
     loop {
         let is_complete = mirrors.values().all(|mirror| mirror.objects.is_some());
@@ -116,17 +120,7 @@ struct Display<'a> {
     trouble: Option<String>,
 }
 
-impl<'a> Display<'a> {
-    fn new(query: &'a Query, format: Option<Format>) -> Self {
-        Self {
-            query,
-            format,
-            shown: None,
-            height: 0,
-            trouble: None,
-        }
-    }
-
+impl Display<'_> {
     fn screen(&self) -> Option<Screen> {
         Screen::get().filter(|_| self.format.is_none())
     }
@@ -168,11 +162,8 @@ impl<'a> Display<'a> {
     fn redraw(&mut self, machines: &[Machine], screen: Screen) -> Result<Reader> {
         let trouble = wrap(self.trouble.as_deref().unwrap_or_default(), screen.columns);
         let mut lines: Vec<_> = trouble.iter().map(|line| paint(RED, line)).collect();
-        lines.extend(
-            self.frame(machines, screen.columns)
-                .lines()
-                .map(String::from),
-        );
+        let frame = self.frame(machines, screen.columns);
+        lines.extend(frame.lines().map(String::from));
         if lines.len() >= screen.rows {
             let hidden = lines.split_off(screen.rows.saturating_sub(2)).len();
             lines.push(paint(DIM, &format!("… and {hidden} more lines")));
