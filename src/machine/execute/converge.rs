@@ -31,15 +31,9 @@ pub async fn converge(
     let Ok(rendering) = &intent.rendering else {
         return Ok(Applied::Nothing);
     };
-    let Rendering {
-        blueprint,
-        children,
-        ..
-    } = rendering;
+    let (blueprint, children) = (&rendering.blueprint, &rendering.children);
     adopt(composer, rendering).await?;
-    let Composer {
-        pass, inventory, ..
-    } = composer;
+    let (pass, inventory) = (&*composer.pass, &composer.inventory);
     let resolve = |kind: &str, name: &str| pass.cloud_id_of(kind, name);
     let Plan { probes, changes } = plan::plan(&pass.object, rendering, inventory, &resolve);
     let notes = propagate::annotations(&pass.object, uses_connection);
@@ -90,21 +84,19 @@ pub async fn converge(
 
     intent.record(composer, &Stage::Applied(orphans.clone()));
     if !orphans.is_empty() {
-        // Each finds its order waiting.
+        // A leaf reads its order from the status, so that is saved before the leaf is deleted.
         composer.pass.save_status().await?;
     }
     composer.prune(&orphans).await?;
     reclaim::reclaim(composer, children).await?;
-    if !children
-        .iter()
-        .any(|it| it.id.kind.is("Server") && it.deferred.is_some())
-    {
+    let is_deferred_server = |it: &Child| it.id.kind.is("Server") && it.deferred.is_some();
+    if !children.iter().any(is_deferred_server) {
         note_revision(composer.pass, rendering);
     }
     Ok(Applied::All)
 }
 
-/// Takes in the machine's former children, those that are no longer rendered too, to prune them.
+/// Adopts the machine's former children, even those that are no longer rendered, so they get pruned.
 async fn adopt(composer: &mut Composer<'_>, rendering: &Rendering) -> Step {
     let leaves = |it: &Inventory| it.children.keys().filter(|id| id.kind.is_leaf()).count();
     let before = leaves(&composer.inventory);

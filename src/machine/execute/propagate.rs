@@ -9,7 +9,7 @@ use kube::ResourceExt;
 use serde_json::{Value as Json, json};
 
 use super::intent::Intent;
-use crate::api::{DeletionPolicy, Disposal, StackitMachine, keys};
+use crate::api::{ChildDisposal, DeletionPolicy, Disposal, StackitMachine, keys};
 use crate::compose::{ChildId, Inventory, Live};
 use crate::machine::leaves::LeafObject;
 use crate::machine::{Composer, connection};
@@ -31,9 +31,8 @@ pub async fn to_leaves(composer: &mut Composer<'_>, intent: &Intent) -> Step {
 
 /// For leaves that the machine may no longer own.
 pub async fn to_former(composer: &mut Composer<'_>, former: &Inventory, intent: &Intent) -> Step {
-    composer
-        .patch(patches(&composer.pass.object, former, intent))
-        .await
+    let patches = patches(&composer.pass.object, former, intent);
+    composer.patch(patches).await
 }
 
 /// The annotations that each child gets from its machine. An apply carries them, to save a write.
@@ -58,10 +57,8 @@ fn patches(
     inventory: &Inventory,
     intent: &Intent,
 ) -> Vec<(ChildId, Arc<Stored>, Json)> {
-    let (annotations, situation) = (
-        annotations(machine, intent.uses_connection()),
-        intent.situation(machine, inventory),
-    );
+    let annotations = annotations(machine, intent.uses_connection());
+    let situation = intent.situation(machine, inventory);
     let leaves = inventory
         .children
         .iter()
@@ -74,14 +71,9 @@ fn patches(
             }
         }
         if id.kind.is("Volume") {
-            let word = situation.policy(id);
-            if is_stale(
-                live,
-                word.policy,
-                word.unconfirmed,
-                earlier_policy(&intent.earlier, id),
-            ) {
-                patch["spec"]["deletionPolicy"] = json!(word.policy);
+            let wanted = situation.policy(id);
+            if is_stale(live, &wanted, earlier_policy(&intent.earlier, id)) {
+                patch["spec"]["deletionPolicy"] = json!(wanted.policy);
             }
         }
         let is_going = machine.metadata.deletion_timestamp.is_some() || live.is_deleted();
@@ -106,14 +98,10 @@ fn earlier_policy(earlier: &Disposal, id: &ChildId) -> Option<DeletionPolicy> {
     Some(earlier.children.get(&id.to_string())?.policy)
 }
 
-/// Whether a Volume's own copy of its policy should become `policy`.
-fn is_stale(
-    live: &Live,
-    policy: DeletionPolicy,
-    unconfirmed: bool,
-    earlier: Option<DeletionPolicy>,
-) -> bool {
+/// Whether a Volume's own copy of its policy should become the one that is `wanted`.
+fn is_stale(live: &Live, wanted: &ChildDisposal, earlier: Option<DeletionPolicy>) -> bool {
+    let policy = wanted.policy;
     // A Retain that a person sets on a child that is going is their way out of a stuck deletion.
-    let is_overruled = unconfirmed || live.is_deleted() && earlier == Some(policy);
+    let is_overruled = wanted.unconfirmed || live.is_deleted() && earlier == Some(policy);
     live.common().deletion_policy != policy && !(policy == DeletionPolicy::Delete && is_overruled)
 }

@@ -12,11 +12,8 @@ use crate::reconcile::Step;
 
 /// Makes a child, fit only to be deleted, for each released resource that isn't `wanted`.
 pub async fn reclaim(composer: &mut Composer<'_>, wanted: &[Child]) -> Step {
-    let disposal = composer
-        .pass
-        .object
-        .status()
-        .and_then(|it| it.disposal.as_ref());
+    let status = composer.pass.object.status();
+    let disposal = status.and_then(|it| it.disposal.as_ref());
     let entries = disposal.into_iter().flat_map(|it| &it.children);
     let released =
         entries.filter_map(|(key, it)| ChildId::parse_leaf(key).zip(it.released.clone()));
@@ -24,10 +21,8 @@ pub async fn reclaim(composer: &mut Composer<'_>, wanted: &[Child]) -> Step {
         if composer.inventory.children.contains_key(&id) || wanted.iter().any(|it| it.id == id) {
             continue;
         }
-        if let Some(refusal) = composer
-            .create(&id, stub(composer.pass, &id, &released))
-            .await?
-        {
+        let manifest = stub(composer.pass, &id, &released);
+        if let Some(refusal) = composer.create(&id, manifest).await? {
             let message = format!("{} of {id} stays in STACKIT: {refusal}", released.id);
             composer.pass.warn("Retained", message);
         }

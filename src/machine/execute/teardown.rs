@@ -28,7 +28,7 @@ pub async fn tear_down(composer: &mut Composer<'_>, intent: &Intent) -> Step<boo
         former.children.append(&mut composer.inventory.children);
         return finish(composer, &former, true, intent).await;
     }
-    // It misses a child that was made just then.
+    // The garbage collector misses a child that was made while it orphaned the others.
     if was_orphaned(machine, &former) && !composer.inventory.children.is_empty() {
         for id in Vec::from_iter(composer.inventory.children.keys().cloned()) {
             composer.orphan(&id).await?;
@@ -36,27 +36,24 @@ pub async fn tear_down(composer: &mut Composer<'_>, intent: &Intent) -> Step<boo
         return Err(Blocked::outdated());
     }
     composer.include_remembered().await?;
-    let mut leaves_children = !former.children.is_empty();
+    let mut children_remain = !former.children.is_empty();
     if composer.inventory.children.is_empty() {
-        leaves_children |= composer.include_unseen().await?;
+        children_remain |= composer.include_unseen().await?;
     }
     intent.record(composer, &Stage::TearingDown);
     reclaim::reclaim(composer, &[]).await?;
     if composer.inventory.children.is_empty() {
-        return finish(composer, &former, leaves_children, intent).await;
+        return finish(composer, &former, children_remain, intent).await;
     }
 
     intent.record(composer, &Stage::TearingDown);
     propagate::to_leaves(composer, intent).await?;
     let situation = intent.situation(&composer.pass.object, &composer.inventory);
-    Connection::cached(composer.pass)
-        .await?
-        .update(composer.pass, &situation, None)
-        .await?;
+    let mut connection = Connection::cached(composer.pass).await?;
+    connection.update(composer.pass, &situation, None).await?;
     composer.pass.save_status().await?;
-    composer
-        .prune(&Vec::from_iter(composer.inventory.children.keys().cloned()))
-        .await?;
+    let all = Vec::from_iter(composer.inventory.children.keys().cloned());
+    composer.prune(&all).await?;
     Ok(false)
 }
 
@@ -71,19 +68,15 @@ fn was_orphaned(machine: &StackitMachine, former: &Inventory) -> bool {
 async fn finish(
     composer: &mut Composer<'_>,
     former: &Inventory,
-    leaves_children: bool,
+    children_remain: bool,
     intent: &Intent,
 ) -> Step<bool> {
     propagate::to_former(composer, former, intent).await?;
     if let Some((id, _)) = former.children.iter().find(|(_, live)| live.is_deleted()) {
-        return Err(Blocked::waiting(
-            Reason::Deleting,
-            format!("waiting until {id} is gone"),
-        ));
+        let message = format!("waiting until {id} is gone");
+        return Err(Blocked::waiting(Reason::Deleting, message));
     }
     let connection = Connection::fetch(composer.pass).await?;
-    connection
-        .release(composer.pass, leaves_children)
-        .await
-        .map(|()| true)
+    connection.release(composer.pass, children_remain).await?;
+    Ok(true)
 }

@@ -14,9 +14,7 @@ pub fn is_unfinished(id: &ChildId, child: &impl LeafObject, inventory: &Inventor
         live.cloud_id(&id.kind).is_some()
             || leaves::attempt(live).is_some_and(|attempt| attempt.after.is_some())
     };
-    id.kind.is("Server")
-        && child.is_import()
-        && !inventory.children.get(id).is_some_and(has_had_one)
+    id.kind.is("Server") && child.is_import() && !inventory.live(id).is_some_and(has_had_one)
 }
 
 /// The leaves that can compare already, marked, unless there is no take-over or all of them match.
@@ -33,11 +31,7 @@ pub fn probes(children: &[Child], inventory: &Inventory) -> Option<Vec<Child>> {
                 .take_if(|it| *it == Deferral::GeneratedValues);
             child.depends_on.clear();
         }
-        if inventory
-            .children
-            .get(&child.id)
-            .is_none_or(is_import_pending)
-        {
+        if inventory.live(&child.id).is_none_or(is_import_pending) {
             child.body["metadata"]["annotations"][keys::IMPORT_PENDING] = "true".into();
         }
         child
@@ -50,7 +44,7 @@ pub fn probes(children: &[Child], inventory: &Inventory) -> Option<Vec<Child>> {
 }
 
 fn matches(probe: &Child, inventory: &Inventory) -> bool {
-    let live = inventory.children.get(&probe.id);
+    let live = inventory.live(&probe.id);
     compose::is_applied(probe, inventory)
         && live.is_some_and(|live| {
             let is_current = Some(live.status::<Progress>().observed_generation)

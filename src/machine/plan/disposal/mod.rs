@@ -1,8 +1,8 @@
 //! The one place that decides whether a child's cloud resource may be destroyed. There is no I/O.
 //!
-//! Destroying takes a present, positive word: the machine's latest spec, with its template's latest
-//! revision, must ask for it. Where that can't be worked out, the resource stays. The result goes
-//! into `status.disposal`, where the leaves read it.
+//! A resource is destroyed only if the machine's latest spec, with its template's latest revision,
+//! asks for it. Where that can't be worked out, the resource stays. The result goes into
+//! `status.disposal`, where the leaves read it.
 
 mod orders;
 mod policy;
@@ -39,9 +39,9 @@ pub struct Situation<'a> {
 }
 
 impl Situation<'_> {
-    /// Why the child's resource stays if the child goes now. `None` is the word to destroy it.
+    /// Why the child's resource stays if the child goes now. `None` means that it is destroyed.
     pub fn reason_to_retain(&self, id: &ChildId) -> Option<String> {
-        let (name, live) = (self.machine.name_any(), self.inventory.children.get(id));
+        let (name, live) = (self.machine.name_any(), self.inventory.live(id));
         let is_unconfirmed = |id| self.policy(id).unconfirmed;
         let mut servers = self.inventory.of("Server");
         if is_unconfirmed(id) || self.is_deleted() && servers.any(|(id, _)| is_unconfirmed(id)) {
@@ -52,8 +52,8 @@ impl Situation<'_> {
         } else if self.policy(id).policy == DeletionPolicy::Retain {
             Some("its deletion policy is Retain".into())
         } else if let Some(field) = self
-            .cover()
-            .filter(|_| is_precious(id) || self.is_deleted())
+            .retaining_field()
+            .filter(|_| id.kind.is_precious() || self.is_deleted())
         {
             Some(format!("machine {name} has {field}"))
         } else if live.is_some_and(|live| self.is_part_of_unfinished_import(live)) {
@@ -68,17 +68,9 @@ impl Situation<'_> {
 
     /// The record for the status, with the orders that are due at `stage`.
     pub fn disposal(&self, stage: &Stage) -> Disposal {
-        let rendered = self
-            .rendered
-            .unwrap_or_default()
-            .iter()
-            .map(|child| &child.id);
-        let released = self
-            .earlier
-            .children
-            .iter()
-            .filter(|(_, it)| it.released.is_some());
-        let released: Vec<_> = released
+        let rendered = self.rendered.unwrap_or_default().iter().map(|it| &it.id);
+        let released: Vec<_> = (self.earlier.children.iter())
+            .filter(|(_, it)| it.released.is_some())
             .filter_map(|(key, _)| ChildId::parse_leaf(key))
             .collect();
         let ids = rendered
@@ -109,7 +101,7 @@ impl Situation<'_> {
     }
 
     /// The field by which the machine keeps its server, disks and address.
-    fn cover(&self) -> Option<&'static str> {
+    fn retaining_field(&self) -> Option<&'static str> {
         let spec = &self.machine.spec;
         if spec.deletion_policy == Some(DeletionPolicy::Retain) {
             return Some("deletionPolicy: Retain");
@@ -132,7 +124,7 @@ impl Situation<'_> {
         let Some(children) = self.rendered.filter(|_| self.child(id).is_none()) else {
             return self.rendered.is_none() && self.is_referenced(id);
         };
-        let live = self.inventory.children.get(id);
+        let live = self.inventory.live(id);
         let quoted = live
             .and_then(|live| live.cloud_id(&id.kind))
             .map(|id| json!(id).to_string());
@@ -164,8 +156,4 @@ impl Situation<'_> {
     fn is_deleted(&self) -> bool {
         self.machine.metadata.deletion_timestamp.is_some()
     }
-}
-
-fn is_precious(id: &ChildId) -> bool {
-    id.kind.info().is_some_and(|info| info.is_precious)
 }

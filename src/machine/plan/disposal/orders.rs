@@ -2,7 +2,7 @@
 
 use kube::ResourceExt;
 
-use super::{Situation, is_precious};
+use super::Situation;
 use crate::api::{ChildDisposal, Order, OrderAction, Record, Released, ServerSpec};
 use crate::compose::{Child, ChildId, Live};
 use crate::machine::leaves::{self, LeafObject, is_claiming};
@@ -22,7 +22,7 @@ pub enum Stage {
 
 impl Situation<'_> {
     pub(super) fn add_orders(&self, id: &ChildId, stage: &Stage, entry: &mut ChildDisposal) {
-        let (live, earlier) = (self.inventory.children.get(id), self.earlier(id));
+        let (live, earlier) = (self.inventory.live(id), self.earlier(id));
         let is_awaited = self.child(id).is_some() && !self.is_deleted();
         entry.released = earlier
             .and_then(|it| it.released.clone())
@@ -80,7 +80,7 @@ impl Situation<'_> {
                 .differences(id.kind.create_only(), spec, &|_, _| None)
                 .is_empty()
         });
-        if may_go && !is_precious(id) && differs {
+        if may_go && !id.kind.is_precious() && differs {
             return OrderAction::Delete;
         }
 

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::{Situation, is_precious};
+use super::Situation;
 use crate::api::{self, ChildDisposal, DeletionPolicy, VolumeStatus};
-use crate::compose::{ChildId, Deferral};
+use crate::compose::ChildId;
 use crate::machine::leaves::LeafObject;
 
 use DeletionPolicy::{Delete, Retain};
@@ -14,11 +14,7 @@ impl Situation<'_> {
         let (policy, is_confirmed) = match (self.child(id), self.rendered) {
             (Some(child), _) => (child.common().deletion_policy, true),
             (None, None) => self.without_render(id),
-            // The name of a document that waits for status may have a placeholder.
-            (None, Some(children))
-                if (children.iter())
-                    .any(|it| it.deferred == Some(Deferral::Status) && it.id.kind == id.kind) =>
-            {
+            (None, Some(children)) if children.iter().any(|it| it.may_become(id)) => {
                 (self.last(id), self.is_last_current(id))
             }
             (None, Some(_)) => self.dropped(id),
@@ -43,14 +39,14 @@ impl Situation<'_> {
         // With no record, as after an orphaning, the default for a boot disk or an address stands.
         let has_default =
             successor.is_some() || self.machine.spec.template.is_none() && !id.kind.is("Volume");
-        let is_sure = !is_precious(id)
+        let is_sure = !id.kind.is_precious()
             || self.is_last_current(id)
             || has_default && self.earlier(id).is_none();
         let was_retained =
             self.last(id) == Retain && self.earlier(id).is_none_or(|it| !it.unconfirmed);
         match is_sure {
             true => (self.last(id), true),
-            // For good, since no later spec can tell.
+            // It stays for good, since no later spec can say what its policy was.
             false => (Retain, was_retained),
         }
     }
@@ -70,8 +66,7 @@ impl Situation<'_> {
                 if self.boot_disk_policy().is_none()
                     && self
                         .inventory
-                        .children
-                        .get(id)
+                        .live(id)
                         .is_some_and(|live| live.status::<VolumeStatus>().outlives_server) =>
             {
                 return (Retain, true);
@@ -123,16 +118,9 @@ impl Situation<'_> {
 
     /// The last policy on record, or else the child's own copy.
     fn last(&self, id: &ChildId) -> DeletionPolicy {
-        let copy = || {
-            self.inventory
-                .children
-                .get(id)
-                .map(|live| live.common().deletion_policy)
-        };
-        self.earlier(id)
-            .map(|it| it.policy)
-            .or_else(copy)
-            .unwrap_or(Retain)
+        let copy = || Some(self.inventory.live(id)?.common().deletion_policy);
+        let recorded = self.earlier(id).map(|it| it.policy);
+        recorded.or_else(copy).unwrap_or(Retain)
     }
 
     /// Whether at most one edit has been made since the last policy was confirmed. Of two, the
@@ -152,7 +140,7 @@ impl Situation<'_> {
             && edits + template_edits <= 1
     }
 
-    /// Of all that a template can see, but for the fields that only say when and how to act.
+    /// A digest of all that a template can see, without the fields that only say when and how to act.
     pub(super) fn spec_digest(&self) -> String {
         let mut spec = json!(self.machine.spec);
         for field in [
@@ -172,6 +160,6 @@ impl Situation<'_> {
 
     /// `boot` or `volumes/<entry>`, for one of the machine's own disks.
     fn role(&self, id: &ChildId) -> Option<&str> {
-        self.inventory.children.get(id)?.disk_role()
+        self.inventory.live(id)?.disk_role()
     }
 }

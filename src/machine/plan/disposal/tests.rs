@@ -37,9 +37,7 @@ impl Story {
             object["metadata"]["uid"] = id.to_string().into();
             object["status"] = json!({"volumeId": format!("id-of-{}", id.name)});
             let stored: Stored = serde_json::from_value(object).unwrap();
-            self.inventory
-                .children
-                .insert(id.clone(), Live::new(stored.into()));
+            self.inventory.insert(id.clone(), stored.into());
         }
         let is_rendered = |id: &&ChildId| children.iter().any(|child| child.id == **id);
         let orphans = self.inventory.children.keys().filter(|id| !is_rendered(id));
