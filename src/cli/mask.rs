@@ -36,10 +36,10 @@ fn hide(object: &mut Json, place: &str, mask: &str) {
 
 fn secret_values(kind: &ChildKind, object: &Json) -> Vec<String> {
     let mut places = Vec::new();
-    for section in ["data", "stringData"]
-        .into_iter()
-        .filter(|_| kind.is_secret())
-    {
+    if !kind.is_secret() {
+        return places;
+    }
+    for section in ["data", "stringData"] {
         for (key, _) in object[section].as_object().into_iter().flatten() {
             places.push(PointerBuf::from_tokens([section, key.as_str()]).to_string());
         }

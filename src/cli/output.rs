@@ -100,7 +100,7 @@ pub fn fail(error: &anyhow::Error, code: u8) -> ExitCode {
     code.into()
 }
 
-/// Styles one line. It drops control characters, which text from a cluster or a cloud may hold.
+/// Styles one line. It blanks control characters, which text from a cluster or a cloud may hold.
 pub fn paint(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", text.replace(char::is_control, " "))
 }

@@ -1,4 +1,4 @@
-//! Adopting objects that were made for an owner but lack its owner reference, and releasing children.
+//! Adopting what was made for an owner but lacks its owner reference, and releasing children.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -60,7 +60,7 @@ impl ChildId {
 }
 
 impl Child {
-    /// Whether it may turn out to be `id`. While it waits for status, its name may hold a placeholder.
+    /// Whether it may turn out to be `id`: while it waits for status, its name may be provisional.
     pub fn may_become(&self, id: &ChildId) -> bool {
         self.deferred == Some(Deferral::Status) && self.id.kind == id.kind
     }

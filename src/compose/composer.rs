@@ -55,7 +55,7 @@ pub struct Composer<'a, O: Owner> {
     all_stores: &'a Stores,
     /// The kinds that the inventory covers.
     pub(super) stores: BTreeMap<ChildKind, Arc<Store>>,
-    /// This pass has added the finalizer, a write that fails unless our copy of the owner is current.
+    /// This pass has added the finalizer, a write that fails if our copy of the owner is stale.
     pub(super) is_owner_confirmed: bool,
 }
 

@@ -131,7 +131,7 @@ impl Machines {
     }
 }
 
-/// A user's template or overrides can take long to render, so they stay off the threads that serve I/O.
+/// A user's template or overrides can be slow, so they stay off the threads that serve I/O.
 async fn compute<T: Send + 'static>(
     is_custom: bool,
     work: impl FnOnce() -> Result<T, render::Error> + Send + 'static,

@@ -93,7 +93,7 @@ pub fn is_in_place(id: &ChildId, live: &Live) -> bool {
     live.cloud_id(&id.kind).is_some() && !id.kind.is("KeyPair") && !live.is_lookup()
 }
 
-/// Whether the leaf only compares its spec with the cloud, because its machine's import hasn't begun.
+/// Whether the leaf only compares its spec with the cloud, because the import hasn't begun.
 pub fn is_import_pending(live: &Live) -> bool {
     live.annotation(keys::IMPORT_PENDING).is_some()
 }

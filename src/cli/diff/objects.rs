@@ -19,10 +19,8 @@ pub fn change(
     before: Option<&Live>,
     after: &Live,
 ) -> anyhow::Result<Option<Change>> {
-    let (id, spec) = (
-        ChildId::leaf(document.kind(), document.name()),
-        &after.body["spec"],
-    );
+    let id = ChildId::leaf(document.kind(), document.name());
+    let spec = &after.body["spec"];
     let disruption = before.and_then(|live| Disruption::of(&id, live, spec, &|_, _| None));
     Change::between(&id, before, after, disruption.as_ref())
 }

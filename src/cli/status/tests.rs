@@ -51,10 +51,8 @@ fn fleet() -> Vec<report::Machine> {
     let network = object("web", "Ready", "Created", "", json!({"networkId": ID}));
     let quoted = "Server/web: QuotaExceeded: quota";
     let web = object("web", "Stalled", "QuotaExceeded", quoted, status);
-    let (reason, message) = (
-        "WaitingForReference",
-        "MachineTemplate redis does not exist",
-    );
+    let reason = "WaitingForReference";
+    let message = "MachineTemplate redis does not exist";
     let cache = object("cache", "Reconciling", reason, message, json!({}));
     let objects = [
         ("Server", server),

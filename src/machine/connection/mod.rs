@@ -90,7 +90,7 @@ impl Connection {
         self.write(pass, change).await
     }
 
-    /// Patches or creates the Secret. Either fails rather than overwrite a value that we haven't seen.
+    /// Patches or creates the Secret. Either fails rather than overwrite an unseen value.
     async fn write(&mut self, pass: &Pass, mut change: Json) -> Step {
         let store = store(pass).await?;
         change["metadata"]["labels"][keys::MACHINE] = pass.name().into();

@@ -28,7 +28,8 @@ fn disks(situation: &Situation) -> BTreeMap<String, bool> {
         }
     }
     for (id, live) in &situation.inventory.children {
-        let server = live.spec::<ServerSpec>().filter(|_| id.kind.is("Server"));
+        let is_server = id.kind.is("Server");
+        let server = is_server.then(|| live.spec::<ServerSpec>()).flatten();
         let (name, outlives_server) = match server {
             None if id.kind.is("Volume") => (id.name.clone(), false),
             // A template's Server may have a boot disk that no Volume stands for.

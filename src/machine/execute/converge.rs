@@ -96,7 +96,7 @@ pub async fn converge(
     Ok(Applied::All)
 }
 
-/// Adopts the machine's former children, even those that are no longer rendered, so they get pruned.
+/// Adopts the machine's former children, even those no longer rendered, so that they get pruned.
 async fn adopt(composer: &mut Composer<'_>, rendering: &Rendering) -> Step {
     let leaves = |it: &Inventory| it.children.keys().filter(|id| id.kind.is_leaf()).count();
     let before = leaves(&composer.inventory);

@@ -132,7 +132,7 @@ fn refuse(cause: String, alternative: &str) -> Blocked {
     Blocked::stalled(Reason::ReplacementRequired, message)
 }
 
-/// Refuses a new boot disk even while the Server object is being made again, and so can't refuse it.
+/// Refuses a new boot disk, since there is no Server to refuse it while that object is made again.
 fn check_boot_disk(children: &[Child], inventory: &Inventory) -> Step {
     let mut rendered = children.iter().filter(|child| child.is_boot_disk());
     let old = inventory.of("Volume").find(|(_, disk)| disk.is_boot_disk());

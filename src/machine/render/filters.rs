@@ -1,6 +1,6 @@
 //! The filters that templates may use.
 //!
-//! Jinja's own filters know nothing of [`slots`]. They run in a second environment, behind a wrapper
+//! Jinja's own filters know nothing of slots. They run in a second environment, behind a wrapper
 //! that hands them text where the template had markup. So `upper` or `b64encode` on a captured
 //! block works on its values, and no filter can make markup out of a value.
 

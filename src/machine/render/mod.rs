@@ -257,10 +257,11 @@ fn check_set(children: &[Child], allowed_kinds: &[ChildKind]) -> Result<(), Erro
     }
     let (mut seen, mut versions) = (BTreeSet::new(), BTreeMap::new());
     for Child { id, .. } in children {
-        let (kind, version) = ((&id.kind.group, &id.kind.kind), &id.kind.version);
+        let group_kind = (&id.kind.group, &id.kind.kind);
+        let version = &id.kind.version;
         let clash = if !seen.insert(id) {
             Some("it is rendered twice; give each its own name")
-        } else if *versions.entry(kind).or_insert(version) != version {
+        } else if *versions.entry(group_kind).or_insert(version) != version {
             Some("its kind is rendered in two versions; use one")
         } else {
             None

@@ -65,7 +65,7 @@ fn add_server(built: &mut Built, machine: &str, server: &Built, inventory: &Inve
         let name = from?.value(path)?;
         let live = inventory.get(kind, name);
         let is_own = name.split('.').next() == Some(machine);
-        // One of the machine's own may have been pruned after a respelling. Its record went with it.
+        // A child of the machine may have been pruned after a respelling, and its record with it.
         live.and_then(leaves::built)
             .or_else(|| is_own.then(|| unknown(kind)))
     };

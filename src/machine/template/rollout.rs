@@ -1,8 +1,8 @@
 //! Which machines may take their servers down for a template's edit: `maxUnavailable` at a time.
 //!
-//! A machine queues, sets `status.template.updating` once it is admitted, and clears that when it is
-//! Ready again. A restarted operator reads from that field who is updating. Every step but the
-//! report touches one machine, so a rollout costs time in proportion to its fleet.
+//! A machine queues, sets `status.template.updating` once it is admitted, and clears that when
+//! it is Ready again. A restarted operator reads from that field who is updating. Every step but
+//! the report touches one machine, so a rollout costs time in proportion to its fleet.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;

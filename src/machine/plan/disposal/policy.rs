@@ -140,7 +140,7 @@ impl Situation<'_> {
             && edits + template_edits <= 1
     }
 
-    /// A digest of all that a template can see, without the fields that only say when and how to act.
+    /// A digest of all that a template can see, without the fields that say when and how to act.
     pub(super) fn spec_digest(&self) -> String {
         let mut spec = json!(self.machine.spec);
         for field in [
