@@ -9,9 +9,9 @@ use crate::api::keys;
 use crate::cli::admission::Fault;
 use crate::cli::cluster::{Cluster, own_resource};
 use crate::cli::input::Document;
-use crate::compose::Live;
-use crate::compose::{Child, ChildId};
+use crate::compose::{ChildId, Live};
 use crate::machine::plan::Disruption;
+use crate::reconcile::Stored;
 
 /// What storing `after` would do, for an object that the input itself has.
 pub fn change(
@@ -19,15 +19,10 @@ pub fn change(
     before: Option<&Live>,
     after: &Live,
 ) -> anyhow::Result<Option<Change>> {
-    let child = Child {
-        id: ChildId::leaf(document.kind(), document.name()),
-        body: after.body.clone(),
-        builtin: false,
-        depends_on: Vec::new(),
-        deferred: None,
-    };
-    let disruption = before.and_then(|live| Disruption::of(&child.id, live, &child, &|_, _| None));
-    Change::between(&child.id, before, after, disruption.as_ref())
+    let id = ChildId::leaf(document.kind(), document.name());
+    let spec = &after.body["spec"];
+    let disruption = before.and_then(|live| Disruption::of(&id, live, spec, &|_, _| None));
+    Change::between(&id, before, after, disruption.as_ref())
 }
 
 /// The object as it is, if it is there, and as it would be.
@@ -48,10 +43,8 @@ pub async fn try_document(
         .dry_run()
         .validation_strict();
     let after = api.patch(document.name(), &params, &patch).await?;
-    Ok((
-        before.map(|live| Live::new(live.into())),
-        Live::new(after.into()),
-    ))
+    let live = |stored: Stored| Live::new(stored.into());
+    Ok((before.map(live), live(after)))
 }
 
 /// Labels and annotations are only added to, since controllers set their own.
@@ -73,10 +66,7 @@ fn edit(metadata: &Json, written: &Json) -> json_patch::Patch {
 
 /// The causes of a refusal, without the labels that the API server puts before each.
 pub fn faults(status: Status) -> Vec<Fault> {
-    let causes = status
-        .details
-        .into_iter()
-        .flat_map(|details| details.causes);
+    let causes = status.details.into_iter().flat_map(|it| it.causes);
     let mut faults: Vec<_> = causes
         .map(|cause| {
             let labels = ["Forbidden: ", "Invalid value: ", "\"object\": "];

@@ -2,11 +2,10 @@
 
 use super::intent::Intent;
 use super::{propagate, reclaim};
-use crate::api::{AppliedTemplate, Kind};
+use crate::api::{AddressType, AppliedTemplate, Kind};
 use crate::compose::{Child, Inventory};
 use crate::machine::connection;
 use crate::machine::plan::{self, Changes, Plan, Rendering, Stage};
-use crate::machine::render::{EXTERNAL_IP, INTERNAL_IP};
 use crate::machine::template::Rollouts;
 use crate::machine::{Composer, Pass};
 use crate::reconcile::{Blocked, Step};
@@ -16,7 +15,7 @@ pub enum Applied {
     All,
     /// Only these leaves, whose answer the rest waits for.
     Probes(Vec<Child>),
-    /// The machine waits for its turn in a rollout.
+    /// A rollout doesn't let the machine update yet.
     Queued,
     /// There was no render.
     Nothing,
@@ -32,15 +31,9 @@ pub async fn converge(
     let Ok(rendering) = &intent.rendering else {
         return Ok(Applied::Nothing);
     };
-    let Rendering {
-        blueprint,
-        children,
-        ..
-    } = rendering;
+    let (blueprint, children) = (&rendering.blueprint, &rendering.children);
     adopt(composer, rendering).await?;
-    let Composer {
-        pass, inventory, ..
-    } = composer;
+    let (pass, inventory) = (&*composer.pass, &composer.inventory);
     let resolve = |kind: &str, name: &str| pass.cloud_id_of(kind, name);
     let Plan { probes, changes } = plan::plan(&pass.object, rendering, inventory, &resolve);
     let notes = propagate::annotations(&pass.object, uses_connection);
@@ -67,11 +60,8 @@ pub async fn converge(
         orphans,
         ..
     } = changes?;
-    if !disruptions.is_empty()
-        && !rollouts
-            .take_turn(composer.pass, blueprint.template())
-            .await?
-    {
+    let template = blueprint.template();
+    if !disruptions.is_empty() && !rollouts.admit(composer.pass, template).await? {
         return Ok(Applied::Queued);
     }
 
@@ -87,29 +77,26 @@ pub async fn converge(
             connection.generate(composer, blueprint, &situation).await?;
         }
         let observed = plan::observe(composer.pass.name(), &composer.inventory);
-        let host = observed
-            .address(EXTERNAL_IP)
-            .or(observed.address(INTERNAL_IP));
+        let host = observed.address(AddressType::ExternalIp);
+        let host = host.or(observed.address(AddressType::InternalIp));
         connection.update(composer.pass, &situation, host).await?;
     }
 
     intent.record(composer, &Stage::Applied(orphans.clone()));
     if !orphans.is_empty() {
-        // Each finds its order waiting.
+        // A leaf reads its order from the status, so that is saved before the leaf is deleted.
         composer.pass.save_status().await?;
     }
     composer.prune(&orphans).await?;
     reclaim::reclaim(composer, children).await?;
-    if !children
-        .iter()
-        .any(|it| it.id.kind.is("Server") && it.deferred.is_some())
-    {
+    let is_deferred_server = |it: &Child| it.id.kind.is("Server") && it.deferred.is_some();
+    if !children.iter().any(is_deferred_server) {
         note_revision(composer.pass, rendering);
     }
     Ok(Applied::All)
 }
 
-/// Takes in the machine's former children, those that are no longer rendered too, to prune them.
+/// Adopts the machine's former children, even those no longer rendered, so that they get pruned.
 async fn adopt(composer: &mut Composer<'_>, rendering: &Rendering) -> Step {
     let leaves = |it: &Inventory| it.children.keys().filter(|id| id.kind.is_leaf()).count();
     let before = leaves(&composer.inventory);

@@ -84,12 +84,10 @@ static PLAIN: LazyLock<Environment<'static>> = LazyLock::new(|| {
 pub fn environment() -> Environment<'static> {
     let mut env = restricted();
     for name in WRAPPED {
-        env.add_filter(
-            name,
-            move |state: &State, arguments: Rest<ValueOrKwargs>| {
-                apply(state, name, arguments.into_values())
-            },
-        );
+        let wrapper = move |state: &State, arguments: Rest<ValueOrKwargs>| {
+            apply(state, name, arguments.into_values())
+        };
+        env.add_filter(name, wrapper);
     }
     env.add_filter("toyaml", toyaml);
     env.add_filter("cloudconfig", |state: &State, value: &Value| {
@@ -117,11 +115,8 @@ fn apply(state: &State, name: &str, mut arguments: Vec<Value>) -> Result<Value, 
         }
         _ => false,
     };
-    for argument in arguments
-        .iter_mut()
-        .filter(|argument| !keeps_markup && !argument.is_kwargs())
-    {
-        if slots::holds_markup(state, argument)? {
+    for argument in &mut arguments {
+        if !keeps_markup && !argument.is_kwargs() && slots::holds_markup(state, argument)? {
             *argument = Value::from(Serde(slots::to_json(state, argument)?));
         }
     }
