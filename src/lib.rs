@@ -1,9 +1,9 @@
 pub mod api;
 pub mod cli;
 pub mod compose;
+mod json;
 pub mod leaf;
 pub mod machine;
-mod omit_empty;
 pub mod operator;
 pub mod reconcile;
 pub mod stackit;

@@ -4,7 +4,7 @@ use kube::api::ObjectMeta;
 use serde::{Deserialize, Serialize};
 
 use super::keys;
-use crate::omit_empty::{apply, omit_empty};
+use crate::json::{apply, omit_empty};
 
 /// Written before a create is sent, and when an existing resource is taken over.
 ///

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{DEFAULT_REGION, schema::is};
-use crate::omit_empty::{api_struct, apply};
+use crate::json::{api_struct, apply};
 
 /// The fields of every leaf kind.
 #[apply(api_struct!)]

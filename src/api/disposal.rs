@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Built, DeletionPolicy, ObjectRef};
-use crate::omit_empty::{api_struct, apply, omit_empty};
+use crate::json::{api_struct, apply, omit_empty};
 
 /// What the machine asks for its children's cloud resources.
 #[apply(api_struct!)]

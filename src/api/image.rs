@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::fields::{Fields, Form, field};
 use super::schema::{Column, Node, any_set, is, valid};
 use super::{CommonSpec, LeafInfo, Progress, Record, Redacted, common::non_blank, kind::leaf_kind};
-use crate::omit_empty::{api_struct, apply, custom_resource};
+use crate::json::{api_struct, apply, custom_resource};
 
 /// A disk image on STACKIT: found by `lookup`, imported from `source`, or else registered for an
 /// upload by hand.

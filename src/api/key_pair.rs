@@ -5,7 +5,7 @@ use kube::CustomResourceExt;
 use super::fields::{Fields, Form, field};
 use super::schema::{Column, Node, is, valid};
 use super::{CommonSpec, LeafInfo, Progress, Record, kind::leaf_kind};
-use crate::omit_empty::{api_struct, apply, custom_resource};
+use crate::json::{api_struct, apply, custom_resource};
 
 /// An SSH public key on STACKIT. It belongs to the service account, and its name is its ID, so
 /// `existingId` and `importId` take a name.

@@ -9,7 +9,7 @@ use super::{
     StackitMachineStatus, TemplateRef, UpdatePolicy, UserDataSource, common::non_blank,
     kind::status_accessors, schema::is,
 };
-use crate::omit_empty::{apply, custom_resource};
+use crate::json::{apply, custom_resource};
 
 /// Size in GB of a boot disk that names none.
 pub const DEFAULT_BOOT_VOLUME_GB: i64 = 32;

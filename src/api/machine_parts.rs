@@ -4,7 +4,7 @@ use json_patch::PatchOperation;
 use serde_json::{Map, Value};
 
 use super::{DeletionPolicy, DiskFormat, ObjectRef, Subnet, VolumeSource, schema::is};
-use crate::omit_empty::{api_struct, apply};
+use crate::json::{api_struct, apply};
 
 /// Exactly one of `name`, `id`, `ref` and `url`.
 #[apply(api_struct!)]

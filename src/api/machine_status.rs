@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Built, Disposal, Progress};
-use crate::omit_empty::{api_struct, apply};
+use crate::json::{api_struct, apply};
 
 /// The machine as last observed. Beside the usual conditions it has one for each step:
 /// `Rendered`, `Applied` and `ResourcesReady`.

@@ -5,7 +5,7 @@ use kube::CustomResourceExt;
 use super::fields::{Fields, field};
 use super::schema::{Column, Node, is, valid};
 use super::{CommonSpec, LeafInfo, Progress, Record, common::non_blank, kind::leaf_kind};
-use crate::omit_empty::{api_struct, apply, custom_resource};
+use crate::json::{api_struct, apply, custom_resource};
 
 /// A private network on STACKIT.
 #[apply(custom_resource!)]

@@ -5,7 +5,7 @@ use kube::CustomResourceExt;
 use super::fields::Fields;
 use super::schema::{Column, Node, is, valid};
 use super::{CommonSpec, LeafInfo, ObjectRef, Progress, Record, Reference, kind::leaf_kind};
-use crate::omit_empty::{api_struct, apply, custom_resource};
+use crate::json::{api_struct, apply, custom_resource};
 
 /// A public IPv4 address on STACKIT.
 #[apply(custom_resource!)]

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::fields::{Fields, field};
 use super::schema::{Column, Node, is, valid};
 use super::{CommonSpec, LeafInfo, Progress, Record, kind::leaf_kind, limits::MAX_RULES};
-use crate::omit_empty::{api_struct, apply, custom_resource};
+use crate::json::{api_struct, apply, custom_resource};
 
 /// A security group on STACKIT.
 #[apply(custom_resource!)]

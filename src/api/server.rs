@@ -14,7 +14,7 @@ use super::{
     CommonSpec, LeafInfo, ObjectRef, Progress, Record, Redacted, Reference, common::non_blank,
     digest, kind::leaf_kind,
 };
-use crate::omit_empty::{api_struct, apply, custom_resource};
+use crate::json::{api_struct, apply, custom_resource};
 
 /// A server on STACKIT.
 #[apply(custom_resource!)]

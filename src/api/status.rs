@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Built, schema::is};
-use crate::omit_empty::{api_struct, apply, omit_empty};
+use crate::json::{api_struct, apply, omit_empty};
 
 /// How far the operator has come with an object.
 #[apply(omit_empty!)]

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::limits::{MAX_GENERATED, MAX_TEMPLATE_LENGTH};
 use super::{Kind, Progress, Reference, kind::status_accessors, schema::is};
-use crate::omit_empty::{api_struct, apply, custom_resource};
+use crate::json::{api_struct, apply, custom_resource};
 
 /// Defaults and further children for the machines that name it. Whoever writes one acts with the
 /// operator's rights.

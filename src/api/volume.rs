@@ -10,7 +10,7 @@ use super::{
     CommonSpec, LeafInfo, ObjectRef, Progress, Record, Reference, common::non_blank,
     kind::leaf_kind,
 };
-use crate::omit_empty::{api_struct, apply, custom_resource};
+use crate::json::{api_struct, apply, custom_resource};
 
 /// A block storage disk on STACKIT.
 #[apply(custom_resource!)]

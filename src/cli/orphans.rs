@@ -13,8 +13,8 @@ use super::cluster::{Access, Cluster, own_resource};
 use super::output::{self, Format};
 use super::table::{self, Cell};
 use crate::compose::ChildKind;
+use crate::json::{apply, omit_empty};
 use crate::leaf::identity::{self, Identity};
-use crate::omit_empty::{apply, omit_empty};
 use crate::stackit::{self, Client, Connector, Credential, Endpoints, Resource, Scope, wire};
 use crate::{api, operator};
 

@@ -51,7 +51,8 @@ impl<O: Owner> Composer<'_, O> {
             let disowned = Topic::Disowned(self.pass.neighbour(owner));
             for stored in self.pass.find(&store.cache, disowned) {
                 let id = ChildId::new(kind, &stored.name_any());
-                if stored.annotations().get(keys::CHILD) == Some(&id.claim(owner)) {
+                let is_claimed = stored.annotations().get(keys::CHILD) == Some(&id.claim(owner));
+                if is_claimed && stored.labels().contains_key(O::LABEL) {
                     former.insert(id, stored);
                 }
             }

@@ -19,20 +19,27 @@ pub struct Store {
 }
 
 /// The store of every kind met so far.
-pub struct Stores(Mutex<HashMap<ChildKind, Arc<Store>>>);
+pub struct Stores {
+    by_kind: Mutex<HashMap<ChildKind, Arc<Store>>>,
+    children: Selection,
+}
 
 impl Stores {
-    pub fn new(context: &Context) -> Self {
+    /// For children that have their owner's name under `label`.
+    pub fn new(context: &Context, label: &'static str) -> Self {
         let own = context.own_caches().into_iter();
         let own = own.map(|(resource, cache)| {
             let kind = ChildKind::leaf(&resource.kind);
             (kind, Store { resource, cache }.into())
         });
-        Self(Mutex::new(own.collect()))
+        Self {
+            by_kind: Mutex::new(own.collect()),
+            children: Selection::Labelled(label),
+        }
     }
 
     pub(super) fn get(&self, kind: &ChildKind) -> Option<Arc<Store>> {
-        self.0.lock().get(kind).cloned()
+        self.by_kind.lock().get(kind).cloned()
     }
 
     /// Starts the kind's watch at the first call. `None` if the cluster has no such kind.
@@ -43,9 +50,9 @@ impl Stores {
         let Some(resource) = discover(&context.client, kind).await? else {
             return Ok(None);
         };
-        let cache = context.cache_of(&resource, Selection::Children).await?;
+        let cache = context.cache_of(&resource, self.children).await?;
         let store = Arc::new(Store { resource, cache });
-        self.0.lock().insert(kind.clone(), store.clone());
+        self.by_kind.lock().insert(kind.clone(), store.clone());
         Ok(Some(store))
     }
 }

@@ -44,7 +44,7 @@ impl Owner for StackitMachine {
 pub async fn run(context: Arc<Context>, allowed_kinds: Vec<ChildKind>) {
     let templates = Arc::new(template::Templates::start(&context));
     let machines = controller::Machines {
-        stores: Stores::new(&context),
+        stores: Stores::new(&context, StackitMachine::LABEL),
         allowed_kinds: allowed_kinds.into(),
         templates: templates.clone(),
     };

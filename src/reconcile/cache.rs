@@ -18,7 +18,7 @@ pub enum Topic {
     Named(ObjectKey),
     /// The objects whose controller has this UID.
     OwnedBy(Arc<str>),
-    /// The objects that are labelled as this machine's children, and have no controller.
+    /// The objects that have this owner's name in one of our labels, and no controller.
     Disowned(ObjectKey),
     /// The objects whose spec names this object of this kind.
     Using(&'static str, ObjectKey),
@@ -155,10 +155,15 @@ impl Cache {
 
     fn entry(&self, object: Stored) -> Entry {
         let mut topics = (self.indexer)(&object);
-        let machine = object.labels().get(keys::MACHINE);
-        let disowned = machine.map(|name| ObjectKey::new(&object.key().namespace, name));
-        let owned = object.controller_uid().map(|u| Topic::OwnedBy(u.into()));
-        topics.extend(owned.or(disowned.map(Topic::Disowned)));
+        match object.controller_uid() {
+            Some(uid) => topics.push(Topic::OwnedBy(uid.into())),
+            None => {
+                let labels = object.labels().iter();
+                let ours = labels.filter(|(key, _)| key.starts_with(keys::GROUP));
+                let owner = |name| ObjectKey::new(&object.key().namespace, name);
+                topics.extend(ours.map(|(_, name)| Topic::Disowned(owner(name))));
+            }
+        }
         Entry {
             object: Arc::new(object),
             topics: topics.into(),

@@ -14,14 +14,13 @@ use serde_json::json;
 use tokio::{sync::watch, task::JoinSet};
 
 use super::{Cache, ObjectKey, Stored, cache::Indexer};
-use crate::api::keys;
 
 /// How much of a kind a cache holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Selection {
     Everything,
-    /// Only objects that bear a machine's label.
-    Children,
+    /// Only objects that have this label.
+    Labelled(&'static str),
     /// Every object, but none of its content.
     Metadata,
 }
@@ -107,7 +106,7 @@ fn events(
     let config = watcher::Config::default();
     let config = match selection {
         Selection::Everything => config,
-        Selection::Children => config.labels(keys::MACHINE),
+        Selection::Labelled(key) => config.labels(key),
         Selection::Metadata => {
             let api = api::<PartialObjectMeta<Stored>>(client, resource, namespace);
             return watcher(api, config).map_ok(without_content).boxed();

@@ -48,12 +48,13 @@ impl Trial {
     pub async fn delete(&self, name: &str, cascade: Cascade) -> Result<()> {
         self.keep_generated_secret().await?;
         self.note(format!("user: delete {name} with cascade {cascade:?}"));
-        let life = match cascade {
-            Cascade::Orphan => Life::Orphaned,
-            Cascade::Background | Cascade::Foreground => Life::Deleted,
-        };
         let sent = Instant::now();
         self.world.objects.delete(MACHINE, name, cascade).await?;
+        // With no child to orphan, nothing tells the operator which cascade it was.
+        let life = match cascade {
+            Cascade::Orphan if !self.children(name).is_empty() => Life::Orphaned,
+            _ => Life::Deleted,
+        };
         let model = &mut self.ledger.lock().model;
         model.deleted(name, life, sent..Instant::now());
         Ok(())

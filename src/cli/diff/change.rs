@@ -10,9 +10,9 @@ use crate::api::{PublicIpStatus, keys};
 use crate::cli::mask;
 use crate::cli::output::Format;
 use crate::compose::{ChildId, Live};
+use crate::json::{apply, omit_empty};
 use crate::machine::leaves::LeafObject;
 use crate::machine::plan::{Disruption, Situation};
-use crate::omit_empty::{apply, omit_empty};
 
 /// The operator writes these beside a render, so a dry run of the render alone lacks them.
 const BOOKKEEPING: [&str; 4] = [

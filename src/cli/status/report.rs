@@ -10,7 +10,7 @@ use super::MACHINE;
 use crate::api::{MachineAddress, Reason, ResourceStatus, StackitMachineStatus};
 use crate::compose::readiness::{self, State};
 use crate::compose::{ChildId, Live};
-use crate::omit_empty::{apply, omit_empty};
+use crate::json::{apply, omit_empty};
 
 #[derive(PartialEq, Serialize)]
 pub struct Machine {

@@ -147,7 +147,9 @@ fn api(pass: &Pass) -> Api<Stored> {
 
 async fn store(pass: &Pass) -> Step<Store> {
     let (context, resource) = (&pass.context, resource());
-    let cache = context.cache_of(&resource, Selection::Children).await?;
+    let cache = context
+        .cache_of(&resource, Selection::Labelled(keys::MACHINE))
+        .await?;
     Ok(Store { resource, cache })
 }
 

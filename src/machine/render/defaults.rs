@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
 
 use super::{Error, child};
-use crate::api::{DEFAULT_BOOT_VOLUME_GB, StackitMachineSpec};
+use crate::api::{DEFAULT_BOOT_VOLUME_GB, DEFAULT_REGION, StackitMachineSpec};
 
 /// These must hold even when nothing renders, or are about one server. So only the machine can set them.
 const MACHINE_ONLY: [&str; 7] = [
@@ -64,7 +64,8 @@ pub fn to_json(spec: &StackitMachineSpec) -> Json {
 
 /// Adds our own defaults, and refuses what admission could not see.
 pub fn complete(spec: &mut Json) -> Result<(), Error> {
-    let own = json!({"region": "eu01", "powerState": "Active", "publicIp": false, "volumes": []});
+    let own =
+        json!({"region": DEFAULT_REGION, "powerState": "Active", "publicIp": false, "volumes": []});
     fill(spec, own);
     let zone = format!("{}-1", spec["region"].as_str().unwrap_or_default());
     fill(spec, json!({ "availabilityZone": zone }));

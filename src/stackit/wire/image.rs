@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{LabelPatch, Labels, Resource, accessors};
-use crate::omit_empty::{apply, omit_empty, request_body};
+use crate::json::{apply, omit_empty, request_body};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -1,7 +1,7 @@
 use serde::Deserialize;
 
 use super::{LabelPatch, Labels, Resource, accessors};
-use crate::omit_empty::{apply, request_body};
+use crate::json::{apply, request_body};
 
 /// It belongs to the calling account, not to a project, and its name is its ID.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

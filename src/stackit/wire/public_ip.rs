@@ -1,7 +1,7 @@
 use serde::Deserialize;
 
 use super::{LabelPatch, Labels, Resource, accessors};
-use crate::omit_empty::{apply, request_body};
+use crate::json::{apply, request_body};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{LabelPatch, Labels, Resource, VolumeSource, accessors};
-use crate::omit_empty::{apply, omit_empty, request_body};
+use crate::json::{apply, omit_empty, request_body};
 
 /// Replies also carry the user data, which is never kept.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -110,13 +110,18 @@ impl Situation<'_> {
     }
 
     fn is_part_of_unfinished_import(&self, live: &Live) -> bool {
-        let mut servers = self.inventory.of("Server");
-        live.is_import()
-            && self
-                .machine
-                .status()
-                .is_none_or(|it| it.server_id.is_none())
-            && servers.any(|(id, server)| import::is_unfinished(id, server, self.inventory))
+        let (inventory, status) = (self.inventory, self.machine.status());
+        let mut servers = inventory.of("Server").peekable();
+        // A foreground delete can take the Server object first.
+        let is_unfinished = match (servers.peek(), self.rendered) {
+            (Some(_), _) => servers.any(|(id, it)| import::is_unfinished(id, it, inventory)),
+            (None, None) => self.machine.spec.import_id.is_some(),
+            (None, Some(children)) => {
+                let mut children = children.iter();
+                children.any(|it| import::is_unfinished(&it.id, it, inventory))
+            }
+        };
+        live.is_import() && is_unfinished && status.is_none_or(|it| it.server_id.is_none())
     }
 
     /// Whether a child that is no longer rendered is wanted under another name, as a ref or an ID.

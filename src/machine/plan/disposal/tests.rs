@@ -174,3 +174,19 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_disk_of_a_server_that_was_never_taken_over_stays_when_the_server_object_has_gone() {
+    let mut story = Story::default();
+    let children = &mut story.see("importId: s").inventory.children;
+    children.retain(|id, _| id.kind.is("Volume"));
+    let machine = story.machine("importId: s");
+    let rendered = render::preview(&machine, None, &Observed::default(), &[]).unwrap();
+    let disk = story.inventory.children.keys().next().unwrap();
+    for rendered in [Some(&rendered[..]), None] {
+        let reason = story
+            .situation(&machine, rendered, None)
+            .reason_to_retain(disk);
+        assert!(reason.unwrap().contains("never took over"));
+    }
+}

@@ -13,14 +13,14 @@ macro_rules_attribute::attribute_alias! {
 
     // A struct within a spec or a status.
     #[apply(api_struct!)] =
-        #[crate::omit_empty::apply(crate::omit_empty::omit_empty!)]
+        #[crate::json::apply(crate::json::omit_empty!)]
         #[derive(Clone, Debug, Default, PartialEq)]
         #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
         #[serde(rename_all = "camelCase")];
 
     // The spec of one of our kinds. A `#[kube]` attribute below it names the kind.
     #[apply(custom_resource!)] =
-        #[crate::omit_empty::apply(crate::omit_empty::omit_empty!)]
+        #[crate::json::apply(crate::json::omit_empty!)]
         #[derive(kube::CustomResource, Clone, Debug, PartialEq)]
         #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
         #[kube(group = "compute.sostackit.dev", version = "v1alpha1", derive = "PartialEq")]
@@ -28,7 +28,7 @@ macro_rules_attribute::attribute_alias! {
 
     // The body of a request to STACKIT.
     #[apply(request_body!)] =
-        #[crate::omit_empty::apply(crate::omit_empty::omit_empty!)]
+        #[crate::json::apply(crate::json::omit_empty!)]
         #[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
         #[serde(rename_all = "camelCase")];
 }
