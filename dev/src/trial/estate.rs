@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::model::{Model, imported_server};
+use super::model::Model;
 use super::{CLUSTER_ID, decoded};
 use crate::harness::{Collection, Json};
 use crate::sim::Sim;
@@ -74,6 +74,7 @@ impl Estate {
             name,
             spec,
             earlier_sizes: model.sizes(name),
+            images_beside_import: model.images_beside_import(name),
             amiss: Vec::new(),
             needed: BTreeSet::new(),
         };
@@ -90,6 +91,7 @@ pub(super) struct Audit<'a> {
     name: &'a str,
     spec: &'a Value,
     earlier_sizes: Vec<i64>,
+    images_beside_import: Vec<Value>,
     /// What the cloud lacks, and what the server has that the spec no longer asks for.
     pub amiss: Vec<String>,
     /// The IDs of the resources that make up the machine.
@@ -131,7 +133,8 @@ impl<'a> Audit<'a> {
         if let Some(image) = self.spec["image"]["name"].as_str() {
             // The image has no effect on a disk that is imported, alone or with its server.
             let is_imported = self.spec["bootVolume"]["importId"] == disk["id"]
-                || imported_server(self.spec).is_some();
+                || disk["labels"]["sostackit.dev.imported"].is_string()
+                    && self.images_beside_import.contains(&self.spec["image"]);
             if !is_imported {
                 self.expect("image", &json!(sim.public_image(image)), source);
             }

@@ -28,8 +28,9 @@ pub async fn tear_down(composer: &mut Composer<'_>, intent: &Intent) -> Step<boo
         former.children.append(&mut composer.inventory.children);
         return finish(composer, &former, true, intent).await;
     }
-    // The garbage collector misses a child that was made while it orphaned the others.
-    if was_orphaned(machine, &former) && !composer.inventory.children.is_empty() {
+    // The garbage collector misses a child that was made while it orphaned the others. And a
+    // machine that had only begun to adopt must not delete what the orphaned server uses.
+    if has_orphans(machine, &former) && !composer.inventory.children.is_empty() {
         for id in Vec::from_iter(composer.inventory.children.keys().cloned()) {
             composer.orphan(&id).await?;
         }
@@ -57,10 +58,11 @@ pub async fn tear_down(composer: &mut Composer<'_>, intent: &Intent) -> Step<boo
     Ok(false)
 }
 
-/// Whether a child that this machine made has lost its owner reference.
-fn was_orphaned(machine: &StackitMachine, former: &Inventory) -> bool {
-    let mut children = former.children.values();
-    children.any(|live| live.stored.creation_timestamp() >= machine.creation_timestamp())
+/// Whether a Server, or any child that this machine made, has no owner.
+fn has_orphans(machine: &StackitMachine, former: &Inventory) -> bool {
+    former.children.iter().any(|(id, live)| {
+        id.kind.is("Server") || live.stored.creation_timestamp() >= machine.creation_timestamp()
+    })
 }
 
 /// Once the machine is gone, its former children follow their own policies. So they get the latest

@@ -249,6 +249,31 @@ async fn a_child_that_an_orphaning_missed_is_orphaned_too() {
 }
 
 #[tokio::test]
+async fn a_machine_that_is_deleted_while_it_adopts_leaves_the_orphans_whole() {
+    let world = World::start().await;
+    let before = world.ready_machine("web", json!({})).await;
+    let network = world.get("Network", "web").await;
+    world.delete_with(MACHINE, "web", Cascade::Orphan).await;
+    world.gone(MACHINE, "web").await;
+    world.operator.kill();
+    let finalizers = json!({"metadata": {"finalizers": before["metadata"]["finalizers"]}});
+    let web = world
+        .apply(merged(machine("web", json!({})), finalizers))
+        .await;
+    let mut owners = network["metadata"]["ownerReferences"].clone();
+    owners[0]["uid"] = web.uid().into();
+    let adopted = json!({"metadata": {"ownerReferences": owners}});
+    world.patch("Network", "web", adopted).await;
+    world.delete(MACHINE, "web").await;
+
+    world.start_operator().await;
+    world.gone(MACHINE, "web").await;
+    assert_eq!(world.ready("Network", "web").await.uid(), network.uid());
+    kept(&world, Collection::Server, before.cloud_id());
+    world.finish().await;
+}
+
+#[tokio::test]
 async fn the_key_of_a_protected_machine_outlives_the_deletion_of_its_namespace() {
     let world = World::start().await;
     let spec = json!({"deletionProtection": true, "ssh": {"generate": true}});

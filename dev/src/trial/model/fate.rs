@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use super::{Kind, Model, NO_SUCH_TYPE, Thing, Wish};
+use super::{Kind, Model, NO_SUCH_TYPE, Thing, Wish, imported_server};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Fate {
@@ -102,7 +102,7 @@ fn fate(all: &[Wish], index: usize, thing: &Thing) -> Fate {
             let has_run = all.iter().any(|it| it.in_use.contains_key(&thing.id));
             let may_replace = wish.own["updatePolicy"] == "Replace" || !has_run;
             let fits = build.as_ref().is_some_and(|build| build.fits(&wish.spec));
-            return match may_replace && !fits && can_order(wish) {
+            return match may_replace && (!fits || was_assumed(wishes, thing)) && can_order(wish) {
                 true => Fate::Destroy,
                 false => Fate::Use,
             };
@@ -124,6 +124,14 @@ fn fate(all: &[Wish], index: usize, thing: &Thing) -> Fate {
         true => Fate::Keep,
         false => fate,
     }
+}
+
+/// An import takes the spec's key and user data on trust, so dropping them later is a change.
+fn was_assumed(wishes: &[Wish], thing: &Thing) -> bool {
+    let guest = |wish: &Wish| (wish.spec["ssh"].is_null(), wish.spec["userData"].clone());
+    let imports = |wish: &&Wish| imported_server(&wish.spec) == Some(&thing.id);
+    let mut importing = wishes.iter().filter(imports);
+    importing.any(|wish| Some(guest(wish)) != wishes.last().map(guest))
 }
 
 /// The last entry that listed the disk has the word.
