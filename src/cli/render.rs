@@ -95,7 +95,7 @@ fn encode(children: &[Child], format: Format) -> Result<String> {
         text += "---\n";
         if child.deferred.is_some() {
             text +=
-                "# Applied once the server is known. Its ID and addresses here are stand-ins.\n";
+                "# Applied once the server is known. Its ID and addresses here are placeholders.\n";
         }
         text += &format.encode(&child.body)?;
     }

@@ -171,6 +171,20 @@ pub fn cached_entry<L: LeafKind>(pass: &PassView<L>) -> Option<ChildDisposal> {
     children.remove(&key(&pass.object))
 }
 
+/// Blocks if the owner has gone. The garbage collector is about to delete the object then, and
+/// nobody could order the deletion of a resource that it made.
+pub fn check_not_gone<L: LeafKind>(pass: &PassView<L>) -> Step {
+    let link = Link::by_reference(pass.object.meta());
+    let link = link.filter(|link| !link.kinds(&pass.context).is_empty());
+    match link.filter(|_| Owner::cached(pass).is_none() && Owner::watched(pass).is_none()) {
+        None => Ok(()),
+        Some(link) => {
+            let message = format!("{} is gone, so nothing is made for it", link.title());
+            Err(Blocked::waiting_for_reference(message))
+        }
+    }
+}
+
 /// Whether the object's owner is paused. The object wakes when that changes.
 pub fn is_paused<L: LeafKind>(pass: &PassView<L>) -> bool {
     Link::by_reference(pass.object.meta()).is_some_and(|link| {

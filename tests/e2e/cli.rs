@@ -46,7 +46,7 @@ fn steady(world: &World, output: &Output) -> String {
     let mut text = transcript(output)
         .replace(&folder, "")
         .replace(&world.namespace, "NAMESPACE");
-    for (pattern, stand_in) in [
+    for (pattern, placeholder) in [
         (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "<id>"),
         (r"\b\d+\.\d+\.\d+\.\d+\b", "<ip>"),
         (r"  \d+[sm]\b *", "  <age>  "),
@@ -54,7 +54,7 @@ fn steady(world: &World, output: &Output) -> String {
     ] {
         text = Regex::new(pattern)
             .unwrap()
-            .replace_all(&text, stand_in)
+            .replace_all(&text, placeholder)
             .into();
     }
     text

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::model::Model;
+use super::model::{Model, imported_server};
 use super::{CLUSTER_ID, decoded};
 use crate::harness::{Collection, Json};
 use crate::sim::Sim;
@@ -74,7 +74,7 @@ impl Estate {
             name,
             spec,
             earlier_sizes: model.sizes(name),
-            images_beside_import: model.images_beside_import(name),
+            importing: model.importing(name),
             amiss: Vec::new(),
             needed: BTreeSet::new(),
         };
@@ -91,7 +91,7 @@ pub(super) struct Audit<'a> {
     name: &'a str,
     spec: &'a Value,
     earlier_sizes: Vec<i64>,
-    images_beside_import: Vec<Value>,
+    importing: Vec<Value>,
     /// What the cloud lacks, and what the server has that the spec no longer asks for.
     pub amiss: Vec<String>,
     /// The IDs of the resources that make up the machine.
@@ -105,7 +105,9 @@ impl<'a> Audit<'a> {
         self.expect("power", &json!(power.to_uppercase()), &server["status"]);
         self.expect("machineType", &spec["machineType"], &server["machineType"]);
         let user_data = json!(decoded(server.text("/userData")));
-        self.expect("userData", &spec["userData"], &user_data);
+        if !self.was_imported_with(server, "userData") {
+            self.expect("userData", &spec["userData"], &user_data);
+        }
         let labels = server["labels"].as_object().into_iter().flatten();
         for (key, _) in labels.filter(|(key, _)| !key.starts_with("sostackit.dev.")) {
             if spec["labels"].get(key).is_none() {
@@ -134,7 +136,10 @@ impl<'a> Audit<'a> {
             // The image has no effect on a disk that is imported, alone or with its server.
             let is_imported = self.spec["bootVolume"]["importId"] == disk["id"]
                 || disk["labels"]["sostackit.dev.imported"].is_string()
-                    && self.images_beside_import.contains(&self.spec["image"]);
+                    && self
+                        .importing
+                        .iter()
+                        .any(|it| it["image"] == self.spec["image"]);
             if !is_imported {
                 self.expect("image", &json!(sim.public_image(image)), source);
             }
@@ -173,7 +178,11 @@ impl<'a> Audit<'a> {
             let address = self.named(Collection::PublicIp, self.name);
             self.expect("IP's NIC", &nic["nicId"], &address["networkInterface"]);
         }
-        if !spec["ssh"].is_null() {
+        if self.was_imported_with(server, "ssh") {
+            let mut keys = self.all(Collection::KeyPair);
+            let key = keys.find(|key| key.machine() == self.name);
+            self.need(Collection::KeyPair, key);
+        } else if !spec["ssh"].is_null() {
             self.by_id(Collection::KeyPair, server.text("/keypairName"));
         }
         if let Some(firewall) = spec["firewall"].as_array() {
@@ -204,6 +213,16 @@ impl<'a> Audit<'a> {
     fn all(&self, collection: Collection) -> impl Iterator<Item = &'a Resource> + use<'a> {
         let resources = self.estate.0.iter();
         resources.filter(move |resource| resource.collection == collection)
+    }
+
+    /// An import takes the key and the user data to be what the spec says.
+    fn was_imported_with(&self, server: &Value, field: &str) -> bool {
+        let is_same = |it: &Value| match field {
+            "ssh" => !it[field].is_null(),
+            _ => it[field] == self.spec[field],
+        };
+        let imports = |it: &&Value| imported_server(it) == server["id"].as_str();
+        !self.spec[field].is_null() && self.importing.iter().filter(imports).any(is_same)
     }
 
     fn named(&mut self, collection: Collection, name: &str) -> &'a Value {

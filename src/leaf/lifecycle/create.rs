@@ -10,6 +10,7 @@ use crate::{
         identity::{BUILD, Identity},
         kind::Leaf,
         observer::Seen,
+        owner,
         subject::BUILD_KEY,
     },
     reconcile::{Blocked, Step},
@@ -23,6 +24,7 @@ impl<L: Leaf> Job<'_, L> {
         let request = L::creation(&self.reader(), &mut status).await?;
         *self.pass.object.status_mut() = status;
         self.refusals().check(&request)?;
+        owner::check_not_gone(&*self.pass)?;
 
         // What the request sets must be on record, or a crash and an edit would leave it behind.
         let managed_labels = self.object().common().labels.keys().cloned().collect();

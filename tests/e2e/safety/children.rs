@@ -274,6 +274,25 @@ async fn a_machine_that_is_deleted_while_it_adopts_leaves_the_orphans_whole() {
 }
 
 #[tokio::test]
+async fn nothing_is_made_for_a_machine_that_has_gone() {
+    let world = World::start().await;
+    // The garbage collector can't look this version up, so the child stays long enough to tell.
+    let owner = json!({
+        "apiVersion": "compute.sostackit.dev/v9", "kind": MACHINE, "name": "web",
+        "uid": "00000000-0000-4000-8000-000000000000", "controller": true,
+    });
+    let owned = json!({"metadata": {"ownerReferences": [owner]}});
+    world
+        .apply(merged(object("Network", "web", json!({})), owned))
+        .await;
+    let waits = |it: &Value| it.message().contains("machine web is gone");
+    world.wait("Network", "web", "waits", waits).await;
+    assert_eq!(world.cloud_writes(), [""; 0]);
+    world.remove("Network", "web").await;
+    world.finish().await;
+}
+
+#[tokio::test]
 async fn the_key_of_a_protected_machine_outlives_the_deletion_of_its_namespace() {
     let world = World::start().await;
     let spec = json!({"deletionProtection": true, "ssh": {"generate": true}});

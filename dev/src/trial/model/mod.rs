@@ -191,11 +191,10 @@ impl Model {
         disks.filter_map(|disk| disk["size"].as_i64()).collect()
     }
 
-    /// An image that is written while a server is imported stands for its boot disk from then on.
-    pub fn images_beside_import(&self, machine: &str) -> Vec<Value> {
-        let specs = self.of(machine).iter().map(|wish| &wish.spec);
-        let importing = specs.filter(|spec| imported_server(spec).is_some());
-        importing.map(|spec| spec["image"].clone()).collect()
+    /// The specs that have named a server to import.
+    pub fn importing(&self, machine: &str) -> Vec<Value> {
+        let specs = self.of(machine).iter().map(|wish| wish.spec.clone());
+        specs.filter(|it| imported_server(it).is_some()).collect()
     }
 
     pub fn latest_revision(&self) -> &Revision {
