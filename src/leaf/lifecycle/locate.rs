@@ -7,7 +7,7 @@ use crate::{
     api::{Reason, keys},
     leaf::{
         blocked::{describe, lost},
-        identity::{CLUSTER, HOLDER, IMPORTED, PROJECT},
+        identity::{self, CLUSTER, HOLDER, IMPORTED, PROJECT},
         kind::Leaf,
         observer::Seen,
         owner,
@@ -60,6 +60,17 @@ impl<L: Leaf> Job<'_, L> {
             return Ok(());
         };
         let id = released.id;
+        let is_another =
+            |named: &String| *named != id && released.imported != Some(identity::imported(named));
+        if self
+            .object()
+            .common()
+            .import_id
+            .as_ref()
+            .is_some_and(is_another)
+        {
+            return Ok(());
+        }
         let cloud = self.reader().get::<L::Cloud>(&id).await?;
         if cloud.map_or(L::RECREATES, |cloud| self.other_object(&cloud).is_some()) {
             return Ok(());

@@ -201,3 +201,28 @@ async fn a_disk_that_was_given_up_is_not_lost_to_a_rebuilt_cluster() {
     world.ready(MACHINE, "web").await;
     world.finish().await;
 }
+
+#[tokio::test]
+async fn a_disk_object_that_is_made_again_takes_the_disk_that_its_import_id_names() {
+    let world = World::start().await;
+    world.ready_machine("web", with_disk(None)).await;
+    let (old, other) = (world.get("Volume", "web.data").await, disk_by_hand(&world));
+    world.operator.kill();
+    // Admission lets the edit through while it has no record of the disk.
+    let unknown = json!({"built": {"volumes.data.importId": null}});
+    world.patch_status(MACHINE, "web", unknown).await;
+    let volumes = json!([{"name": "data", "importId": other}]);
+    world
+        .edit(MACHINE, "web", json!({ "volumes": volumes }))
+        .await;
+    world.delete("Volume", "web.data").await;
+
+    world.start_operator().await;
+    let has_it = |it: &Value| it.cloud_id() == other;
+    world
+        .wait("Volume", "web.data", "has the other disk", has_it)
+        .await;
+    world.ready(MACHINE, "web").await;
+    kept(&world, Collection::Volume, old.cloud_id());
+    world.finish().await;
+}
