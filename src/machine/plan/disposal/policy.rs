@@ -12,6 +12,7 @@ use DeletionPolicy::{Delete, Retain};
 impl Situation<'_> {
     pub fn policy(&self, id: &ChildId) -> ChildDisposal {
         let (policy, is_confirmed) = match (self.child(id), self.rendered) {
+            _ if self.names_another_disk(id) => self.dropped(id),
             (Some(child), _) => (child.common().deletion_policy, true),
             (None, None) => self.without_render(id),
             (None, Some(children)) if children.iter().any(|it| it.may_become(id)) => {
@@ -106,6 +107,33 @@ impl Situation<'_> {
             self.last(id),
             is_beyond_template && !self.may_override_policy(id),
         )
+    }
+
+    /// Whether the spec now imports another disk under this Volume's name, and so speaks of that.
+    fn names_another_disk(&self, id: &ChildId) -> bool {
+        let spec = &self.machine.spec;
+        let named = match (
+            self.child(id),
+            self.role(id).map(|it| it.strip_prefix("volumes/")),
+        ) {
+            (Some(child), _) => child.common().import_id,
+            (None, Some(Some(name))) => {
+                let entry = spec.volumes.iter().find(|entry| entry.name == name);
+                entry.and_then(|entry| entry.import_id.clone())
+            }
+            (None, _) => None,
+        };
+        let disk = self.inventory.live(id).filter(|_| id.kind.is("Volume"));
+        let held = disk.and_then(|it| {
+            it.status::<VolumeStatus>()
+                .volume_id
+                .or(it.common().import_id)
+        });
+        let released = self.earlier(id).and_then(|it| it.released.as_ref());
+        let held = held.or(released
+            .filter(|_| id.kind.is("Volume"))
+            .map(|it| it.id.clone()));
+        named.zip(held).is_some_and(|(named, held)| named != held)
     }
 
     fn may_override_policy(&self, id: &ChildId) -> bool {

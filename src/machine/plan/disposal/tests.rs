@@ -190,3 +190,16 @@ fn a_disk_of_a_server_that_was_never_taken_over_stays_when_the_server_object_has
         assert!(reason.unwrap().contains("never took over"));
     }
 }
+
+#[test]
+fn an_entry_that_names_another_disk_has_no_word_on_the_one_that_is_there() {
+    let other = "volumes: [{name: data, importId: other, deletionPolicy: Delete}]";
+    let mut story = Story::default();
+    let machine = story.see(KEPT).miss().machine(other);
+    let rendered = render::preview(&machine, None, &Observed::default(), &[]).unwrap();
+    let disk = ChildId::parse_leaf(DATA).unwrap();
+    for rendered in [Some(&rendered[..]), None] {
+        let situation = story.situation(&machine, rendered, None);
+        assert!(situation.reason_to_retain(&disk).is_some());
+    }
+}
