@@ -217,8 +217,11 @@ async fn a_vanished_resource_is_made_again_unless_it_held_data(leaf: &Leaf) {
     leaf.ready().await;
     assert_eq!(leaf.cloud_ids(), [new]);
     assert_eq!(leaf.calls("create"), 2);
-    let events = world.events(kind, NAME).await;
-    assert!(events.iter().any(|event| event["type"] == "Warning"));
+    let warning = async || {
+        let mut events = world.events(kind, NAME).await.into_iter();
+        events.find(|event| event["type"] == "Warning")
+    };
+    world.eventually("it has warned", warning).await;
 }
 
 async fn an_existing_resource_is_only_observed(leaf: &Leaf) {
