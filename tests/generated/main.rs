@@ -1,4 +1,4 @@
-//! The files that are generated from the API types: `crds/` and `docs/api.md`.
+//! The files that are generated from the API types: the CRDs and `docs/api.md`.
 //!
 //! `UPDATE_GENERATED=1 cargo test --test generated` rewrites them.
 
@@ -8,6 +8,9 @@ use std::{collections::BTreeSet, env, fs, path::Path};
 
 use serde_json::json;
 use stackit_machine::api;
+
+/// The chart has copies, because Flux drops symbolic links.
+const CRD_FOLDERS: [&str; 2] = ["crds", "charts/stackit-machine/files/crds"];
 
 fn assert_current(path: &str, expected: &str) {
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
@@ -21,24 +24,28 @@ fn assert_current(path: &str, expected: &str) {
 }
 
 #[test]
-fn the_crds_folder_holds_one_current_file_for_each_kind() {
+fn each_crd_folder_holds_one_current_file_for_each_kind() {
     let mut expected = BTreeSet::new();
     for crd in api::crds() {
         let name = format!("{}.yaml", crd.spec.names.plural);
         let yaml = serde_saphyr::to_string(&crd).unwrap();
-        assert_current(
-            &format!("crds/{name}"),
-            &format!("# Generated from src/api. Do not edit.\n{yaml}"),
-        );
+        for folder in CRD_FOLDERS {
+            assert_current(
+                &format!("{folder}/{name}"),
+                &format!("# Generated from src/api. Do not edit.\n{yaml}"),
+            );
+        }
         assert_eq!(
             serde_saphyr::from_str::<serde_json::Value>(&yaml).unwrap()["spec"]["versions"],
             json!(crd.spec.versions)
         );
         expected.insert(name);
     }
-    let folder = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("crds")).unwrap();
-    let found = folder.map(|file| file.unwrap().file_name().into_string().unwrap());
-    assert_eq!(found.collect::<BTreeSet<_>>(), expected);
+    for folder in CRD_FOLDERS {
+        let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
+        let found = files.map(|file| file.unwrap().file_name().into_string().unwrap());
+        assert_eq!(found.collect::<BTreeSet<_>>(), expected, "{folder}");
+    }
 }
 
 #[test]

@@ -53,6 +53,8 @@ labels:
 {{- if eq $spec.scope "Namespaced" -}}
 {{- $plurals = append $plurals $spec.names.plural -}}
 {{- end -}}
+{{- else -}}
+{{- fail "this copy of the chart lacks files/crds, which its CRDs and roles are made from" -}}
 {{- end -}}
 {{ toJson $plurals }}
 {{- end -}}

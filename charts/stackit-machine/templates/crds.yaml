@@ -11,7 +11,5 @@ every object of its kind, so each tool that might do it is told not to.
 {{- range $path, $_ := .Files.Glob "files/crds/*.yaml" }}
 ---
 {{ merge ($.Files.Get $path | fromYaml) (dict "metadata" (dict "annotations" $keep)) | toYaml }}
-{{- else }}
-{{- fail "files/crds is empty: it is a symbolic link to the repository's crds/, so check out with links, or use a packaged chart" }}
 {{- end }}
 {{- end }}

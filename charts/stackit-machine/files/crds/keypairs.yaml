@@ -1,0 +1,297 @@
+# Generated from src/api. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: keypairs.compute.sostackit.dev
+spec:
+  group: compute.sostackit.dev
+  names:
+    categories:
+    - stackit
+    kind: KeyPair
+    plural: keypairs
+    singular: keypair
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.keypairName
+      name: Key-Pair
+      type: string
+    - jsonPath: .status.fingerprint
+      name: Fingerprint
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          An SSH public key on STACKIT. It belongs to the service account, and its name
+          is its ID, so `existingId` and `importId` take a name.
+        properties:
+          spec:
+            description: The desired state.
+            properties:
+              credentialsRef:
+                description: "Secret in this namespace that holds a service account key. Default: the operator's own key."
+                properties:
+                  name:
+                    description: Name of the object.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                required:
+                - name
+                type: object
+              deletionPolicy:
+                default: Delete
+                description: Whether deleting this object deletes the cloud resource or leaves it.
+                enum:
+                - Delete
+                - Retain
+                type: string
+              existingId:
+                description: >-
+                  ID of a resource to observe only. It is never written to or deleted. Cannot be
+                  changed.
+                maxLength: 127
+                pattern: ^[A-Za-z0-9@._-]+$|^$
+                type: string
+              importId:
+                description: ID of a resource made elsewhere, to take over and manage.
+                maxLength: 127
+                pattern: ^[A-Za-z0-9@._-]+$
+                type: string
+              labels:
+                additionalProperties:
+                  maxLength: 63
+                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                  type: string
+                description: STACKIT labels. Keys cannot start with `stackit-` or `sostackit.dev.`.
+                maxProperties: 64
+                type: object
+                x-kubernetes-validations:
+                - message: >-
+                    a key has 1 to 63 letters, digits, '-', '_' and '.', with a letter or digit at
+                    both ends; STACKIT allows no '/'
+                  rule: self.all(key, key.matches('^[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                - message: keys that start with 'stackit-' or 'sostackit.dev.' are reserved
+                  rule: self.all(key, !key.startsWith('stackit-') && !key.startsWith('sostackit.dev.'))
+              name:
+                description: "Name in STACKIT. Default: one that is unique to this object and cluster. Create-only."
+                maxLength: 127
+                pattern: ^[A-Za-z0-9@._-]+$
+                type: string
+              paused:
+                default: false
+                description: Stops all writes to the cloud, deletion included.
+                type: boolean
+              projectId:
+                description: UUID of the STACKIT project. Cannot be changed.
+                maxLength: 36
+                pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                type: string
+              publicKey:
+                description: >-
+                  An RSA, Ed25519 or ECDSA key in OpenSSH format. Required for a new key pair.
+                  Create-only.
+                maxLength: 8192
+                pattern: >-
+                  ^(ssh-rsa|ssh-ed25519|ecdsa-sha2-nistp(256|384|521))[
+                  \t]+[A-Za-z0-9+/]+={0,3}([ \t].*)?\s*$
+                type: string
+              region:
+                default: eu01
+                description: STACKIT region, such as `eu01`. Cannot be changed.
+                maxLength: 16
+                pattern: ^[a-z]+[0-9]+$
+                type: string
+            required:
+            - projectId
+            type: object
+            x-kubernetes-validations:
+            - message: set only one of existingId and importId
+              rule: "(has(self.existingId) ? 1 : 0) + (has(self.importId) ? 1 : 0) <= 1"
+            - message: publicKey is required, unless existingId or importId is set
+              rule: >-
+                has(self.publicKey) || has(self.existingId) && self.existingId != '' ||
+                has(self.importId)
+          status:
+            default:
+              observedGeneration: -1
+            description: The key pair as last observed.
+            properties:
+              account:
+                description: >-
+                  The service account that made or found the resource. Only its 404 means that it
+                  is gone.
+                type: string
+              built:
+                additionalProperties:
+                  items:
+                    maxLength: 8192
+                    type: string
+                  maxItems: 4
+                  type: array
+                description: >-
+                  For each create-only field, the values that mean what was built. Edits are
+                  judged by it.
+                maxProperties: 64
+                type: object
+              conditions:
+                description: "`Ready`; `Reconciling` while work remains; `Stalled` when a person must act; `Paused`."
+                items:
+                  description: >-
+                    Condition contains details for one aspect of the current state of this API
+                    Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: >-
+                        lastTransitionTime is the last time the condition transitioned from one status
+                        to another. This should be when the underlying condition changed.  If that is not
+                        known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: >-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: >-
+                        observedGeneration represents the .metadata.generation that the condition was
+                        set based upon. For instance, if .metadata.generation is currently 12, but the
+                        .status.conditions[x].observedGeneration is 9, the condition is out of date with
+                        respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: >-
+                        reason contains a programmatic identifier indicating the reason for the
+                        condition's last transition. Producers of specific condition types may define expected
+                        values and meanings for this field, and whether the values are considered a
+                        guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              fingerprint:
+                description: MD5 fingerprint of the key.
+                type: string
+              holder:
+                description: UID of `kube-system` in the cluster that holds the resource.
+                type: string
+              keypairName:
+                description: Name of the key pair in STACKIT.
+                type: string
+              lacksDependency:
+                description: >-
+                  There is no resource, and none is made until something that it needs is there.
+                  Meanwhile the object holds back the deletion of nothing that it refers to.
+                type: boolean
+              lastRetry:
+                description: >-
+                  The last value of the `compute.sostackit.dev/retry` annotation that was acted
+                  on.
+                type: string
+              managedLabels:
+                description: >-
+                  Keys of the labels that were set from the spec, and are removed when they leave
+                  it.
+                items:
+                  type: string
+                type: array
+              observedGeneration:
+                default: -1
+                description: >-
+                  The generation that this status describes; -1 until the operator has seen the
+                  object.
+                format: int64
+                type: integer
+              readyToImport:
+                description: >-
+                  The resource is as the spec says, and is taken over once the rest of its
+                  machine is too.
+                type: boolean
+              refusal:
+                description: A request that STACKIT called invalid. It is not sent again unchanged.
+                properties:
+                  digest:
+                    description: Digest of the request.
+                    type: string
+                  message:
+                    description: STACKIT's answer, and the remedy.
+                    type: string
+                  purpose:
+                    description: "What it was for: `Create`, `Update` or `Delete`."
+                    enum:
+                    - Create
+                    - Update
+                    - Delete
+                    type: string
+                required:
+                - digest
+                - message
+                - purpose
+                type: object
+              state:
+                description: The resource's state, in STACKIT's words.
+                type: string
+              successor:
+                description: >-
+                  UID of `kube-system` in the cluster that has taken the resource over from
+                  `holder`.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.existingId
+          message: existingId cannot be changed; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.existingId) ? self.spec.existingId : '') == (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '')"
+        - fieldPath: .spec.importId
+          message: >-
+            importId cannot name another key pair than the one in the status; make a new
+            object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.importId) ? has(oldSelf.spec.importId) && self.spec.importId == oldSelf.spec.importId : !(has(oldSelf.spec.importId))) || !(has(oldSelf.status) && has(oldSelf.status.keypairName)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !has(self.spec.importId) || self.spec.importId == oldSelf.status.keypairName"
+        - fieldPath: .spec.name
+          message: name cannot be changed once the key pair exists; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.name) ? has(oldSelf.spec.name) && self.spec.name == oldSelf.spec.name : !(has(oldSelf.spec.name))) || !(has(oldSelf.status) && has(oldSelf.status.keypairName)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.name)) || ('name' in oldSelf.status.built ? (has(self.spec.name) ? string(self.spec.name) : '') in oldSelf.status.built['name'] || (has(self.spec.name) ? string(self.spec.name) : '') != '' && '*' in oldSelf.status.built['name'] : (has(self.spec.name) ? string(self.spec.name) : '') == '')"
+        - fieldPath: .spec.publicKey
+          message: publicKey cannot be changed once the key pair exists; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.publicKey) ? has(oldSelf.spec.publicKey) && self.spec.publicKey == oldSelf.spec.publicKey : !(has(oldSelf.spec.publicKey))) || !(has(oldSelf.status) && has(oldSelf.status.keypairName)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.publicKey)) || ('publicKey' in oldSelf.status.built ? (has(self.spec.publicKey) ? self.spec.publicKey.find('AAAA[A-Za-z0-9+/=]*') : '') in oldSelf.status.built['publicKey'] || (has(self.spec.publicKey) ? self.spec.publicKey.find('AAAA[A-Za-z0-9+/=]*') : '') != '' && '*' in oldSelf.status.built['publicKey'] : (has(self.spec.publicKey) ? self.spec.publicKey.find('AAAA[A-Za-z0-9+/=]*') : '') == '')"
+    served: true
+    storage: true
+    subresources:
+      status: {}

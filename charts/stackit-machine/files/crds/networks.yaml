@@ -1,0 +1,437 @@
+# Generated from src/api. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: networks.compute.sostackit.dev
+spec:
+  group: compute.sostackit.dev
+  names:
+    categories:
+    - stackit
+    kind: Network
+    plural: networks
+    singular: network
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.ipv4Prefixes[0]
+      name: Prefix
+      type: string
+    - jsonPath: .status.networkId
+      name: ID
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A private network on STACKIT.
+        properties:
+          spec:
+            description: The desired state.
+            properties:
+              credentialsRef:
+                description: "Secret in this namespace that holds a service account key. Default: the operator's own key."
+                properties:
+                  name:
+                    description: Name of the object.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                required:
+                - name
+                type: object
+              deletionPolicy:
+                default: Delete
+                description: Whether deleting this object deletes the cloud resource or leaves it.
+                enum:
+                - Delete
+                - Retain
+                type: string
+              dhcp:
+                description: Whether the network serves DHCP. STACKIT's default is true.
+                type: boolean
+              existingId:
+                description: >-
+                  ID of a resource to observe only. It is never written to or deleted. Cannot be
+                  changed.
+                maxLength: 36
+                pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$|^$
+                type: string
+              importId:
+                description: ID of a resource made elsewhere, to take over and manage.
+                maxLength: 36
+                pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                type: string
+              ipv4:
+                description: "The IPv4 subnet. Default: one that STACKIT picks."
+                properties:
+                  gateway:
+                    description: "Address of the gateway. Needs `prefix`. Default: the prefix's first address."
+                    maxLength: 49
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an ipv4 address
+                      rule: isIP(self) && !self.contains(':')
+                  nameservers:
+                    description: >-
+                      Addresses of DNS servers. Unset gives STACKIT's defaults; an empty list gives
+                      none.
+                    items:
+                      maxLength: 49
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be an ipv4 address
+                        rule: isIP(self) && !self.contains(':')
+                    maxItems: 3
+                    type: array
+                  prefix:
+                    description: The prefix in CIDR notation. Excludes `prefixLength`. Create-only.
+                    maxLength: 49
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a prefix such as 10.0.0.0/24
+                      rule: isCIDR(self) && !self.contains(':')
+                  prefixLength:
+                    description: Length of a prefix that STACKIT picks. Excludes `prefix`. Create-only.
+                    format: int64
+                    maximum: 29.0
+                    minimum: 8.0
+                    type: integer
+                  vpcNetworkRangeId:
+                    description: UUID of the VPC range that the prefix comes from. Create-only.
+                    maxLength: 36
+                    pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$|^$
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: set only one of prefix and prefixLength
+                  rule: "(has(self.prefix) ? 1 : 0) + (has(self.prefixLength) ? 1 : 0) <= 1"
+                - message: gateway needs prefix
+                  rule: "!has(self.gateway) || has(self.prefix)"
+              ipv6:
+                description: The IPv6 subnet.
+                properties:
+                  gateway:
+                    description: "Address of the gateway. Needs `prefix`. Default: the prefix's first address."
+                    maxLength: 49
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an ipv6 address
+                      rule: isIP(self) && self.contains(':')
+                  nameservers:
+                    description: >-
+                      Addresses of DNS servers. Unset gives STACKIT's defaults; an empty list gives
+                      none.
+                    items:
+                      maxLength: 49
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be an ipv6 address
+                        rule: isIP(self) && self.contains(':')
+                    maxItems: 3
+                    type: array
+                  prefix:
+                    description: The prefix in CIDR notation. Excludes `prefixLength`. Create-only.
+                    maxLength: 49
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a prefix such as 2001:db8::/64
+                      rule: isCIDR(self) && self.contains(':')
+                  prefixLength:
+                    description: Length of a prefix that STACKIT picks. Excludes `prefix`. Create-only.
+                    format: int64
+                    maximum: 128.0
+                    minimum: 56.0
+                    type: integer
+                  vpcNetworkRangeId:
+                    description: UUID of the VPC range that the prefix comes from. Create-only.
+                    maxLength: 36
+                    pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$|^$
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: set only one of prefix and prefixLength
+                  rule: "(has(self.prefix) ? 1 : 0) + (has(self.prefixLength) ? 1 : 0) <= 1"
+                - message: gateway needs prefix
+                  rule: "!has(self.gateway) || has(self.prefix)"
+              labels:
+                additionalProperties:
+                  maxLength: 63
+                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                  type: string
+                description: STACKIT labels. Keys cannot start with `stackit-` or `sostackit.dev.`.
+                maxProperties: 64
+                type: object
+                x-kubernetes-validations:
+                - message: >-
+                    a key has 1 to 63 letters, digits, '-', '_' and '.', with a letter or digit at
+                    both ends; STACKIT allows no '/'
+                  rule: self.all(key, key.matches('^[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                - message: keys that start with 'stackit-' or 'sostackit.dev.' are reserved
+                  rule: self.all(key, !key.startsWith('stackit-') && !key.startsWith('sostackit.dev.'))
+              name:
+                description: "Name in STACKIT. Default: the object's name."
+                maxLength: 127
+                pattern: ^[A-Za-z0-9]([A-Za-z0-9 /._-]*[A-Za-z0-9])?$|^$
+                type: string
+              paused:
+                default: false
+                description: Stops all writes to the cloud, deletion included.
+                type: boolean
+              projectId:
+                description: UUID of the STACKIT project. Cannot be changed.
+                maxLength: 36
+                pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                type: string
+              region:
+                default: eu01
+                description: STACKIT region, such as `eu01`. Cannot be changed.
+                maxLength: 16
+                pattern: ^[a-z]+[0-9]+$
+                type: string
+              routed:
+                description: >-
+                  Whether other networks can reach this one. STACKIT's default is true.
+                  Create-only.
+                type: boolean
+              routingTableId:
+                description: UUID of the routing table.
+                maxLength: 36
+                pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$|^$
+                type: string
+              vpcId:
+                description: UUID of the VPC that the network belongs to. Create-only.
+                maxLength: 36
+                pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$|^$
+                type: string
+            required:
+            - projectId
+            type: object
+            x-kubernetes-validations:
+            - message: set only one of existingId and importId
+              rule: "(has(self.existingId) ? 1 : 0) + (has(self.importId) ? 1 : 0) <= 1"
+          status:
+            default:
+              observedGeneration: -1
+            description: The network as last observed.
+            properties:
+              account:
+                description: >-
+                  The service account that made or found the resource. Only its 404 means that it
+                  is gone.
+                type: string
+              built:
+                additionalProperties:
+                  items:
+                    maxLength: 8192
+                    type: string
+                  maxItems: 4
+                  type: array
+                description: >-
+                  For each create-only field, the values that mean what was built. Edits are
+                  judged by it.
+                maxProperties: 64
+                type: object
+              conditions:
+                description: "`Ready`; `Reconciling` while work remains; `Stalled` when a person must act; `Paused`."
+                items:
+                  description: >-
+                    Condition contains details for one aspect of the current state of this API
+                    Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: >-
+                        lastTransitionTime is the last time the condition transitioned from one status
+                        to another. This should be when the underlying condition changed.  If that is not
+                        known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: >-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: >-
+                        observedGeneration represents the .metadata.generation that the condition was
+                        set based upon. For instance, if .metadata.generation is currently 12, but the
+                        .status.conditions[x].observedGeneration is 9, the condition is out of date with
+                        respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: >-
+                        reason contains a programmatic identifier indicating the reason for the
+                        condition's last transition. Producers of specific condition types may define expected
+                        values and meanings for this field, and whether the values are considered a
+                        guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              holder:
+                description: UID of `kube-system` in the cluster that holds the resource.
+                type: string
+              ipv4Gateway:
+                description: Address of the IPv4 gateway.
+                type: string
+              ipv4Prefixes:
+                description: The network's IPv4 prefixes.
+                items:
+                  type: string
+                type: array
+              lacksDependency:
+                description: >-
+                  There is no resource, and none is made until something that it needs is there.
+                  Meanwhile the object holds back the deletion of nothing that it refers to.
+                type: boolean
+              lastRetry:
+                description: >-
+                  The last value of the `compute.sostackit.dev/retry` annotation that was acted
+                  on.
+                type: string
+              managedLabels:
+                description: >-
+                  Keys of the labels that were set from the spec, and are removed when they leave
+                  it.
+                items:
+                  type: string
+                type: array
+              networkId:
+                description: UUID of the network.
+                type: string
+              observedGeneration:
+                default: -1
+                description: >-
+                  The generation that this status describes; -1 until the operator has seen the
+                  object.
+                format: int64
+                type: integer
+              readyToImport:
+                description: >-
+                  The resource is as the spec says, and is taken over once the rest of its
+                  machine is too.
+                type: boolean
+              refusal:
+                description: A request that STACKIT called invalid. It is not sent again unchanged.
+                properties:
+                  digest:
+                    description: Digest of the request.
+                    type: string
+                  message:
+                    description: STACKIT's answer, and the remedy.
+                    type: string
+                  purpose:
+                    description: "What it was for: `Create`, `Update` or `Delete`."
+                    enum:
+                    - Create
+                    - Update
+                    - Delete
+                    type: string
+                required:
+                - digest
+                - message
+                - purpose
+                type: object
+              state:
+                description: The resource's state, in STACKIT's words.
+                type: string
+              successor:
+                description: >-
+                  UID of `kube-system` in the cluster that has taken the resource over from
+                  `holder`.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.existingId
+          message: existingId cannot be changed; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.existingId) ? self.spec.existingId : '') == (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '')"
+        - fieldPath: .spec.importId
+          message: >-
+            importId cannot name another network than the one in the status; make a new
+            object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.importId) ? has(oldSelf.spec.importId) && self.spec.importId == oldSelf.spec.importId : !(has(oldSelf.spec.importId))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !has(self.spec.importId) || self.spec.importId == oldSelf.status.networkId"
+        - fieldPath: .spec.projectId
+          message: projectId cannot be changed; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.projectId) ? has(oldSelf.spec.projectId) && self.spec.projectId == oldSelf.spec.projectId : !(has(oldSelf.spec.projectId))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || has(oldSelf.status) && has(oldSelf.status.built) && ('projectId' in oldSelf.status.built ? self.spec.projectId in oldSelf.status.built['projectId'] || self.spec.projectId != '' && '*' in oldSelf.status.built['projectId'] : self.spec.projectId == '')"
+        - fieldPath: .spec.region
+          message: region cannot be changed; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.region) ? has(oldSelf.spec.region) && self.spec.region == oldSelf.spec.region : !(has(oldSelf.spec.region))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || has(oldSelf.status) && has(oldSelf.status.built) && ('region' in oldSelf.status.built ? self.spec.region in oldSelf.status.built['region'] || self.spec.region != '' && '*' in oldSelf.status.built['region'] : self.spec.region == '')"
+        - fieldPath: .spec.routed
+          message: routed cannot be changed once the network exists; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.routed) ? has(oldSelf.spec.routed) && self.spec.routed == oldSelf.spec.routed : !(has(oldSelf.spec.routed))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('routed' in oldSelf.status.built ? (has(self.spec.routed) ? (self.spec.routed ? 'true' : 'false') : 'true') in oldSelf.status.built['routed'] || (has(self.spec.routed) ? (self.spec.routed ? 'true' : 'false') : 'true') != '' && '*' in oldSelf.status.built['routed'] : (has(self.spec.routed) ? (self.spec.routed ? 'true' : 'false') : 'true') == 'true')"
+        - fieldPath: .spec.vpcId
+          message: vpcId cannot be changed once the network exists; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.vpcId) ? has(oldSelf.spec.vpcId) && self.spec.vpcId == oldSelf.spec.vpcId : !(has(oldSelf.spec.vpcId))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('vpcId' in oldSelf.status.built ? (has(self.spec.vpcId) ? string(self.spec.vpcId) : '') in oldSelf.status.built['vpcId'] || (has(self.spec.vpcId) ? string(self.spec.vpcId) : '') != '' && '*' in oldSelf.status.built['vpcId'] : (has(self.spec.vpcId) ? string(self.spec.vpcId) : '') == '')"
+        - fieldPath: .spec.ipv4.prefix
+          message: ipv4.prefix cannot be changed once the network exists; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.ipv4) && has(self.spec.ipv4.prefix) ? has(oldSelf.spec.ipv4) && has(oldSelf.spec.ipv4.prefix) && self.spec.ipv4.prefix == oldSelf.spec.ipv4.prefix : !(has(oldSelf.spec.ipv4) && has(oldSelf.spec.ipv4.prefix))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.ipv4) && has(self.spec.ipv4.prefix)) || ('ipv4.prefix' in oldSelf.status.built ? (has(self.spec.ipv4) && has(self.spec.ipv4.prefix) ? string(self.spec.ipv4.prefix) : '') in oldSelf.status.built['ipv4.prefix'] || (has(self.spec.ipv4) && has(self.spec.ipv4.prefix) ? string(self.spec.ipv4.prefix) : '') != '' && '*' in oldSelf.status.built['ipv4.prefix'] : (has(self.spec.ipv4) && has(self.spec.ipv4.prefix) ? string(self.spec.ipv4.prefix) : '') == '')"
+        - fieldPath: .spec.ipv4.prefixLength
+          message: >-
+            ipv4.prefixLength cannot be changed once the network exists; make a new object
+            instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.ipv4) && has(self.spec.ipv4.prefixLength) ? has(oldSelf.spec.ipv4) && has(oldSelf.spec.ipv4.prefixLength) && self.spec.ipv4.prefixLength == oldSelf.spec.ipv4.prefixLength : !(has(oldSelf.spec.ipv4) && has(oldSelf.spec.ipv4.prefixLength))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.ipv4) && has(self.spec.ipv4.prefixLength)) || ('ipv4.prefixLength' in oldSelf.status.built ? (has(self.spec.ipv4) && has(self.spec.ipv4.prefixLength) ? string(self.spec.ipv4.prefixLength) : '') in oldSelf.status.built['ipv4.prefixLength'] || (has(self.spec.ipv4) && has(self.spec.ipv4.prefixLength) ? string(self.spec.ipv4.prefixLength) : '') != '' && '*' in oldSelf.status.built['ipv4.prefixLength'] : (has(self.spec.ipv4) && has(self.spec.ipv4.prefixLength) ? string(self.spec.ipv4.prefixLength) : '') == '')"
+        - fieldPath: .spec.ipv4.vpcNetworkRangeId
+          message: >-
+            ipv4.vpcNetworkRangeId cannot be changed once the network exists; make a new
+            object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.ipv4) && has(self.spec.ipv4.vpcNetworkRangeId) ? has(oldSelf.spec.ipv4) && has(oldSelf.spec.ipv4.vpcNetworkRangeId) && self.spec.ipv4.vpcNetworkRangeId == oldSelf.spec.ipv4.vpcNetworkRangeId : !(has(oldSelf.spec.ipv4) && has(oldSelf.spec.ipv4.vpcNetworkRangeId))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('ipv4.vpcNetworkRangeId' in oldSelf.status.built ? (has(self.spec.ipv4) && has(self.spec.ipv4.vpcNetworkRangeId) ? string(self.spec.ipv4.vpcNetworkRangeId) : '') in oldSelf.status.built['ipv4.vpcNetworkRangeId'] || (has(self.spec.ipv4) && has(self.spec.ipv4.vpcNetworkRangeId) ? string(self.spec.ipv4.vpcNetworkRangeId) : '') != '' && '*' in oldSelf.status.built['ipv4.vpcNetworkRangeId'] : (has(self.spec.ipv4) && has(self.spec.ipv4.vpcNetworkRangeId) ? string(self.spec.ipv4.vpcNetworkRangeId) : '') == '')"
+        - fieldPath: .spec.ipv6.prefix
+          message: ipv6.prefix cannot be changed once the network exists; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.ipv6) && has(self.spec.ipv6.prefix) ? has(oldSelf.spec.ipv6) && has(oldSelf.spec.ipv6.prefix) && self.spec.ipv6.prefix == oldSelf.spec.ipv6.prefix : !(has(oldSelf.spec.ipv6) && has(oldSelf.spec.ipv6.prefix))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.ipv6) && has(self.spec.ipv6.prefix)) && has(self.spec.ipv6) && has(self.spec.ipv6.prefixLength) || ('ipv6.prefix' in oldSelf.status.built ? (has(self.spec.ipv6) && has(self.spec.ipv6.prefix) ? string(self.spec.ipv6.prefix) : '') in oldSelf.status.built['ipv6.prefix'] || (has(self.spec.ipv6) && has(self.spec.ipv6.prefix) ? string(self.spec.ipv6.prefix) : '') != '' && '*' in oldSelf.status.built['ipv6.prefix'] : (has(self.spec.ipv6) && has(self.spec.ipv6.prefix) ? string(self.spec.ipv6.prefix) : '') == '')"
+        - fieldPath: .spec.ipv6.prefixLength
+          message: >-
+            ipv6.prefixLength cannot be changed once the network exists; make a new object
+            instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.ipv6) && has(self.spec.ipv6.prefixLength) ? has(oldSelf.spec.ipv6) && has(oldSelf.spec.ipv6.prefixLength) && self.spec.ipv6.prefixLength == oldSelf.spec.ipv6.prefixLength : !(has(oldSelf.spec.ipv6) && has(oldSelf.spec.ipv6.prefixLength))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.ipv6) && has(self.spec.ipv6.prefixLength)) && has(self.spec.ipv6) && has(self.spec.ipv6.prefix) || ('ipv6.prefixLength' in oldSelf.status.built ? (has(self.spec.ipv6) && has(self.spec.ipv6.prefixLength) ? string(self.spec.ipv6.prefixLength) : '') in oldSelf.status.built['ipv6.prefixLength'] || (has(self.spec.ipv6) && has(self.spec.ipv6.prefixLength) ? string(self.spec.ipv6.prefixLength) : '') != '' && '*' in oldSelf.status.built['ipv6.prefixLength'] : (has(self.spec.ipv6) && has(self.spec.ipv6.prefixLength) ? string(self.spec.ipv6.prefixLength) : '') == '')"
+        - fieldPath: .spec.ipv6.vpcNetworkRangeId
+          message: >-
+            ipv6.vpcNetworkRangeId cannot be changed once the network exists; make a new
+            object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.ipv6) && has(self.spec.ipv6.vpcNetworkRangeId) ? has(oldSelf.spec.ipv6) && has(oldSelf.spec.ipv6.vpcNetworkRangeId) && self.spec.ipv6.vpcNetworkRangeId == oldSelf.spec.ipv6.vpcNetworkRangeId : !(has(oldSelf.spec.ipv6) && has(oldSelf.spec.ipv6.vpcNetworkRangeId))) || !(has(oldSelf.status) && has(oldSelf.status.networkId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('ipv6.vpcNetworkRangeId' in oldSelf.status.built ? (has(self.spec.ipv6) && has(self.spec.ipv6.vpcNetworkRangeId) ? string(self.spec.ipv6.vpcNetworkRangeId) : '') in oldSelf.status.built['ipv6.vpcNetworkRangeId'] || (has(self.spec.ipv6) && has(self.spec.ipv6.vpcNetworkRangeId) ? string(self.spec.ipv6.vpcNetworkRangeId) : '') != '' && '*' in oldSelf.status.built['ipv6.vpcNetworkRangeId'] : (has(self.spec.ipv6) && has(self.spec.ipv6.vpcNetworkRangeId) ? string(self.spec.ipv6.vpcNetworkRangeId) : '') == '')"
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,303 @@
+# Generated from src/api. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: publicips.compute.sostackit.dev
+spec:
+  group: compute.sostackit.dev
+  names:
+    categories:
+    - stackit
+    kind: PublicIp
+    plural: publicips
+    singular: publicip
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.ip
+      name: Address
+      type: string
+    - jsonPath: .spec.serverRef.name
+      name: Server
+      type: string
+    - jsonPath: .status.publicIpId
+      name: ID
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A public IPv4 address on STACKIT.
+        properties:
+          spec:
+            description: The desired state.
+            properties:
+              credentialsRef:
+                description: "Secret in this namespace that holds a service account key. Default: the operator's own key."
+                properties:
+                  name:
+                    description: Name of the object.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                required:
+                - name
+                type: object
+              deletionPolicy:
+                default: Delete
+                description: Whether deleting this object deletes the cloud resource or leaves it.
+                enum:
+                - Delete
+                - Retain
+                type: string
+              existingId:
+                description: >-
+                  ID of a resource to observe only. It is never written to or deleted. Cannot be
+                  changed.
+                maxLength: 36
+                pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$|^$
+                type: string
+              importFromServer:
+                description: >-
+                  UUID of a server whose address to take over if it has one, in place of
+                  `importId`.
+                maxLength: 36
+                pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                type: string
+              importId:
+                description: ID of a resource made elsewhere, to take over and manage.
+                maxLength: 36
+                pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                type: string
+              labels:
+                additionalProperties:
+                  maxLength: 63
+                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                  type: string
+                description: STACKIT labels. Keys cannot start with `stackit-` or `sostackit.dev.`.
+                maxProperties: 64
+                type: object
+                x-kubernetes-validations:
+                - message: >-
+                    a key has 1 to 63 letters, digits, '-', '_' and '.', with a letter or digit at
+                    both ends; STACKIT allows no '/'
+                  rule: self.all(key, key.matches('^[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                - message: keys that start with 'stackit-' or 'sostackit.dev.' are reserved
+                  rule: self.all(key, !key.startsWith('stackit-') && !key.startsWith('sostackit.dev.'))
+              paused:
+                default: false
+                description: Stops all writes to the cloud, deletion included.
+                type: boolean
+              projectId:
+                description: UUID of the STACKIT project. Cannot be changed.
+                maxLength: 36
+                pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                type: string
+              region:
+                default: eu01
+                description: STACKIT region, such as `eu01`. Cannot be changed.
+                maxLength: 16
+                pattern: ^[a-z]+[0-9]+$
+                type: string
+              serverRef:
+                description: >-
+                  Server object that the address points at. The address stays the same when this
+                  changes.
+                properties:
+                  name:
+                    description: Name of the object.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                required:
+                - name
+                type: object
+            required:
+            - projectId
+            type: object
+            x-kubernetes-validations:
+            - message: set only one of existingId and importId
+              rule: "(has(self.existingId) ? 1 : 0) + (has(self.importId) ? 1 : 0) <= 1"
+          status:
+            default:
+              observedGeneration: -1
+            description: The address as last observed.
+            properties:
+              account:
+                description: >-
+                  The service account that made or found the resource. Only its 404 means that it
+                  is gone.
+                type: string
+              built:
+                additionalProperties:
+                  items:
+                    maxLength: 8192
+                    type: string
+                  maxItems: 4
+                  type: array
+                description: >-
+                  For each create-only field, the values that mean what was built. Edits are
+                  judged by it.
+                maxProperties: 64
+                type: object
+              conditions:
+                description: "`Ready`; `Reconciling` while work remains; `Stalled` when a person must act; `Paused`."
+                items:
+                  description: >-
+                    Condition contains details for one aspect of the current state of this API
+                    Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: >-
+                        lastTransitionTime is the last time the condition transitioned from one status
+                        to another. This should be when the underlying condition changed.  If that is not
+                        known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: >-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: >-
+                        observedGeneration represents the .metadata.generation that the condition was
+                        set based upon. For instance, if .metadata.generation is currently 12, but the
+                        .status.conditions[x].observedGeneration is 9, the condition is out of date with
+                        respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: >-
+                        reason contains a programmatic identifier indicating the reason for the
+                        condition's last transition. Producers of specific condition types may define expected
+                        values and meanings for this field, and whether the values are considered a
+                        guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              holder:
+                description: UID of `kube-system` in the cluster that holds the resource.
+                type: string
+              ip:
+                description: The address.
+                type: string
+              lacksDependency:
+                description: >-
+                  There is no resource, and none is made until something that it needs is there.
+                  Meanwhile the object holds back the deletion of nothing that it refers to.
+                type: boolean
+              lastRetry:
+                description: >-
+                  The last value of the `compute.sostackit.dev/retry` annotation that was acted
+                  on.
+                type: string
+              managedLabels:
+                description: >-
+                  Keys of the labels that were set from the spec, and are removed when they leave
+                  it.
+                items:
+                  type: string
+                type: array
+              nicId:
+                description: UUID of the network interface that the address points at.
+                type: string
+              observedGeneration:
+                default: -1
+                description: >-
+                  The generation that this status describes; -1 until the operator has seen the
+                  object.
+                format: int64
+                type: integer
+              publicIpId:
+                description: UUID of the public IP.
+                type: string
+              readyToImport:
+                description: >-
+                  The resource is as the spec says, and is taken over once the rest of its
+                  machine is too.
+                type: boolean
+              refusal:
+                description: A request that STACKIT called invalid. It is not sent again unchanged.
+                properties:
+                  digest:
+                    description: Digest of the request.
+                    type: string
+                  message:
+                    description: STACKIT's answer, and the remedy.
+                    type: string
+                  purpose:
+                    description: "What it was for: `Create`, `Update` or `Delete`."
+                    enum:
+                    - Create
+                    - Update
+                    - Delete
+                    type: string
+                required:
+                - digest
+                - message
+                - purpose
+                type: object
+              state:
+                description: The resource's state, in STACKIT's words.
+                type: string
+              successor:
+                description: >-
+                  UID of `kube-system` in the cluster that has taken the resource over from
+                  `holder`.
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.existingId
+          message: existingId cannot be changed; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.existingId) ? self.spec.existingId : '') == (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '')"
+        - fieldPath: .spec.importId
+          message: >-
+            importId cannot name another address than the one in the status; make a new
+            object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.importId) ? has(oldSelf.spec.importId) && self.spec.importId == oldSelf.spec.importId : !(has(oldSelf.spec.importId))) || !(has(oldSelf.status) && has(oldSelf.status.publicIpId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !has(self.spec.importId) || self.spec.importId == oldSelf.status.publicIpId"
+        - fieldPath: .spec.projectId
+          message: projectId cannot be changed; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.projectId) ? has(oldSelf.spec.projectId) && self.spec.projectId == oldSelf.spec.projectId : !(has(oldSelf.spec.projectId))) || !(has(oldSelf.status) && has(oldSelf.status.publicIpId)) || has(oldSelf.status) && has(oldSelf.status.built) && ('projectId' in oldSelf.status.built ? self.spec.projectId in oldSelf.status.built['projectId'] || self.spec.projectId != '' && '*' in oldSelf.status.built['projectId'] : self.spec.projectId == '')"
+        - fieldPath: .spec.region
+          message: region cannot be changed; make a new object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.region) ? has(oldSelf.spec.region) && self.spec.region == oldSelf.spec.region : !(has(oldSelf.spec.region))) || !(has(oldSelf.status) && has(oldSelf.status.publicIpId)) || has(oldSelf.status) && has(oldSelf.status.built) && ('region' in oldSelf.status.built ? self.spec.region in oldSelf.status.built['region'] || self.spec.region != '' && '*' in oldSelf.status.built['region'] : self.spec.region == '')"
+    served: true
+    storage: true
+    subresources:
+      status: {}
