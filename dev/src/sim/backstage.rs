@@ -4,7 +4,7 @@
 //! These methods serve tests, so they panic when asked for the impossible.
 
 use base64::prelude::*;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     Collection, PROJECT, Quirk, Quota, REGION, Sim, World,
@@ -183,9 +183,14 @@ impl Sim {
         self.add_source("snapshot", Some(zone.to_owned()), size)
     }
 
-    /// The ID of a new backup, to make volumes from in any zone.
+    /// The ID of a new backup in [`PROJECT`], whose volume is gone.
     pub fn add_backup(&self, size: i64) -> String {
-        self.add_source("backup", None, size)
+        let id = new_id();
+        let backup = json!({
+            "id": id, "volumeId": new_id(), "status": "AVAILABLE", "size": size, "labels": {},
+        });
+        self.plant(Collection::Backup, backup);
+        id
     }
 
     fn add_source(&self, kind: &'static str, zone: Option<String>, size: i64) -> String {

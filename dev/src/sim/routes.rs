@@ -5,8 +5,8 @@ use axum::routing::MethodFilter;
 use super::{
     Collection::*,
     cloud::{
-        Cloud, Outcome, Request, affinity_group, attachment, catalogue, image, key_pair, network,
-        public_ip, quota, rule, security_group, server, server_create, volume,
+        Cloud, Outcome, Request, affinity_group, attachment, backup, catalogue, image, key_pair,
+        network, public_ip, quota, rule, security_group, server, server_create, volume,
     },
 };
 
@@ -38,6 +38,11 @@ pub const ROUTES: &[(&str, MethodFilter, &str, Handler)] = &[
     ("update_volume", PATCH, "~/volumes/{id}", volume::update),
     ("delete_volume", DELETE, "~/volumes/{id}", volume::delete),
     ("resize_volume", POST, "~/volumes/{id}/resize", volume::resize),
+
+    ("list_backups", GET, "~/backups", |cloud, request| cloud.list(request, Backup)),
+    ("get_backup", GET, "~/backups/{id}", |cloud, request| cloud.get(request, Backup)),
+    ("create_backup", POST, "~/backups", backup::create),
+    ("delete_backup", DELETE, "~/backups/{id}", backup::delete),
 
     ("list_images", GET, "~/images", |cloud, request| cloud.list(request, Image)),
     ("get_image", GET, "~/images/{id}", |cloud, request| cloud.get(request, Image)),

@@ -7,6 +7,7 @@
 pub mod affinity_group;
 mod agenda;
 pub mod attachment;
+pub mod backup;
 pub mod catalogue;
 pub mod image;
 pub mod key_pair;
@@ -43,7 +44,7 @@ pub struct Cloud {
     /// How long a new resource is missing from lists.
     pub list_lag: Duration,
     pub limits: HashMap<quota::Quota, i64>,
-    /// Snapshots and backups. They serve only as the sources of volumes.
+    /// Snapshots. They serve only as the sources of volumes.
     pub sources: HashMap<String, volume::Source>,
     /// Where each affinity group is, by its ID.
     pub affinity_groups: HashMap<String, Scope>,

@@ -62,7 +62,7 @@ pub(super) fn demands(collection: Collection, document: &Value) -> Vec<(Quota, i
             ),
         ],
         Collection::PublicIp => vec![(Quota::PublicIps, 1)],
-        Collection::Image | Collection::KeyPair => Vec::new(),
+        Collection::Image | Collection::KeyPair | Collection::Backup => Vec::new(),
     }
 }
 

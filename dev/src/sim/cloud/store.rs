@@ -24,9 +24,11 @@ pub enum Collection {
     SecurityGroup,
     PublicIp,
     KeyPair,
+    Backup,
 }
 
 impl Collection {
+    /// The kinds that the operator makes.
     pub const ALL: [Self; 7] = [
         Self::Network,
         Self::Volume,
@@ -55,6 +57,7 @@ impl Collection {
             Self::SecurityGroup => "security group",
             Self::PublicIp => "public ip",
             Self::KeyPair => "keypair",
+            Self::Backup => "backup",
         }
     }
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{
     Cloud,
     Collection::{Image, Volume},
-    Outcome, Refusal, Reply, Request, catalogue, image, number,
+    Outcome, Refusal, Reply, Request, backup, catalogue, image, number,
     quota::Quota,
     request::require,
     shape::{self, Fields, ID, LABELS, NAME, Shape, Shape::*, TEXT},
@@ -121,6 +121,7 @@ fn inherit(cloud: &Cloud, request: &Request, source: &Value) -> Result<(Value, i
             let fields = fields.map(|name| (name, original.document[name].clone()));
             Ok((Value::from_iter(fields), number(&original.document["size"])))
         }
+        Some("backup") => backup::restore(cloud, request, id),
         Some(kind) => {
             let found = cloud.sources.get(id).filter(|source| source.kind == kind);
             let Source { zone, size, .. } = found.ok_or_else(|| Refusal::not_found(kind))?;

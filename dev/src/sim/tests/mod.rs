@@ -1,6 +1,7 @@
 //! The simulator, seen through HTTP. Transitions take no time here, unless they are on hold.
 
 mod access;
+mod backups;
 mod catalogue;
 mod faults;
 mod images;
