@@ -5,10 +5,10 @@
 //! agree as well, and so on up. Caches lag, so what can't be undone is decided on uncached reads.
 
 use k8s_openapi::api::core::v1::Namespace;
-use kube::{Api, api::ObjectMeta};
+use kube::{Api, ResourceExt, api::ObjectMeta};
 
 use crate::{
-    api::{DeletionPolicy, LeafKind, OrderAction, Reason},
+    api::{DeletionPolicy, LeafKind, OrderAction, Reason, keys},
     leaf::owner::{self, Link, Owner, undecided},
     reconcile::{Blocked, PassView, Step},
 };
@@ -88,6 +88,7 @@ fn judge<L: LeafKind>(leaf: &L, owners: &[Owner]) -> Step<Verdict> {
                 let owner = named.title();
                 return retain(format!("{owner} is gone, so its wishes are unknown"));
             }
+            (Some(former), None) if asks_former_owner(leaf) => former,
             (Some((_, owner)), None) => {
                 return retain(format!("{} does not own it at present", owner.title()));
             }
@@ -109,6 +110,15 @@ fn judge<L: LeafKind>(leaf: &L, owners: &[Owner]) -> Step<Verdict> {
         key = format!("{}/{}", owner.kind, named.name);
     }
     Ok(by_policy(leaf))
+}
+
+/// Whether an owner that has lost the leaf, as in an orphaning, still says what becomes of it.
+/// Otherwise a prune that was under way would leave its resource behind.
+fn asks_former_owner<L: LeafKind>(leaf: &L) -> bool {
+    let mut references = leaf.owner_references().iter();
+    !L::INFO.is_precious
+        && leaf.labels().contains_key(keys::MACHINE)
+        && references.all(|it| it.controller != Some(true))
 }
 
 /// Blocked until the owner has an order for this child's UID, and not just for its name.

@@ -33,9 +33,10 @@ impl Intent {
 
     /// Puts into the status what becomes of each child, with the orders that are due at `stage`.
     pub fn record(&self, composer: &mut Composer, stage: &Stage) {
-        let disposal = self
-            .situation(&composer.pass.object, &composer.inventory)
-            .disposal(stage);
+        let (machine, former) = (&composer.pass.object, composer.former_children());
+        let mut disposal = self.situation(machine, &composer.inventory).disposal(stage);
+        self.situation(machine, &former)
+            .answer_former(&mut disposal);
         composer.pass.object.status_mut().disposal = Some(disposal);
     }
 

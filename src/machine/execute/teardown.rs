@@ -7,8 +7,8 @@ use kube::ResourceExt;
 
 use super::intent::Intent;
 use super::{propagate, reclaim};
-use crate::api::{Reason, StackitMachine};
-use crate::compose::Inventory;
+use crate::api::{Kind, OrderAction, Reason, StackitMachine};
+use crate::compose::{ChildId, Inventory};
 use crate::machine::Composer;
 use crate::machine::connection::Connection;
 use crate::machine::plan::Stage;
@@ -22,24 +22,20 @@ pub async fn tear_down(composer: &mut Composer<'_>, intent: &Intent) -> Step<boo
         return Err(Blocked::stalled(Reason::DeletionProtected, message));
     }
     let mut former = composer.former_children();
-    // With `--cascade=orphan` the garbage collector disowns the children, and they stay.
-    let machine = &composer.pass.object;
-    if machine.finalizers().iter().any(|it| it == "orphan") {
-        former.children.append(&mut composer.inventory.children);
-        return finish(composer, &former, true, intent).await;
+    let is_orphaning = is_orphaning(&composer.pass.object, &former);
+    composer.include_remembered().await?;
+    let mut children_remain = !former.children.is_empty();
+    if is_orphaning || composer.inventory.children.is_empty() {
+        children_remain |= composer.include_unseen().await?;
     }
-    // The garbage collector misses a child that was made while it orphaned the others. And a
-    // machine that had only begun to adopt must not delete what the orphaned server uses.
-    if has_orphans(machine, &former) && !composer.inventory.children.is_empty() {
+    if is_orphaning {
+        // The garbage collector misses a child that was made while it orphaned the others.
         for id in Vec::from_iter(composer.inventory.children.keys().cloned()) {
             composer.orphan(&id).await?;
         }
-        return Err(Blocked::outdated());
-    }
-    composer.include_remembered().await?;
-    let mut children_remain = !former.children.is_empty();
-    if composer.inventory.children.is_empty() {
-        children_remain |= composer.include_unseen().await?;
+        former = composer.former_children();
+        intent.record(composer, &Stage::Held);
+        return finish(composer, &former, true, intent).await;
     }
     intent.record(composer, &Stage::TearingDown);
     reclaim::reclaim(composer, &[]).await?;
@@ -58,15 +54,18 @@ pub async fn tear_down(composer: &mut Composer<'_>, intent: &Intent) -> Step<boo
     Ok(false)
 }
 
-/// Whether a Server, or any child that this machine made, has no owner.
-fn has_orphans(machine: &StackitMachine, former: &Inventory) -> bool {
-    former.children.iter().any(|(id, live)| {
-        id.kind.is("Server") || live.stored.creation_timestamp() >= machine.creation_timestamp()
-    })
+/// Whether the children are to stay. The garbage collector may be done before the operator looks,
+/// and then only a child that this machine made and no longer owns tells. A disowned Server counts
+/// too, since a machine that had only begun to adopt must not delete what that server uses.
+fn is_orphaning(machine: &StackitMachine, former: &Inventory) -> bool {
+    machine.finalizers().iter().any(|it| it == "orphan")
+        || former.children.iter().any(|(id, live)| {
+            id.kind.is("Server") || live.stored.creation_timestamp() >= machine.creation_timestamp()
+        })
 }
 
 /// Once the machine is gone, its former children follow their own policies. So they get the latest
-/// first, and one that is being deleted must have retained its resource by then.
+/// first, and one that is being deleted and is to retain its resource must have done so by then.
 async fn finish(
     composer: &mut Composer<'_>,
     former: &Inventory,
@@ -74,7 +73,17 @@ async fn finish(
     intent: &Intent,
 ) -> Step<bool> {
     propagate::to_former(composer, former, intent).await?;
-    if let Some((id, _)) = former.children.iter().find(|(_, live)| live.is_deleted()) {
+    let disposal = composer
+        .pass
+        .object
+        .status()
+        .and_then(|it| it.disposal.as_ref());
+    let is_to_delete = |id: &ChildId| {
+        let order = disposal.and_then(|it| it.children.get(&id.to_string())?.order.as_ref());
+        order.is_some_and(|it| it.action == OrderAction::Delete)
+    };
+    let mut going = former.children.iter().filter(|(_, live)| live.is_deleted());
+    if let Some((id, _)) = going.find(|(id, _)| id.kind.is_leaf() && !is_to_delete(id)) {
         let message = format!("waiting until {id} is gone");
         return Err(Blocked::waiting(Reason::Deleting, message));
     }

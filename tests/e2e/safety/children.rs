@@ -229,51 +229,6 @@ async fn a_machine_that_is_deleted_before_its_children_are_made_again_leaks_noth
 }
 
 #[tokio::test]
-async fn a_child_that_an_orphaning_missed_is_orphaned_too() {
-    let world = World::start().await;
-    world.ready_machine("web", full_spec()).await;
-    let disk = world.get("Volume", "web.data").await;
-    world.operator.kill();
-    world.delete_with(MACHINE, "web", Cascade::Orphan).await;
-    let has_orphaned = |it: &Value| !it.items("/metadata/finalizers").contains(&json!("orphan"));
-    world.wait(MACHINE, "web", "orphans", has_orphaned).await;
-    let owners = json!({"metadata": {"ownerReferences": disk["metadata"]["ownerReferences"]}});
-    world.patch("Volume", "web.data", owners).await;
-
-    world.start_operator().await;
-    world.gone(MACHINE, "web").await;
-    let left = world.get("Volume", "web.data").await;
-    assert!(!left.is_deleted() && left.items("/metadata/ownerReferences").is_empty());
-    kept(&world, Collection::Volume, disk.cloud_id());
-    world.finish().await;
-}
-
-#[tokio::test]
-async fn a_machine_that_is_deleted_while_it_adopts_leaves_the_orphans_whole() {
-    let world = World::start().await;
-    let before = world.ready_machine("web", json!({})).await;
-    let network = world.get("Network", "web").await;
-    world.delete_with(MACHINE, "web", Cascade::Orphan).await;
-    world.gone(MACHINE, "web").await;
-    world.operator.kill();
-    let finalizers = json!({"metadata": {"finalizers": before["metadata"]["finalizers"]}});
-    let web = world
-        .apply(merged(machine("web", json!({})), finalizers))
-        .await;
-    let mut owners = network["metadata"]["ownerReferences"].clone();
-    owners[0]["uid"] = web.uid().into();
-    let adopted = json!({"metadata": {"ownerReferences": owners}});
-    world.patch("Network", "web", adopted).await;
-    world.delete(MACHINE, "web").await;
-
-    world.start_operator().await;
-    world.gone(MACHINE, "web").await;
-    assert_eq!(world.ready("Network", "web").await.uid(), network.uid());
-    kept(&world, Collection::Server, before.cloud_id());
-    world.finish().await;
-}
-
-#[tokio::test]
 async fn nothing_is_made_for_a_machine_that_has_gone() {
     let world = World::start().await;
     // The garbage collector can't look this version up, so the child stays long enough to tell.

@@ -7,6 +7,7 @@ mod edits;
 mod go_operator;
 mod imports;
 mod origin;
+mod orphaning;
 mod routes;
 
 use serde_json::{Value, json};

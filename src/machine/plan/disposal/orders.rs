@@ -3,9 +3,11 @@
 use kube::ResourceExt;
 
 use super::Situation;
-use crate::api::{ChildDisposal, Order, OrderAction, Record, Released, ServerSpec};
+use crate::api::{ChildDisposal, Disposal, Order, OrderAction, Record, Released, ServerSpec};
 use crate::compose::{Child, ChildId, Live};
 use crate::machine::leaves::{self, LeafObject, is_claiming};
+
+const STILL_NEEDED: &str = "its machine no longer owns it, and may still need it";
 
 /// How far a pass has got. No order is given that the pass could not follow up.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,6 +58,30 @@ impl Situation<'_> {
             action,
             because,
         });
+    }
+
+    /// For an inventory of former children, which an orphaning or a restore has disowned. One that
+    /// is being deleted asks whether the machine still needs its resource, unless it is precious,
+    /// which stays in any case.
+    pub fn answer_former(&self, disposal: &mut Disposal) {
+        for (id, live) in &self.inventory.children {
+            if !live.is_deleted() || !id.kind.is_leaf() || id.kind.is_precious() {
+                continue;
+            }
+            let is_dropped = self
+                .rendered
+                .is_some_and(|all| self.inventory.unrendered(all).any(|(it, _)| it == id));
+            let (action, because) = match is_dropped {
+                true => self.last_order(id),
+                false => (OrderAction::Retain, Some(STILL_NEEDED.into())),
+            };
+            let entry = disposal.children.entry(id.to_string());
+            entry.or_insert_with(|| self.policy(id)).order = Some(Order {
+                uid: live.stored.uid().unwrap_or_default(),
+                action,
+                because,
+            });
+        }
     }
 
     /// For a child that has no successor.

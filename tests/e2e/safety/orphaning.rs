@@ -1,0 +1,130 @@
+//! Deleting a machine with `--cascade=orphan`, whatever it was doing just then.
+
+use serde_json::{Value, json};
+use stackit_machine_dev::harness::*;
+
+use super::{full_spec, kept};
+
+/// Returns once the garbage collector has done its part.
+async fn orphan_children(world: &World) {
+    world.delete_with(MACHINE, "web", Cascade::Orphan).await;
+    let has_orphaned = |it: &Value| !it.items("/metadata/finalizers").contains(&json!("orphan"));
+    world.wait(MACHINE, "web", "orphans", has_orphaned).await;
+}
+
+#[tokio::test]
+async fn a_child_that_an_orphaning_missed_is_orphaned_too() {
+    let world = World::start().await;
+    world.ready_machine("web", full_spec()).await;
+    let disk = world.get("Volume", "web.data").await;
+    world.operator.kill();
+    orphan_children(&world).await;
+    let owners = json!({"metadata": {"ownerReferences": disk["metadata"]["ownerReferences"]}});
+    world.patch("Volume", "web.data", owners).await;
+
+    world.start_operator().await;
+    world.gone(MACHINE, "web").await;
+    let left = world.get("Volume", "web.data").await;
+    assert!(!left.is_deleted() && left.items("/metadata/ownerReferences").is_empty());
+    kept(&world, Collection::Volume, disk.cloud_id());
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_machine_that_is_deleted_while_it_adopts_leaves_the_orphans_whole() {
+    let world = World::start().await;
+    let before = world.ready_machine("web", json!({})).await;
+    let network = world.get("Network", "web").await;
+    world.delete_with(MACHINE, "web", Cascade::Orphan).await;
+    world.gone(MACHINE, "web").await;
+    world.operator.kill();
+    let finalizers = json!({"metadata": {"finalizers": before["metadata"]["finalizers"]}});
+    let web = world
+        .apply(merged(machine("web", json!({})), finalizers))
+        .await;
+    let mut owners = network["metadata"]["ownerReferences"].clone();
+    owners[0]["uid"] = web.uid().into();
+    let adopted = json!({"metadata": {"ownerReferences": owners}});
+    world.patch("Network", "web", adopted).await;
+    world.delete(MACHINE, "web").await;
+
+    world.start_operator().await;
+    world.gone(MACHINE, "web").await;
+    assert_eq!(world.ready("Network", "web").await.uid(), network.uid());
+    kept(&world, Collection::Server, before.cloud_id());
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_prune_that_an_orphaning_interrupts_is_finished() {
+    for has_successor in [false, true] {
+        let world = World::start().await;
+        let web = world.ready_machine("web", full_spec()).await;
+        let group = world.get("SecurityGroup", "web").await;
+        let refusal = Fault::on("delete_security_group", Effect::status(503));
+        world.sim.inject(refusal.forever());
+        let edited = world.edit(MACHINE, "web", json!({"firewall": null})).await;
+        world
+            .reason("SecurityGroup", "web", "CloudUnavailable")
+            .await;
+        world.delete_with(MACHINE, "web", Cascade::Orphan).await;
+        world.gone(MACHINE, "web").await;
+        if has_successor {
+            let spec = edited["spec"].clone();
+            world.apply(object(MACHINE, "web", spec)).await;
+            world.ready(MACHINE, "web").await;
+        }
+
+        world.sim.clear_faults();
+        world.gone("SecurityGroup", "web").await;
+        let left = world.sim.get(Collection::SecurityGroup, group.cloud_id());
+        assert_eq!(left, None);
+        kept(&world, Collection::Server, web.cloud_id());
+        world.finish().await;
+    }
+}
+
+#[tokio::test]
+async fn a_deleted_child_that_the_spec_still_has_leaves_its_resource_to_the_next_machine() {
+    let world = World::start().await;
+    world.ready_machine("web", json!({})).await;
+    let network = world.get("Network", "web").await;
+    world.operator.kill();
+    world.delete("Network", "web").await;
+    orphan_children(&world).await;
+
+    world.start_operator().await;
+    world.gone(MACHINE, "web").await;
+    world.ready_machine("web", json!({})).await;
+    let next = world.get("Network", "web").await;
+    assert_eq!(next.cloud_id(), network.cloud_id());
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn an_orphaning_destroys_no_resource_that_is_between_two_children() {
+    let world = World::start().await;
+    world.ready_machine("web", full_spec()).await;
+    let address = world.get("PublicIp", "web").await;
+    // Somebody's finalizer keeps the name taken after the child has let go of its resource.
+    let hold = json!(["example.com/hold"]);
+    let both = [address.items("/metadata/finalizers"), hold.items("")].concat();
+    let set_finalizers = async |finalizers: Value| {
+        let patch = json!({"metadata": {"finalizers": finalizers}});
+        world.patch("PublicIp", "web", patch).await;
+    };
+    set_finalizers(json!(both)).await;
+    world.delete("PublicIp", "web").await;
+    let has_let_go = |it: &Value| it["metadata"]["finalizers"] == hold;
+    world.wait("PublicIp", "web", "lets go", has_let_go).await;
+    world.operator.kill();
+    set_finalizers(Value::Null).await;
+    orphan_children(&world).await;
+
+    world.start_operator().await;
+    world.gone(MACHINE, "web").await;
+    kept(&world, Collection::PublicIp, address.cloud_id());
+    let is_another = |it: &Value| it.kind() == "PublicIp" && it.uid() != address.uid();
+    assert!(!world.history().iter().any(|it| is_another(&it.object)));
+    world.finish().await;
+}
