@@ -195,7 +195,7 @@ impl Client {
     async fn attempt(&self, url: &Url, request: &Request, token: Option<&str>) -> Result<Response> {
         let Connector { http, metrics, .. } = &self.0.connector;
         let mut call = http.request(request.method.clone(), url.clone());
-        if request.method.is_safe() {
+        if request.operation.verb == "list" {
             call = call.timeout(LIST_TIMEOUT);
         }
         if let Some(token) = token {

@@ -42,7 +42,6 @@ impl Connector {
         }
         let http = http_client()
             .timeout(CALL_TIMEOUT)
-            .read_timeout(CALL_TIMEOUT)
             .pool_max_idle_per_host(IDLE_CONNECTIONS)
             .build()
             .map_err(|error| ConfigError(format!("cannot set up HTTPS: {}", root_cause(error))))?;

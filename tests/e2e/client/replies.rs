@@ -88,6 +88,27 @@ async fn a_write_that_is_never_answered_times_out() {
 }
 
 #[tokio::test]
+async fn a_list_has_three_minutes_to_begin_and_any_other_read_half_of_one() {
+    let (sim, client) = start().await;
+    let id = write(&client).await.unwrap().id;
+    let answer_after = async |seconds| {
+        let slow = sim.inject(Fault::on_reads(Effect::ParkBefore));
+        slow.reached().await;
+        skip(seconds).await;
+        slow.release();
+    };
+    let (_, listed) = tokio::join!(biased; answer_after(150), read(&client));
+    assert_eq!(listed.unwrap().len(), 1);
+
+    let scope = scope();
+    let (_, listed) = tokio::join!(biased; answer_after(181), read(&client));
+    let (_, got) = tokio::join!(biased; answer_after(31), client.get::<Network>(&scope, &id));
+    for error in [listed.unwrap_err(), got.unwrap_err()] {
+        assert!(error.to_string().ends_with("timed out"), "{error}");
+    }
+}
+
+#[tokio::test]
 async fn only_a_404_from_the_api_itself_means_gone() {
     let (sim, client) = start().await;
     let id = write(&client).await.unwrap().id;
