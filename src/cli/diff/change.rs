@@ -162,7 +162,7 @@ fn lines(old: &str, new: &str) -> Vec<String> {
     for hunk in diff.grouped_ops(CONTEXT_LINES) {
         lines.extend((!lines.is_empty()).then(|| "...".to_owned()));
         for line in hunk.iter().flat_map(|it| diff.iter_changes(it)) {
-            let text = line.value().trim_end_matches('\n');
+            let text = mask::signatures(line.value().trim_end_matches('\n'));
             lines.push(format!("{} {text}", line.tag()));
         }
     }

@@ -9,6 +9,7 @@ use crate::api::keys;
 use crate::cli::admission::Fault;
 use crate::cli::cluster::{Cluster, own_resource};
 use crate::cli::input::Document;
+use crate::cli::mask;
 use crate::compose::{ChildId, Live};
 use crate::machine::plan::Disruption;
 use crate::reconcile::Stored;
@@ -73,11 +74,11 @@ pub fn faults(status: Status) -> Vec<Fault> {
             let message = labels
                 .into_iter()
                 .fold(&*cause.message, str::trim_start_matches);
-            Fault::new(cause.field.replace("<nil>", ""), message)
+            Fault::new(cause.field.replace("<nil>", ""), mask::signatures(message))
         })
         .collect();
     if faults.is_empty() {
-        faults.push(Fault::new("", status.message));
+        faults.push(Fault::new("", mask::signatures(&status.message)));
     }
     faults
 }

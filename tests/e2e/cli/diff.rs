@@ -106,3 +106,30 @@ async fn an_edit_of_a_template_shows_on_its_machines_with_secrets_masked() {
     world.remove("MachineTemplate", template.name()).await;
     world.finish().await;
 }
+
+#[tokio::test]
+async fn an_images_signed_url_is_masked_wherever_it_is_written() {
+    let world = World::setup().without_operator().start().await;
+    let manifests = |signature: &str| {
+        let url = format!("https://images.example.com/{SECRET_MARK}/os.raw?sig={signature}");
+        let source = json!({"diskFormat": "raw", "source": {"url": url}});
+        let patch = json!([{"op": "add", "path": "/spec/source/url", "value": url}]);
+        let web = json!({
+            "image": {"name": null, "url": url, "diskFormat": "raw"},
+            "overrides": [{"kind": "Image", "patch": patch}],
+            "metadata": {"mirror": format!("https://mirror.example.com/os.raw?sig={signature}")},
+        });
+        [object("Image", "os", source), machine("web", web)]
+    };
+    for manifest in manifests("old-signature") {
+        world.apply(manifest).await;
+    }
+    let [image, web] = manifests("new-signature");
+    let seen = diff(&world, "signed again", &[&image, &web]).await;
+    assert!(
+        !seen.contains("-signature") && !seen.contains(SECRET_MARK),
+        "{seen}"
+    );
+    assert_eq!(seen.matches("*** (after)").count(), 3, "{seen}");
+    world.finish().await;
+}
