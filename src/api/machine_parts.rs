@@ -105,7 +105,7 @@ pub struct FirewallRule {
     /// The last port of a range.
     #[schemars(transform = is::port)]
     pub end_port: Option<i64>,
-    /// The ICMP type. Default: every type.
+    /// The ICMP type, other than 0. Default: every type.
     #[schemars(transform = is::octet)]
     pub icmp_type: Option<i64>,
     /// The ICMP code. Needs `icmpType`, and defaults to 0.

@@ -71,7 +71,7 @@ async fn what_stackit_normalises_causes_no_churn() {
         {"port": 1, "endPort": 65535, "cidr": "10.1.2.3/8"},
         {"cidr": "10.0.0.0/8", "description": "the same traffic again"},
         {"protocol": "17", "port": 53, "cidr": "2001:DB8:0::1/32"},
-        {"protocol": "icmp", "icmpType": 0, "icmpCode": 0, "cidr": "0.0.0.0/0"},
+        {"protocol": "icmp", "cidr": "0.0.0.0/0"},
         {"protocol": "icmp", "icmpType": 128, "cidr": "::/0"},
         {"protocol": "any", "cidr": "192.0.2.7/32"},
     ]);
@@ -196,5 +196,37 @@ async fn a_group_added_while_the_server_builds_is_attached_once_and_when_it_has_
     world.ready(MACHINE, "web").await;
     assert_eq!(groups_of_server(&world).await, json!([group.cloud_id()]));
     assert_eq!(world.sim.calls("add_security_group").len(), 1);
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_rule_that_stackit_would_widen_is_refused() {
+    let world = World::setup().without_operator().start().await;
+    for (rule, field) in [
+        (json!({"protocol": "icmp", "icmpType": 0}), "icmpType"),
+        (json!({"protocol": "0"}), "protocol"),
+    ] {
+        let peer = |field: &str| json!([merged(rule.clone(), json!({field: "10.0.0.0/8"}))]);
+        for manifest in [
+            machine("web", json!({"firewall": peer("from")})),
+            object("SecurityGroup", "web", json!({"rules": peer("cidr")})),
+        ] {
+            let refusal = world.refusal(manifest).await;
+            assert!(refusal.contains(&format!("{field} 0")), "{refusal}");
+        }
+    }
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_group_is_recognised_by_its_id_in_upper_case() {
+    let world = World::start().await;
+    let group = (world.sim).create(Collection::SecurityGroup, json!({"name": "theirs"}));
+    let groups = json!({"securityGroups": [group.text("/id").to_uppercase()]});
+    let spec = merged(world.server_spec(), groups);
+    world.apply(object("Server", "web", spec)).await;
+    world.ready("Server", "web").await;
+    assert_eq!(groups_of_server(&world).await, json!([group["id"]]));
+    assert_eq!(world.cloud_writes(), ["create_server"]);
     world.finish().await;
 }

@@ -228,4 +228,12 @@ pub fn traffic(rule: &mut Node, cidr: &str) {
             "icmpType needs the protocol icmp or ipv6-icmp",
         )
         .needs("icmpCode", "icmpType");
+    rule.require(
+        "!has(self.icmpType) || self.icmpType != 0",
+        "STACKIT reads icmpType 0 as all of ICMP; remove the rule, since a stateful group lets replies in anyway, or remove icmpType",
+    )
+    .require(
+        "!has(self.protocol) || self.protocol != '0'",
+        "protocol 0 stands for every protocol; write any if you mean that",
+    );
 }

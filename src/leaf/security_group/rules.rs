@@ -42,18 +42,31 @@ struct Traffic {
 ///
 /// A spec without egress rules allows all egress, as a new group does. An imported group then keeps
 /// the egress rules that it has.
+///
+/// A rule that can't be sent or read stalls the group, but only once all others are in order.
 pub(super) fn next(
     spec: &[SecurityGroupRule],
     cloud: &wire::SecurityGroup,
     is_import: bool,
 ) -> Step<Option<Change>> {
-    let described = |rule: &'_ SecurityGroupRule| Ok((from_spec(rule)?, rule.description.clone()));
-    let mut wanted = spec.iter().map(described).collect::<Step<Vec<_>>>()?;
-    let sets_egress = wanted.iter().any(|(traffic, _)| traffic.egress);
+    let (mut wanted, mut actual, mut problem) = (Vec::new(), Vec::new(), None);
+    for rule in spec {
+        match from_spec(rule) {
+            Ok(traffic) => wanted.push((traffic, rule.description.clone())),
+            Err(blocked) => problem = Some(blocked),
+        }
+    }
+    let sets_egress = sets_egress(spec);
     if !sets_egress && !is_import {
         wanted.extend([false, true].map(|ipv6| (Traffic::all_egress(ipv6), None)));
     }
-    let actual: Vec<_> = cloud.rules.iter().map(|r| (from_cloud(r), r)).collect();
+    let is_managed = |rule: &&wire::Rule| rule.direction != "egress" || sets_egress || !is_import;
+    for rule in cloud.rules.iter().filter(is_managed) {
+        match from_cloud(rule) {
+            Some(traffic) => actual.push((traffic, rule)),
+            None => problem = Some(unreadable(rule)),
+        }
+    }
 
     let present: HashSet<_> = actual.iter().map(|(traffic, _)| traffic).collect();
     if let Some((missing, description)) = wanted.iter().find(|(t, _)| !present.contains(t)) {
@@ -61,13 +74,26 @@ pub(super) fn next(
         return Ok(Some(Change::new(request, format!("allow {missing}"))));
     }
     let wanted: HashSet<_> = wanted.iter().map(|(traffic, _)| traffic).collect();
-    let is_managed = |traffic: &Traffic| !traffic.egress || sets_egress || !is_import;
-    let is_surplus = |traffic: &Traffic| is_managed(traffic) && !wanted.contains(traffic);
-    let surplus = actual.iter().find(|(traffic, _)| is_surplus(traffic));
-    Ok(surplus.map(|(traffic, rule)| {
+    if let Some((surplus, rule)) = actual.iter().find(|(t, _)| !wanted.contains(t)) {
         let request = Request::delete_rule(&cloud.id, &rule.id);
-        Change::new(request, format!("stop allowing {traffic}"))
-    }))
+        return Ok(Some(Change::new(
+            request,
+            format!("stop allowing {surplus}"),
+        )));
+    }
+    problem.map_or(Ok(None), Err)
+}
+
+pub(super) fn sets_egress(spec: &[SecurityGroupRule]) -> bool {
+    spec.iter().any(|rule| rule.direction == Direction::Egress)
+}
+
+fn unreadable(rule: &wire::Rule) -> Blocked {
+    let message = format!(
+        "cannot read what rule {} allows; delete it in STACKIT, or upgrade the operator",
+        rule.id
+    );
+    Blocked::stalled(Reason::Error, message)
 }
 
 fn from_spec(rule: &SecurityGroupRule) -> Step<Traffic> {
@@ -86,6 +112,21 @@ fn from_spec(rule: &SecurityGroupRule) -> Step<Traffic> {
             Some(protocol_number(name).ok_or_else(|| invalid("protocol", name, "use its number"))?)
         }
     };
+    // Admission refuses both, but an object may be older than that.
+    if protocol == Some(0) {
+        return Err(invalid(
+            "protocol",
+            "0",
+            "it would allow every protocol, so remove the rule",
+        ));
+    }
+    if rule.icmp_type == Some(0) {
+        return Err(invalid(
+            "icmpType",
+            "0",
+            "it would allow all of ICMP, so remove the rule",
+        ));
+    }
     let icmp_code = rule.icmp_code.unwrap_or(0);
     let traffic = Traffic {
         egress: rule.direction == Direction::Egress,
@@ -99,21 +140,34 @@ fn from_spec(rule: &SecurityGroupRule) -> Step<Traffic> {
     Ok(traffic.normalised())
 }
 
-fn from_cloud(rule: &wire::Rule) -> Traffic {
-    let number = |protocol: &wire::Protocol| {
-        let by_name = || protocol_number(protocol.name.as_deref()?);
-        protocol.number.or_else(by_name)
-    };
+/// `None` if a part can't be read. Leaving that out would make it stand for any.
+fn from_cloud(rule: &wire::Rule) -> Option<Traffic> {
+    let protocol = rule.protocol.clone().unwrap_or_default();
     let traffic = Traffic {
-        egress: rule.direction == "egress",
-        ipv6: rule.ethertype.as_deref() == Some("IPv6"),
-        protocol: rule.protocol.as_ref().and_then(number),
+        egress: match rule.direction.as_str() {
+            "ingress" => false,
+            "egress" => true,
+            _ => return None,
+        },
+        ipv6: match rule.ethertype.as_deref() {
+            None | Some("IPv4") => false,
+            Some("IPv6") => true,
+            Some(_) => return None,
+        },
+        protocol: match (protocol.number, protocol.name.as_deref()) {
+            (Some(number), _) => Some(number),
+            (None, None | Some("" | "any")) => None,
+            (None, Some(name)) => Some(protocol_number(name)?),
+        },
         ports: rule.port_range.as_ref().map(|ports| (ports.min, ports.max)),
         icmp: rule.icmp_parameters.as_ref().map(|it| (it.kind, it.code)),
-        range: rule.ip_range.as_ref().and_then(|range| range.parse().ok()),
+        range: match rule.ip_range.as_deref() {
+            None | Some("") => None,
+            Some(range) => Some(range.parse().ok()?),
+        },
         group: rule.remote_security_group_id.clone(),
     };
-    traffic.normalised()
+    Some(traffic.normalised())
 }
 
 fn protocol_number(text: &str) -> Option<i64> {
@@ -202,8 +256,10 @@ mod tests {
         rules.extend(cloud.as_array().unwrap().clone());
         let cloud = serde_json::from_value(json!({"id": "g", "rules": rules})).unwrap();
         let spec: Vec<SecurityGroupRule> = serde_json::from_value(spec).unwrap();
-        let change = next(&spec, &cloud, is_import).unwrap();
-        change.map(|change| change.summary)
+        match next(&spec, &cloud, is_import) {
+            Ok(change) => change.map(|change| change.summary),
+            Err(blocked) => Some(blocked.reason.to_string()),
+        }
     }
 
     fn tcp(port: i64) -> Value {
@@ -217,7 +273,7 @@ mod tests {
     fn what_stackit_normalises_is_no_change() {
         let spec = json!([
             {"protocol": "6", "port": 1, "endPort": 65535, "cidr": "10.1.2.3/8"},
-            {"protocol": "icmp", "icmpType": 0, "icmpCode": 0, "cidr": "0.0.0.0/0"},
+            {"protocol": "icmp", "cidr": "0.0.0.0/0"},
         ]);
         let cloud = json!([
             {"direction": "ingress", "protocol": {"name": "tcp"}, "ipRange": "10.0.0.0/8"},
@@ -243,5 +299,35 @@ mod tests {
         let removed = plan(spec, json!([dns]), false);
         assert_eq!(removed.unwrap(), "stop allowing everything to 0.0.0.0/0");
         assert_eq!(plan(json!([]), json!([dns]), true), None);
+    }
+
+    #[test]
+    fn a_stored_rule_that_stackit_would_widen_is_closed_and_then_reported() {
+        for (rule, widened) in [
+            (json!({"protocol": "icmp", "icmpType": 0}), 1),
+            (json!({"protocol": "0"}), 0),
+        ] {
+            let mut spec = json!([rule]);
+            spec[0]["cidr"] = "0.0.0.0/0".into();
+            let open = json!([{"direction": "ingress", "protocol": {"number": widened}}]);
+            let closed = plan(spec.clone(), open, false).unwrap();
+            assert!(closed.starts_with("stop allowing"), "{closed}");
+            assert_eq!(plan(spec, json!([]), false).unwrap(), "UpdateFailed");
+        }
+    }
+
+    #[test]
+    fn a_rule_that_cannot_be_read_is_not_taken_for_one_that_allows_everything() {
+        for odd in [
+            json!({"direction": "sideways"}),
+            json!({"direction": "ingress", "ethertype": "IPX"}),
+            json!({"direction": "ingress", "protocol": {"name": "new"}}),
+            json!({"direction": "ingress", "ipRange": "office"}),
+        ] {
+            let everything = json!([{"protocol": "any", "cidr": "0.0.0.0/0"}]);
+            let added = plan(everything, json!([odd]), false);
+            assert_eq!(added.unwrap(), "allow everything from 0.0.0.0/0");
+            assert_eq!(plan(json!([]), json!([odd]), false).unwrap(), "Error");
+        }
     }
 }

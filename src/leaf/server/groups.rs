@@ -179,8 +179,9 @@ async fn check_attachable(reader: &Reader<'_, Server>, ids: &[String]) -> Step {
 }
 
 async fn id_of(reader: &Reader<'_, Server>, name_or_id: &str) -> Step<String> {
-    if uuid::Uuid::try_parse(name_or_id).is_ok() {
-        return Ok(name_or_id.into());
+    // STACKIT takes and reports IDs only in lower case.
+    if let Ok(id) = name_or_id.parse::<uuid::fmt::Hyphenated>() {
+        return Ok(id.to_string());
     }
     let has_name = |group: &wire::SecurityGroup| group.name == name_or_id;
     let named = reader.list_recent(has_name).await?;

@@ -145,7 +145,7 @@ spec:
                       minimum: 0.0
                       type: integer
                     icmpType:
-                      description: "The ICMP type. Default: every type."
+                      description: "The ICMP type, other than 0. Default: every type."
                       format: int64
                       maximum: 255.0
                       minimum: 0.0
@@ -179,6 +179,12 @@ spec:
                     rule: "!has(self.icmpType) || has(self.protocol) && self.protocol in ['icmp', 'ipv6-icmp', '1', '58']"
                   - message: icmpCode needs icmpType
                     rule: "!has(self.icmpCode) || has(self.icmpType)"
+                  - message: >-
+                      STACKIT reads icmpType 0 as all of ICMP; remove the rule, since a stateful
+                      group lets replies in anyway, or remove icmpType
+                    rule: "!has(self.icmpType) || self.icmpType != 0"
+                  - message: protocol 0 stands for every protocol; write any if you mean that
+                    rule: "!has(self.protocol) || self.protocol != '0'"
                 maxItems: 500
                 type: array
               stateful:
