@@ -68,12 +68,15 @@ impl<O: Owner> Composer<'_, O> {
         held
     }
 
-    /// Makes a child that isn't rendered. Gives the refusal if its namespace is being deleted, or
-    /// its name has passed to a stranger.
+    /// Makes a child that isn't rendered. Gives the refusal if that is for good: its namespace or
+    /// CRD is being deleted, or its name has passed to a stranger.
     pub async fn create(&mut self, id: &ChildId, manifest: Json) -> Step<Option<String>> {
+        let is_terminating = |it: &kube::core::Status| {
+            it.message.ends_with("is being terminated") || it.message.ends_with("is terminating")
+        };
         match self.server_side_apply(id, manifest).await? {
             Ok(reply) => self.written(id, reply),
-            Err(kube::Error::Api(status)) if matches!(status.code, 403 | 409) => {
+            Err(kube::Error::Api(status)) if status.code == 409 || is_terminating(&status) => {
                 return Ok(Some(status.message));
             }
             Err(error) => return Err(error.into()),

@@ -7,13 +7,14 @@ use rand::{RngExt, SeedableRng, rngs::StdRng};
 
 use super::pick;
 use crate::harness::{Effect, Fault};
+use crate::sim::Quirk;
 use crate::trial::{Fate, Trial, Upset};
 
 /// How long to wait for a write at which to kill the operator.
 const AMBUSH: Duration = Duration::from_secs(1);
 
 pub(super) async fn strike(trial: &Trial, dice: &mut StdRng) -> Result<()> {
-    match dice.random_range(0..12) {
+    match dice.random_range(0..13) {
         0 => trial.restart_operator().await?,
         1 => kill_at_a_cloud_write(trial, dice).await?,
         2 => {
@@ -22,6 +23,7 @@ pub(super) async fn strike(trial: &Trial, dice: &mut StdRng) -> Result<()> {
         }
         3 | 4 => upset_watches(trial, dice),
         5 => fail_kubernetes_writes(trial, dice),
+        6 => run_out_of_hosts(trial, dice),
         _ => fail_cloud_calls(trial, dice),
     }
     Ok(())
@@ -37,6 +39,16 @@ async fn kill_at_a_cloud_write(trial: &Trial, dice: &mut StdRng) -> Result<()> {
     trial.world.operator.kill();
     gate.abandon();
     trial.restart_operator().await
+}
+
+fn run_out_of_hosts(trial: &Trial, dice: &mut StdRng) {
+    let (world, time) = (trial.world.clone(), a_while(dice));
+    trial.note(format!("fault: no host for a new server for {time:?}"));
+    world.sim.set_quirk(Quirk::NoValidHost, true);
+    tokio::spawn(async move {
+        tokio::time::sleep(time).await;
+        world.sim.set_quirk(Quirk::NoValidHost, false);
+    });
 }
 
 fn upset_watches(trial: &Trial, dice: &mut StdRng) {

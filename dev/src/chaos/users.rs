@@ -227,7 +227,7 @@ async fn delete_children(trial: &Trial, machine: &Value, dice: &mut StdRng) -> R
     }
     if dice.random_bool(0.25) {
         tokio::time::sleep(Duration::from_millis(dice.random_range(0..300))).await;
-        trial.delete(machine.name(), Cascade::Background).await?;
+        trial.delete(machine.name(), cascade(dice)).await?;
     }
     Ok(())
 }

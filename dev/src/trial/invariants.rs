@@ -230,7 +230,9 @@ fn is_announced(world: &World, known: &mut BTreeSet<String>, resource: &Resource
     // An object whose create got no reply can only give its own name.
     let object = format!("/{}}}", resource.name);
     let is_by_name = |line: &str| line.contains("(if one was made)") && line.contains(&object);
-    let tells = |line: &str| line.contains("Retained") && (line.contains(id) || is_by_name(line));
+    // A child that hands its resource to the next says nothing of what becomes of it in the end.
+    let is_final = |line: &str| line.contains("Retained") && !line.contains("this object again");
+    let tells = |line: &str| is_final(line) && (line.contains(id) || is_by_name(line));
     if !known.contains(id) && world.operator.log().lines().any(tells) {
         known.insert(id.into());
     }

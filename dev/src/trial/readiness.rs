@@ -36,7 +36,9 @@ impl LastReady {
             && match (resource.collection, part) {
                 (Collection::Volume, Some((_, size))) => document["size"].as_i64() > *size,
                 (Collection::Volume, None) => is_successor(),
-                (Collection::Server, None) => is_successor() && document["status"] != "CREATING",
+                (Collection::Server, None) => {
+                    is_successor() && !matches!(document.text("/status"), "CREATING" | "ERROR")
+                }
                 _ => false,
             }
     }

@@ -89,9 +89,7 @@ fn judge<L: LeafKind>(leaf: &L, owners: &[Owner]) -> Step<Verdict> {
                 return retain(format!("{owner} is gone, so its wishes are unknown"));
             }
             (Some(former), None) if asks_former_owner(leaf) => former,
-            (Some((_, owner)), None) => {
-                return retain(format!("{} does not own it at present", owner.title()));
-            }
+            (Some((_, owner)), None) => return Ok(disowned_by(owner)),
             (None, None) => break,
         };
         if owner.spec.paused == Some(true) {
@@ -101,6 +99,8 @@ fn judge<L: LeafKind>(leaf: &L, owners: &[Owner]) -> Step<Verdict> {
             check_unprotected(owner)?;
         }
         match order(owner, &key, child)? {
+            // The order may date from before the orphaning.
+            _ if named.reference.is_none() && L::INFO.is_precious => return Ok(disowned_by(owner)),
             Verdict::Delete if by_policy(leaf) == Verdict::Delete => {}
             Verdict::Delete => break,
             direct if height == 0 => return Ok(direct),
@@ -112,13 +112,15 @@ fn judge<L: LeafKind>(leaf: &L, owners: &[Owner]) -> Step<Verdict> {
     Ok(by_policy(leaf))
 }
 
-/// Whether an owner that has lost the leaf, as in an orphaning, still says what becomes of it.
-/// Otherwise a prune that was under way would leave its resource behind.
+/// Whether an owner that has lost the leaf, as in an orphaning, still says what becomes of it. That
+/// finishes a prune that was under way, and keeps the leaf there for the owner to notice the loss.
 fn asks_former_owner<L: LeafKind>(leaf: &L) -> bool {
     let mut references = leaf.owner_references().iter();
-    !L::INFO.is_precious
-        && leaf.labels().contains_key(keys::MACHINE)
-        && references.all(|it| it.controller != Some(true))
+    leaf.labels().contains_key(keys::MACHINE) && references.all(|it| it.controller != Some(true))
+}
+
+fn disowned_by(owner: &Owner) -> Verdict {
+    Verdict::Retain(format!("{} does not own it at present", owner.title()))
 }
 
 /// Blocked until the owner has an order for this child's UID, and not just for its name.

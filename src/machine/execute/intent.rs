@@ -1,7 +1,7 @@
 //! What a machine asks for in this pass, as far as it can be worked out.
 
-use crate::api::{Disposal, Kind, StackitMachine};
-use crate::compose::Inventory;
+use crate::api::{ChildDisposal, Disposal, Kind, Released, StackitMachine};
+use crate::compose::{ChildId, Inventory};
 use crate::machine::Composer;
 use crate::machine::connection::Connection;
 use crate::machine::plan::{Rendering, Situation, Stage, TemplateOutline};
@@ -37,7 +37,24 @@ impl Intent {
         let mut disposal = self.situation(machine, &composer.inventory).disposal(stage);
         self.situation(machine, &former)
             .answer_former(&mut disposal);
-        composer.pass.object.status_mut().disposal = Some(disposal);
+        let before = composer
+            .pass
+            .object
+            .status_mut()
+            .disposal
+            .replace(disposal.clone());
+        // With no child left to announce that a released resource stays, the machine does.
+        for (key, entry) in before.into_iter().flat_map(|it| it.children) {
+            let is_kept = |it: &ChildDisposal| it.released.is_some();
+            let has_child = |id| composer.inventory.children.contains_key(&id);
+            if let Some(Released { id, .. }) = entry.released
+                && !disposal.children.get(&key).is_some_and(is_kept)
+                && !ChildId::parse_leaf(&key).is_some_and(has_child)
+            {
+                let message = format!("{id} of {key} stays in STACKIT, and has no object any more");
+                composer.pass.announce("Retained", message);
+            }
+        }
     }
 
     /// Whether the render has the real generated values.

@@ -21,26 +21,31 @@ pub async fn tear_down(composer: &mut Composer<'_>, intent: &Intent) -> Step<boo
         let message = "the machine is protected: set spec.deletionProtection to false to delete it";
         return Err(Blocked::stalled(Reason::DeletionProtected, message));
     }
-    let mut former = composer.former_children();
-    let is_orphaning = is_orphaning(&composer.pass.object, &former);
+    let former = composer.former_children();
+    let mut is_orphaning = is_orphaning(&composer.pass.object, &former);
     composer.include_remembered().await?;
-    let mut children_remain = !former.children.is_empty();
-    if is_orphaning || composer.inventory.children.is_empty() {
-        children_remain |= composer.include_unseen().await?;
+    // Before anything final, the caches are checked against the API server.
+    let has_released = intent
+        .earlier
+        .children
+        .values()
+        .any(|it| it.released.is_some());
+    if is_orphaning || has_released || composer.inventory.children.is_empty() {
+        is_orphaning |= composer.include_unseen().await?;
     }
     if is_orphaning {
         // The garbage collector misses a child that was made while it orphaned the others.
         for id in Vec::from_iter(composer.inventory.children.keys().cloned()) {
             composer.orphan(&id).await?;
         }
-        former = composer.former_children();
-        intent.record(composer, &Stage::Held);
-        return finish(composer, &former, true, intent).await;
+        intent.record(composer, &Stage::Orphaning);
+        composer.pass.save_status().await?;
+        return finish(composer, &composer.former_children(), true, intent).await;
     }
     intent.record(composer, &Stage::TearingDown);
     reclaim::reclaim(composer, &[]).await?;
     if composer.inventory.children.is_empty() {
-        return finish(composer, &former, children_remain, intent).await;
+        return finish(composer, &former, !former.children.is_empty(), intent).await;
     }
 
     intent.record(composer, &Stage::TearingDown);

@@ -8,6 +8,7 @@ mod go_operator;
 mod imports;
 mod origin;
 mod orphaning;
+mod released;
 mod routes;
 
 use serde_json::{Value, json};

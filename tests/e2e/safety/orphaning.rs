@@ -1,12 +1,9 @@
 //! Deleting a machine with `--cascade=orphan`, whatever it was doing just then.
 
-use serde_json::{Value, json};
-use stackit_machine_dev::harness::*;
-
-use super::{full_spec, kept};
+use super::*;
 
 /// Returns once the garbage collector has done its part.
-async fn orphan_children(world: &World) {
+pub async fn orphan_children(world: &World) {
     world.delete_with(MACHINE, "web", Cascade::Orphan).await;
     let has_orphaned = |it: &Value| !it.items("/metadata/finalizers").contains(&json!("orphan"));
     world.wait(MACHINE, "web", "orphans", has_orphaned).await;
@@ -98,33 +95,5 @@ async fn a_deleted_child_that_the_spec_still_has_leaves_its_resource_to_the_next
     world.ready_machine("web", json!({})).await;
     let next = world.get("Network", "web").await;
     assert_eq!(next.cloud_id(), network.cloud_id());
-    world.finish().await;
-}
-
-#[tokio::test]
-async fn an_orphaning_destroys_no_resource_that_is_between_two_children() {
-    let world = World::start().await;
-    world.ready_machine("web", full_spec()).await;
-    let address = world.get("PublicIp", "web").await;
-    // Somebody's finalizer keeps the name taken after the child has let go of its resource.
-    let hold = json!(["example.com/hold"]);
-    let both = [address.items("/metadata/finalizers"), hold.items("")].concat();
-    let set_finalizers = async |finalizers: Value| {
-        let patch = json!({"metadata": {"finalizers": finalizers}});
-        world.patch("PublicIp", "web", patch).await;
-    };
-    set_finalizers(json!(both)).await;
-    world.delete("PublicIp", "web").await;
-    let has_let_go = |it: &Value| it["metadata"]["finalizers"] == hold;
-    world.wait("PublicIp", "web", "lets go", has_let_go).await;
-    world.operator.kill();
-    set_finalizers(Value::Null).await;
-    orphan_children(&world).await;
-
-    world.start_operator().await;
-    world.gone(MACHINE, "web").await;
-    kept(&world, Collection::PublicIp, address.cloud_id());
-    let is_another = |it: &Value| it.kind() == "PublicIp" && it.uid() != address.uid();
-    assert!(!world.history().iter().any(|it| is_another(&it.object)));
     world.finish().await;
 }

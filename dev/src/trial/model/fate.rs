@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use super::{Kind, Model, NO_SUCH_TYPE, Thing, Wish, imported_server};
+use super::{Kind, Model, NO_SUCH_TYPE, Removal, Thing, Wish, imported_server};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Fate {
@@ -80,7 +80,14 @@ impl Model {
         });
         let missed_an_edit = wishes.iter().rev().skip(1).any(|wish| !wish.was_seen);
         let mut removals = self.removals.iter();
-        let lost_its_object = removals.any(|it| it.name == thing.name && first.made.start <= it.at);
+        let is_its_kind = |it: &Removal| match thing.kind {
+            Kind::Server(_) => it.kind == "Server",
+            Kind::BootDisk(_) | Kind::DataDisk => it.kind == "Volume",
+            Kind::Address => it.kind == "PublicIp",
+            Kind::Other => !["Server", "Volume", "PublicIp"].contains(&it.kind.as_str()),
+        };
+        let lost_its_object = removals
+            .any(|it| it.name == thing.name && is_its_kind(it) && first.made.start <= it.at);
         let has_cause = match thing.kind {
             Kind::BootDisk(_) if wishes.iter().any(retains_boot_disk) => true,
             Kind::DataDisk | Kind::BootDisk(_) | Kind::Address => missed_an_edit,

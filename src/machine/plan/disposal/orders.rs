@@ -20,6 +20,8 @@ pub enum Stage {
     Applied(Vec<ChildId>),
     /// The machine is deleted.
     TearingDown,
+    /// The machine is deleted, and its children stay.
+    Orphaning,
 }
 
 impl Situation<'_> {
@@ -32,6 +34,7 @@ impl Situation<'_> {
                 Some(live) => {
                     !is_claiming(id, live) || live.stored.uid().as_ref() == Some(&released.by)
                 }
+                None if *stage == Stage::Orphaning => false,
                 None => is_awaited || *stage == Stage::Held || self.reason_to_retain(id).is_none(),
             });
         entry.replace = earlier.and_then(|it| it.replace.clone()).filter(|old| {
@@ -61,17 +64,16 @@ impl Situation<'_> {
     }
 
     /// For an inventory of former children, which an orphaning or a restore has disowned. One that
-    /// is being deleted asks whether the machine still needs its resource, unless it is precious,
-    /// which stays in any case.
+    /// is being deleted asks what becomes of its resource. A server, disk or address always stays.
     pub fn answer_former(&self, disposal: &mut Disposal) {
         for (id, live) in &self.inventory.children {
-            if !live.is_deleted() || !id.kind.is_leaf() || id.kind.is_precious() {
+            if !live.is_deleted() || !id.kind.is_leaf() {
                 continue;
             }
             let is_dropped = self
                 .rendered
                 .is_some_and(|all| self.inventory.unrendered(all).any(|(it, _)| it == id));
-            let (action, because) = match is_dropped {
+            let (action, because) = match is_dropped && !id.kind.is_precious() {
                 true => self.last_order(id),
                 false => (OrderAction::Retain, Some(STILL_NEEDED.into())),
             };
