@@ -7,6 +7,7 @@ mod chart;
 mod cli;
 mod client;
 mod cloud_errors;
+mod cloud_states;
 mod composition;
 mod connection_secret;
 mod cost;

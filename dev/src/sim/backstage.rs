@@ -8,9 +8,7 @@ use serde_json::{Value, json};
 
 use super::{
     Collection, PROJECT, Quirk, Quota, REGION, Sim, World,
-    cloud::{
-        Entry, Home, Request, Scope, catalogue, image, new_id, security_group, volume::Source,
-    },
+    cloud::{Entry, Home, Request, Scope, catalogue, image, new_id, security_group},
     routes,
 };
 
@@ -178,9 +176,15 @@ impl Sim {
         id
     }
 
-    /// The ID of a new snapshot, to make volumes from. The size is in GB.
+    /// The ID of a new snapshot in [`PROJECT`], of a volume that no call shows. The size is in GB.
     pub fn add_snapshot(&self, zone: &str, size: i64) -> String {
-        self.add_source("snapshot", Some(zone.to_owned()), size)
+        let id = new_id();
+        let snapshot = json!({
+            "id": id, "volumeId": new_id(), "status": "AVAILABLE", "size": size, "labels": {},
+            "availabilityZone": zone,
+        });
+        self.plant(Collection::Snapshot, snapshot);
+        id
     }
 
     /// The ID of a new backup in [`PROJECT`], whose volume is gone.
@@ -190,12 +194,6 @@ impl Sim {
             "id": id, "volumeId": new_id(), "status": "AVAILABLE", "size": size, "labels": {},
         });
         self.plant(Collection::Backup, backup);
-        id
-    }
-
-    fn add_source(&self, kind: &'static str, zone: Option<String>, size: i64) -> String {
-        let (id, source) = (new_id(), Source { kind, zone, size });
-        self.world().cloud.sources.insert(id.clone(), source);
         id
     }
 

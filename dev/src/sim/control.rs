@@ -41,7 +41,7 @@ async fn counts(sim: Sim) -> Json<BTreeMap<&'static str, usize>> {
 async fn resources(sim: Sim) -> Json<BTreeMap<Collection, Vec<Value>>> {
     let world = sim.world();
     let mut all = BTreeMap::from(Collection::ALL.map(|it| (it, world.list(it))));
-    all.insert(Collection::Backup, world.list(Collection::Backup));
+    all.extend([Collection::Snapshot, Collection::Backup].map(|it| (it, world.list(it))));
     // This path asks for no token.
     for resource in all.values_mut().flatten().filter_map(Value::as_object_mut) {
         resource.remove("userData");

@@ -98,6 +98,10 @@ impl Default for Timings {
 pub enum Quirk {
     /// A new server is accepted, then ends in ERROR for lack of capacity.
     NoValidHost,
+    /// A new server is accepted, then ends in ERROR because it can't be joined to its network.
+    PortFails,
+    /// A new volume ends in ERROR.
+    VolumeFails,
     /// A resize runs its course and leaves the machine type as it was.
     ResizeFailsSilently,
     /// A stopped server is still stopped after a resize, instead of running.

@@ -6,7 +6,7 @@ use super::{
     Collection::*,
     cloud::{
         Cloud, Outcome, Request, affinity_group, attachment, backup, catalogue, image, key_pair,
-        network, public_ip, quota, rule, security_group, server, server_create, volume,
+        network, public_ip, quota, rule, security_group, server, server_create, snapshot, volume,
     },
 };
 
@@ -38,6 +38,11 @@ pub const ROUTES: &[(&str, MethodFilter, &str, Handler)] = &[
     ("update_volume", PATCH, "~/volumes/{id}", volume::update),
     ("delete_volume", DELETE, "~/volumes/{id}", volume::delete),
     ("resize_volume", POST, "~/volumes/{id}/resize", volume::resize),
+
+    ("list_snapshots", GET, "~/snapshots", |cloud, request| cloud.list(request, Snapshot)),
+    ("get_snapshot", GET, "~/snapshots/{id}", |cloud, request| cloud.get(request, Snapshot)),
+    ("create_snapshot", POST, "~/snapshots", snapshot::create),
+    ("delete_snapshot", DELETE, "~/snapshots/{id}", snapshot::delete),
 
     ("list_backups", GET, "~/backups", |cloud, request| cloud.list(request, Backup)),
     ("get_backup", GET, "~/backups/{id}", |cloud, request| cloud.get(request, Backup)),

@@ -15,20 +15,44 @@ use super::{
 const MOST_PER_SERVER: usize = 25;
 const SETTINGS: Fields = &[("deleteOnTermination", Flag)];
 
-/// Whether a server has claimed the volume, and the API doesn't show it yet.
+/// Whether a server has claimed the volume, and the volume doesn't show which.
 pub(super) fn is_pending(volume: &Entry) -> bool {
     matches!(volume.status(), "RESERVED" | "ATTACHING")
 }
 
-/// The volumes that show as attached to a server, its boot volume among them.
+/// The volumes that a server lists, its boot volume among them. One that has no host lists those
+/// that are reserved for it.
 pub(super) fn attached<'a>(
     cloud: &'a Cloud,
     server: &str,
 ) -> impl Iterator<Item = &'a Entry> + use<'a> {
-    cloud
-        .store
-        .users(server)
-        .filter(|volume| !is_pending(volume))
+    let is_new = cloud.store.get(server).map(Entry::status) == Some("CREATING");
+    let is_listed = move |volume: &&Entry| match volume.status() {
+        "RESERVED" => !is_new,
+        status => status != "ATTACHING",
+    };
+    cloud.store.users(server).filter(is_listed)
+}
+
+/// Gives a volume the status that follows from its server's.
+pub(super) fn come_to_rest(cloud: &mut Cloud, key: &str) {
+    let volume = cloud.store.get(key);
+    let server = volume.and_then(|it| cloud.store.get(text(&it.document["serverId"])));
+    let status = match server.map(Entry::status) {
+        None => "AVAILABLE",
+        Some("DEALLOCATED") => "RESERVED",
+        Some(_) => "ATTACHED",
+    };
+    cloud.store.set_status(key, status);
+}
+
+/// Reserves the volumes of a server that has left its host, or attaches them on its return.
+pub(super) fn follow(cloud: &mut Cloud, server: &str) {
+    let volumes = cloud.store.users(server);
+    let steady = volumes.filter(|it| matches!(it.status(), "ATTACHED" | "RESERVED"));
+    for key in Vec::from_iter(steady.map(|it| it.key.clone())) {
+        come_to_rest(cloud, &key);
+    }
 }
 
 fn is_boot_volume(server: &Entry, volume: &str) -> bool {
@@ -68,9 +92,9 @@ pub fn get(cloud: &mut Cloud, request: &Request) -> Outcome {
     Ok(Reply::json(200, &describe(server, volume)))
 }
 
-/// Refuses a volume that a server in `zone` can't have; with `busy` if its state is the reason.
-pub(super) fn check_attachable(volume: &Entry, zone: &str, busy: u16) -> Result<(), Refusal> {
-    volume.require_status(&["AVAILABLE"], busy)?;
+/// Refuses a volume that a server in `zone` can't have.
+pub(super) fn check_attachable(volume: &Entry, zone: &str) -> Result<(), Refusal> {
+    volume.require_status(&["AVAILABLE"], 400)?;
     let (id, volume_zone) = (&volume.key, text(&volume.document["availabilityZone"]));
     require!(
         volume_zone == zone,
@@ -95,7 +119,7 @@ pub fn attach(cloud: &mut Cloud, request: &Request) -> Outcome {
     }
     let server = server::idle(cloud, request, server::ALLOCATED)?;
     let volume = cloud.find(request, Volume, &request.part)?;
-    check_attachable(volume, text(&server.document["availabilityZone"]), 409)?;
+    check_attachable(volume, text(&server.document["availabilityZone"]))?;
     check_count(cloud.store.users(&request.id).count() + 1)?;
 
     let goes = request.body["deleteOnTermination"] == true;
@@ -137,7 +161,7 @@ pub fn detach(cloud: &mut Cloud, request: &Request) -> Outcome {
         "Cannot detach a root device volume"
     );
     server::idle(cloud, request, server::ALLOCATED)?;
-    volume.require_status(&["ATTACHED"], 409)?;
+    volume.require_status(&["ATTACHED"], 400)?;
     let detached = json!({"status": "AVAILABLE", "serverId": null});
     cloud.transition(&request.part, "DETACHING", cloud.timings.attach, detached);
     Ok(Reply::empty(204))

@@ -20,6 +20,7 @@ pub mod security_group;
 pub mod server;
 pub mod server_create;
 pub mod shape;
+pub mod snapshot;
 mod store;
 mod view;
 pub mod volume;
@@ -44,8 +45,6 @@ pub struct Cloud {
     /// How long a new resource is missing from lists.
     pub list_lag: Duration,
     pub limits: HashMap<quota::Quota, i64>,
-    /// Snapshots. They serve only as the sources of volumes.
-    pub sources: HashMap<String, volume::Source>,
     /// Where each affinity group is, by its ID.
     pub affinity_groups: HashMap<String, Scope>,
     /// Machine types that servers may have, but that can't be ordered any more.
@@ -66,7 +65,6 @@ impl Cloud {
             timings,
             list_lag: Duration::ZERO,
             limits: HashMap::new(),
-            sources: HashMap::new(),
             affinity_groups: HashMap::new(),
             retired_types: HashSet::new(),
             upload_signatures: HashMap::new(),

@@ -42,6 +42,7 @@ const QUOTAS: [(Quota, &str, u16); 9] = [
 pub(super) fn demands(collection: Collection, document: &Value) -> Vec<(Quota, i64)> {
     match collection {
         Collection::Network => vec![(Quota::Networks, 1)],
+        Collection::Snapshot => vec![(Quota::Gigabytes, number(&document["size"]))],
         Collection::Volume => vec![
             (Quota::Volumes, 1),
             (Quota::Gigabytes, number(&document["size"])),

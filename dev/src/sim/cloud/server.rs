@@ -11,7 +11,7 @@ use super::{
     quota::Quota,
     request::require,
     shape::{self, Fields, LABELS, NAME, Shape, Shape::*, is_word},
-    text,
+    snapshot, text,
 };
 use crate::sim::Quirk;
 
@@ -92,7 +92,12 @@ pub fn update(cloud: &mut Cloud, request: &Request) -> Outcome {
 
 fn switch(cloud: &mut Cloud, request: &Request, from: &[&str], during: &str, to: &str) -> Outcome {
     idle(cloud, request, from)?;
-    cloud.transition(&request.id, during, cloud.timings.power, settled(to));
+    let done = settled(to);
+    cloud.store.set_status(&request.id, during);
+    cloud.later(&request.id, cloud.timings.power, move |cloud, id| {
+        cloud.store.patch(id, &done);
+        attachment::follow(cloud, id);
+    });
     Ok(Reply::empty(202))
 }
 
@@ -163,7 +168,8 @@ pub fn delete(cloud: &mut Cloud, request: &Request) -> Outcome {
     Ok(Reply::empty(204))
 }
 
-/// Frees the public IP and the volumes of a server that is going, or takes the volumes along.
+/// Frees the public IP and the volumes of a server that is going, or takes along the volumes
+/// that have no snapshots.
 pub(super) fn release_belongings(cloud: &mut Cloud, id: &str) {
     let Some(server) = cloud.store.get(id) else {
         return;
@@ -176,7 +182,8 @@ pub(super) fn release_belongings(cloud: &mut Cloud, id: &str) {
         .map(|volume| {
             (
                 volume.key.clone(),
-                attachment::goes_with_server(server, volume),
+                attachment::goes_with_server(server, volume)
+                    && snapshot::of(cloud, volume).is_empty(),
             )
         })
         .collect();

@@ -52,6 +52,16 @@ const BOOT_SOURCE: Fields = &[
 ];
 /// What no reply shows as it was sent.
 const WRITE_ONLY: &[&str] = &["networking", "securityGroups", "bootVolume", "volumes"];
+const FAILURES: [(Quirk, &str); 2] = [
+    (
+        Quirk::NoValidHost,
+        "No valid host was found. There are not enough hosts available.",
+    ),
+    (
+        Quirk::PortFails,
+        "Build of instance aborted: Failed to allocate the network(s), not rescheduling.",
+    ),
+];
 
 enum Boot {
     Ephemeral,
@@ -80,7 +90,7 @@ pub fn create(cloud: &mut Cloud, request: &Request) -> Outcome {
     let boot = plan_boot(cloud, request, &zone)?;
     attachment::check_count(items(&body["volumes"]).len() + 1)?;
     for id in items(&body["volumes"]) {
-        attachment::check_attachable(cloud.find(request, Volume, text(id))?, &zone, 400)?;
+        attachment::check_attachable(cloud.find(request, Volume, text(id))?, &zone)?;
     }
     let mut server = json!({
         "status": "CREATING", "availabilityZone": zone, "nics": [plan_nic(cloud, request)?],
@@ -165,7 +175,7 @@ fn plan_boot(cloud: &Cloud, request: &Request, zone: &str) -> Result<Boot, Refus
                 "an existing boot volume takes no size or performance class"
             );
             let volume = cloud.find(request, Volume, text(&source["id"]))?;
-            attachment::check_attachable(volume, zone, 400)?;
+            attachment::check_attachable(volume, zone)?;
             require!(
                 volume.document["bootable"] == true,
                 400,
@@ -195,14 +205,13 @@ fn plan_nic(cloud: &mut Cloud, request: &Request) -> Result<Value, Refusal> {
     Ok(nic)
 }
 
-/// The NIC appears part of the way through, and a lack of capacity only at the end.
+/// The NIC appears part of the way through, and a failure only at the end.
 fn build(cloud: &mut Cloud, id: &str) {
     let takes = cloud.timings.server;
     cloud
         .store
         .change(id, |_, hidden| hidden.nic_pending = true);
-    if cloud.has(Quirk::NoValidHost) {
-        let message = "No valid host was found. There are not enough hosts available.";
+    if let Some((_, message)) = FAILURES.iter().find(|(quirk, _)| cloud.has(*quirk)) {
         let failed = json!({"status": "ERROR", "powerStatus": "ERROR", "errorMessage": message});
         return cloud.transition(id, "CREATING", takes, failed);
     }

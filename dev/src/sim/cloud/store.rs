@@ -25,6 +25,7 @@ pub enum Collection {
     PublicIp,
     KeyPair,
     Backup,
+    Snapshot,
 }
 
 impl Collection {
@@ -58,6 +59,7 @@ impl Collection {
             Self::PublicIp => "public ip",
             Self::KeyPair => "keypair",
             Self::Backup => "backup",
+            Self::Snapshot => "snapshot",
         }
     }
 }
@@ -127,7 +129,7 @@ impl Entry {
         require!(
             allowed.contains(&status),
             code,
-            "{noun} {id} is {status}, and must be {}",
+            "{noun} {id} status must be {}, but the current status is {status}",
             allowed.join(" or ")
         );
         Ok(())

@@ -5,15 +5,16 @@ use serde_json::{Value, json};
 use super::{
     Cloud,
     Collection::{Image, Volume},
-    Outcome, Refusal, Reply, Request, backup, catalogue, image, number,
+    Outcome, Refusal, Reply, Request, attachment, backup, catalogue, image, number,
     quota::Quota,
     request::require,
     shape::{self, Fields, ID, LABELS, NAME, Shape, Shape::*, TEXT},
-    text,
+    snapshot, text,
 };
+use crate::sim::Quirk;
 
 pub(super) const SIZE: Shape = Number(1, 16_000);
-const STEADY: &[&str] = &["AVAILABLE", "ATTACHED"];
+pub(super) const STEADY: &[&str] = &["AVAILABLE", "ATTACHED"];
 
 const CREATE: Fields = &[
     ("availabilityZone", Required(&TEXT)),
@@ -40,24 +41,16 @@ const UPDATE: Fields = &[
     ("imageConfig", Object(image::CONFIG)),
 ];
 
-/// A snapshot or a backup.
-pub struct Source {
-    pub kind: &'static str,
-    /// A snapshot is bound to a zone; a backup isn't.
-    pub zone: Option<String>,
-    pub size: i64,
-}
-
 pub fn create(cloud: &mut Cloud, request: &Request) -> Outcome {
     shape::check(&request.body, CREATE)?;
     let volume = plan(cloud, request, &request.body)?;
     let id = cloud.add(request, Volume, json!({}), &volume)?;
-    cloud.transition(
-        &id,
-        "CREATING",
-        cloud.timings.volume,
-        json!({"status": "AVAILABLE"}),
-    );
+    let end = match cloud.has(Quirk::VolumeFails) {
+        true => "ERROR",
+        false => "AVAILABLE",
+    };
+    let done = json!({"status": end});
+    cloud.transition(&id, "CREATING", cloud.timings.volume, done);
     Ok(cloud.reply(201, &id))
 }
 
@@ -122,11 +115,7 @@ fn inherit(cloud: &Cloud, request: &Request, source: &Value) -> Result<(Value, i
             Ok((Value::from_iter(fields), number(&original.document["size"])))
         }
         Some("backup") => backup::restore(cloud, request, id),
-        Some(kind) => {
-            let found = cloud.sources.get(id).filter(|source| source.kind == kind);
-            let Source { zone, size, .. } = found.ok_or_else(|| Refusal::not_found(kind))?;
-            Ok((json!({"availabilityZone": zone, "size": size}), *size))
-        }
+        Some(_) => snapshot::restore(cloud, request, id),
     }
 }
 
@@ -137,7 +126,7 @@ pub fn update(cloud: &mut Cloud, request: &Request) -> Outcome {
 pub fn resize(cloud: &mut Cloud, request: &Request) -> Outcome {
     shape::check(&request.body, &[("size", Required(&SIZE))])?;
     let volume = cloud.target(request, Volume)?;
-    volume.require_status(STEADY, 409)?;
+    volume.require_status(STEADY, 400)?;
     let (old, new) = (
         number(&volume.document["size"]),
         number(&request.body["size"]),
@@ -150,11 +139,8 @@ pub fn resize(cloud: &mut Cloud, request: &Request) -> Outcome {
     cloud.check_quotas(&request.scope, [(Quota::Gigabytes, new - old)])?;
     cloud.store.set_status(&request.id, "RESIZING");
     cloud.later(&request.id, cloud.timings.volume, move |cloud, id| {
-        cloud.store.change(id, |volume, _| {
-            let attached = volume.get("serverId").is_some();
-            volume["status"] = if attached { "ATTACHED" } else { "AVAILABLE" }.into();
-            volume["size"] = new.into();
-        });
+        cloud.store.patch(id, &json!({"size": new}));
+        attachment::come_to_rest(cloud, id);
     });
     Ok(Reply::empty(202))
 }
@@ -163,14 +149,22 @@ pub fn delete(cloud: &mut Cloud, request: &Request) -> Outcome {
     let volume = cloud.target(request, Volume)?;
     let server = text(&volume.document["serverId"]);
     require!(
-        server.is_empty(),
+        server.is_empty() || attachment::is_pending(volume),
         409,
         "volume {} is in use by server {server}",
         request.id
     );
     if !volume.status().starts_with("ERROR") {
-        volume.require_status(&["AVAILABLE"], 409)?;
+        volume.require_status(&["AVAILABLE"], 400)?;
     }
-    cloud.begin_deletion(&request.id);
+    let snapshots = snapshot::of(cloud, volume);
+    require!(
+        snapshots.is_empty() || request.flag("cascade"),
+        400,
+        "Invalid volume: it must not be migrating, be attached or have snapshots"
+    );
+    for key in snapshots.iter().chain([&request.id]) {
+        cloud.begin_deletion(key);
+    }
     Ok(Reply::empty(204))
 }

@@ -9,6 +9,7 @@ mod login;
 mod openapi;
 mod resources;
 mod servers;
+mod snapshots;
 
 use std::{ops::Deref, time::Duration};
 

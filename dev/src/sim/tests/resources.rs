@@ -23,7 +23,7 @@ async fn a_hold_keeps_states_and_an_edited_status_outlasts_it() {
     let good = api.make("volumes", volume(json!({}))).await;
     let bad = api.make("volumes", volume(json!({}))).await;
     assert_eq!(api.field(Volume, &good, "/status"), "CREATING");
-    assert_eq!(api.status(&format!("DELETE volumes/{good}")).await, 409);
+    assert_eq!(api.status(&format!("DELETE volumes/{good}")).await, 400);
     api.edit(Volume, &bad, json!({"status": "ERROR"}));
     api.release(Volume);
     assert_eq!(api.field(Volume, &good, "/status"), "AVAILABLE");

@@ -151,8 +151,8 @@ async fn a_volume_is_on_one_server_at_a_time_and_shows_once_attached() {
             .await,
         2
     );
-    assert_eq!(api.status(&on("PUT", &one)).await, 409);
-    assert_eq!(api.status(&on("PUT", &other)).await, 409);
+    assert_eq!(api.status(&on("PUT", &one)).await, 400);
+    assert_eq!(api.status(&on("PUT", &other)).await, 400);
 
     api.perform("resize_volume", &[&data], json!({"size": 11}));
     api.ok(&on("DELETE", &one), NO_BODY).await;
@@ -190,6 +190,24 @@ async fn actions_need_the_right_state() {
         "deallocated",
     )
     .await;
+}
+
+#[tokio::test]
+async fn a_deallocated_server_lists_volumes_that_are_reserved_and_do_not_name_it() {
+    let api = Api::start().await;
+    let data = api.new_volume(json!({}));
+    let server = api.new_server(json!({"volumes": [data]}));
+    api.perform("deallocate_server", &[&server], Value::Null);
+    assert_eq!(api.field(Volume, &data, "/status"), "RESERVED");
+    assert_eq!(api.field(Volume, &data, "/serverId"), Value::Null);
+    assert_eq!(api.field(Server, &server, "/volumes/0"), data);
+    let resize = format!("POST volumes/{data}/resize");
+    api.refuses(&resize, json!({"size": 11}), 400, "RESERVED")
+        .await;
+    assert_eq!(api.status(&format!("DELETE volumes/{data}")).await, 400);
+
+    api.perform("start_server", &[&server], Value::Null);
+    assert_eq!(api.field(Volume, &data, "/serverId"), server);
 }
 
 #[tokio::test]
