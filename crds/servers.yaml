@@ -476,6 +476,27 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              failure:
+                description: >-
+                  The last resource that failed before it ever worked. It is forgotten once one
+                  works.
+                properties:
+                  count:
+                    description: How many in a row have failed, not counting shortages.
+                    format: int64
+                    type: integer
+                  generation:
+                    description: The generation that they were counted for. An edit starts the count anew.
+                    format: int64
+                    type: integer
+                  id:
+                    description: Its ID in STACKIT.
+                    type: string
+                required:
+                - count
+                - generation
+                - id
+                type: object
               holder:
                 description: UID of `kube-system` in the cluster that holds the resource.
                 type: string

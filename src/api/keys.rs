@@ -13,6 +13,8 @@ pub const CLOUD_LABEL_PREFIX: &str = "sostackit.dev.";
 
 /// Annotation: a new value clears `Stalled` and any backoff.
 pub const RETRY: &str = "compute.sostackit.dev/retry";
+/// Annotation on a leaf: the ID of a resource to give up on. No owner passes it down.
+pub const GIVE_UP: &str = "compute.sostackit.dev/give-up";
 /// Annotation on a rendered child: the `Kind/name` that must be ready before it is first applied.
 pub const DEPENDS_ON: &str = "compute.sostackit.dev/depends-on";
 /// Annotation on a leaf, written before its create request is sent.

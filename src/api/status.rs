@@ -79,6 +79,19 @@ pub struct Record {
     pub lacks_dependency: bool,
     /// A request that STACKIT called invalid. It is not sent again unchanged.
     pub refusal: Option<Refusal>,
+    /// The last resource that failed before it ever worked. It is forgotten once one works.
+    pub failure: Option<Failure>,
+}
+
+/// A resource that failed before it ever worked, and so may be deleted and made again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Failure {
+    /// Its ID in STACKIT.
+    pub id: String,
+    /// How many in a row have failed, not counting shortages.
+    pub count: i64,
+    /// The generation that they were counted for. An edit starts the count anew.
+    pub generation: i64,
 }
 
 /// A request that STACKIT called invalid.

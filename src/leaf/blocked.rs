@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::subject::InCloud;
 use crate::{
-    api::{Difference, Reason},
+    api::{Difference, Reason, keys},
     reconcile::{Awaited, Blocked, Step},
     stackit::{self, ErrorKind, Resource},
 };
@@ -37,6 +37,15 @@ impl Blocked {
     pub(super) fn conflict(message: impl Into<String>) -> Self {
         Self::stalled(Reason::Conflict, message)
     }
+
+    pub(super) fn with_remedy(mut self, remedy: &str) -> Self {
+        self.message = format!("{}; {remedy}", self.message);
+        self
+    }
+
+    pub(super) fn left_for_repair(self, id: &str) -> Self {
+        self.with_remedy(&format!("repair or delete {id} in STACKIT"))
+    }
 }
 
 /// Such as `server is ACTIVE`.
@@ -54,9 +63,12 @@ pub(super) fn in_transition<R: Resource>(cloud: &R) -> Blocked {
 
 /// For a state that only a person can get the resource out of.
 pub(super) fn in_error<R: Resource>(cloud: &R) -> Blocked {
-    let (state, id) = (describe(cloud), cloud.id());
-    let message = format!("{state}: repair or delete {id} in STACKIT");
-    Blocked::stalled(Reason::Error, message)
+    Blocked::stalled(Reason::Error, describe(cloud)).left_for_repair(cloud.id())
+}
+
+/// What a person does to give up on the resource of this ID.
+pub(super) fn how_to_give_up<L: InCloud>(id: &str) -> String {
+    format!("annotate the {} with {}={id}", L::kind(&()), keys::GIVE_UP)
 }
 
 /// Stalls if the resource of this ID has any differences from the spec.

@@ -1,7 +1,8 @@
 //! The writes that a kind can ask for.
 
+use super::blocked::describe;
 use crate::{
-    api,
+    api::{self, Reason},
     reconcile::{Blocked, Step},
     stackit::{LabelPatch, Labels, Request, Resource},
 };
@@ -11,6 +12,38 @@ pub(super) enum Action {
     Change(Change),
     /// Delete the resource, for this reason, so that it is made again.
     Remake(String),
+    /// The resource has failed, and may never have worked. If so, it is made again.
+    Recover(Recovery),
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Recovery {
+    /// What STACKIT says, without a remedy.
+    pub cause: Blocked,
+    /// The resource itself shows that it never worked. If not, we must have watched it fail.
+    pub is_proven: bool,
+    pub tries: Tries,
+}
+
+/// How often a resource that never worked is made again.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Tries {
+    AFew,
+    /// For a shortage, which ends by itself.
+    Unlimited,
+    /// Only when a person gives up on it.
+    OnRequest,
+}
+
+impl Action {
+    /// For a failed resource whose state is all that STACKIT tells.
+    pub fn recover(cloud: &impl Resource) -> Self {
+        Self::Recover(Recovery {
+            cause: Blocked::stalled(Reason::Error, describe(cloud)),
+            is_proven: false,
+            tries: Tries::AFew,
+        })
+    }
 }
 
 /// One write to an existing resource.
@@ -60,16 +93,33 @@ pub(super) fn additions(wanted: &Labels, actual: &Labels) -> LabelPatch {
         .collect()
 }
 
-/// Requests that failed and must not be sent again for now: the digest of each, and the reason.
+/// Requests that failed: the digest of each, and the reason.
 #[derive(Clone, Default)]
-pub(super) struct Refusals(pub Vec<(String, Blocked)>);
+pub(super) struct Refusals {
+    /// These must not be sent again for now.
+    pub standing: Vec<(String, Blocked)>,
+    /// This one may be, though nothing says that its cause is gone.
+    pub lapsed: Option<(String, Blocked)>,
+}
 
 impl Refusals {
     pub fn check(&self, request: &Request) -> Step {
-        let digest = api::digest(request);
-        let refused = self.0.iter().find(|(other, _)| *other == digest);
-        refused.map_or(Ok(()), |(_, why)| Err(why.clone()))
+        check_not_among(&self.standing, request)
     }
+
+    /// For a request that a deallocated server must be started for. A guest that is meant to be off
+    /// must not boot every few minutes, only for the same refusal.
+    pub fn check_before_start(&self, request: &Request) -> Step {
+        self.check(request)?;
+        let remedy = "set the retry annotation to have the deallocated server started for that";
+        check_not_among(self.lapsed.as_slice(), request).map_err(|why| why.with_remedy(remedy))
+    }
+}
+
+fn check_not_among(refused: &[(String, Blocked)], request: &Request) -> Step {
+    let digest = api::digest(request);
+    let found = refused.iter().find(|(other, _)| *other == digest);
+    found.map_or(Ok(()), |(_, why)| Err(why.clone()))
 }
 
 /// Adds to a sorted list in a status.

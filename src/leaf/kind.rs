@@ -107,6 +107,14 @@ pub(super) trait Leaf: InCloud {
     ) -> impl Future<Output = Step<Option<Change>>> + Send {
         async { Ok(None) }
     }
+
+    /// What a person must remove, as far as can be told, once STACKIT has refused the delete.
+    fn obstacle_to_delete(
+        _reader: &Reader<Self>,
+        _cloud: &Self::Cloud,
+    ) -> impl Future<Output = Option<String>> + Send {
+        async { None }
+    }
 }
 
 /// A Server or Volume that refers to an object being deleted.

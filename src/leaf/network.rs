@@ -52,6 +52,9 @@ impl Leaf for Network {
         _: Self::Observed,
         status: &mut Self::Status,
     ) -> Step<Option<Action>> {
+        if cloud.state() == Some("FAILED") {
+            return Ok(Some(Action::recover(cloud)));
+        }
         Self::health(cloud)?;
         let labels = subject.label_patch(cloud, &[], &mut status.record);
         let spec = &subject.object.spec;
@@ -162,7 +165,7 @@ mod tests {
             ("dhcp: true", "status: CREATED", "nothing"),
             ("dhcp: false, name: lan", "status: UPDATED", "update dhcp, name"),
             ("dhcp: false", "status: UPDATING", "Transitioning"),
-            ("dhcp: false", "status: FAILED", "Error"),
+            ("dhcp: false", "status: FAILED", "AFew if watched"),
         ] {
             assert_eq!(plan::<Network>(spec, cloud, ()), expected, "{spec} on {cloud}");
         }

@@ -83,6 +83,29 @@ impl<L: InCloud> Reader<'_, L> {
         Ok(self.observer_of().filter(since, is_wanted).await?)
     }
 
+    /// The server that a volume is RESERVED for. The volume doesn't tell, but the server does.
+    pub async fn server_reserving(
+        &self,
+        volume: &wire::Volume,
+    ) -> Step<Option<Seen<wire::Server>>> {
+        if !volume.is_reserved() {
+            return Ok(None);
+        }
+        let has_it = |server: &wire::Server| server.has_volume(&volume.id);
+        match self.list_recent(has_it).await?.first() {
+            Some(server) => self.get(&server.id).await,
+            None => Ok(None),
+        }
+    }
+
+    /// The ID of the server that a volume is attached to, or that keeps it while it has no host.
+    pub async fn server_holding(&self, volume: &wire::Volume) -> Step<Option<String>> {
+        Ok(match self.server_reserving(volume).await? {
+            Some(server) => server.is_parked().then(|| server.id.clone()),
+            None => volume.server_id.clone().filter(|_| !volume.is_reserved()),
+        })
+    }
+
     /// The objects of a kind whose status has this cloud ID.
     pub fn objects_with_id<K: InCloud>(&self, id: &str) -> Vec<Arc<Stored>> {
         let cache = self.pass.context.cache::<K>();

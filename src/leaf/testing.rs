@@ -40,6 +40,8 @@ pub fn plan<L: Leaf>(spec: &str, cloud: &str, observed: L::Observed) -> String {
         Ok(None) => "nothing".into(),
         Ok(Some(Action::Change(change))) => change.summary,
         Ok(Some(Action::Remake(why))) => format!("remake: {why}"),
+        Ok(Some(Action::Recover(it))) if it.is_proven => format!("{:?}", it.tries),
+        Ok(Some(Action::Recover(it))) => format!("{:?} if watched", it.tries),
         Err(blocked) => blocked.reason.to_string(),
     }
 }

@@ -4,25 +4,39 @@ use kube::ResourceExt;
 
 use super::{
     blocked::{describe, in_error, in_transition, lost},
-    change::{Action, Change, changed},
+    change::{Action, Change, Refusals, changed},
     identity::NAMESPACE,
     kind::{LONGEST_NAME, Leaf, User},
     managed::Item,
+    observer::Seen,
     reader::Reader,
     subject::Subject,
 };
 use crate::{
     api::{
-        Difference, Image, Reason, Reported, Server, Volume, VolumeSource, VolumeSourceType, keys,
+        Difference, Image, Kind, LeafKind, Reason, Reported, Server, Volume, VolumeSource,
+        VolumeSourceType, keys,
     },
-    reconcile::{Blockage, Blocked, Ready, Step},
+    reconcile::{Blockage, Blocked, Ready, Step, Topic},
     stackit::{Request, Resource, wire},
 };
 
+/// How many snapshots a message names.
+const MOST_NAMED: usize = 5;
+
+#[derive(Default)]
+pub struct Observed {
+    /// Whether the server that the disk is imported from would keep it when deleted.
+    outlives_server: bool,
+    reserved_for: Option<Seen<wire::Server>>,
+    /// That server is managed by a Server that names this Volume, and is started for it to grow.
+    can_be_started: bool,
+    refusals: Refusals,
+}
+
 impl Leaf for Volume {
     type Memory = ();
-    /// Whether the server that the disk is imported from would keep it when deleted.
-    type Observed = bool;
+    type Observed = Observed;
     const RECREATES: bool = false;
 
     fn is_disposable(_: &wire::Volume) -> bool {
@@ -35,7 +49,10 @@ impl Leaf for Volume {
             let which = format!("that server {server} boots from");
             return Err(reader.not_found("importFromServer", &which));
         }
-        check_never_existed(reader).await?;
+        // The only disk that an object makes again is one that never worked.
+        if reader.object.cloud_id().is_none() {
+            check_never_existed(reader).await?;
+        }
         let mut source = spec.source.clone();
         if let Some(image) = &spec.image_ref {
             let id = reader.ready_id::<Image>(image).await?;
@@ -67,18 +84,26 @@ impl Leaf for Volume {
 
     fn mirror(cloud: &wire::Volume, status: &mut Self::Status) {
         status.size = cloud.size;
-        status.server_id.clone_from(&cloud.server_id);
+        // A reserved disk doesn't name its server, so the plan does.
+        if !cloud.is_reserved() {
+            status.server_id.clone_from(&cloud.server_id);
+        }
     }
 
-    /// The server is read only at the take-over, since a replacement changes the setting there.
-    async fn observe(reader: &Reader<'_, Self>, cloud: &wire::Volume, _: &mut ()) -> Step<bool> {
-        if reader.is_labelled(cloud) {
-            return Ok(false);
-        }
-        let from = &reader.object.spec.import_from_server;
-        let server = reader.server_to_import_from(from).await?;
-        let boot = server.as_ref().and_then(|it| it.boot_volume.as_ref());
-        Ok(boot.is_some_and(|boot| boot.delete_on_termination != Some(true)))
+    async fn observe(
+        reader: &Reader<'_, Self>,
+        cloud: &wire::Volume,
+        _: &mut (),
+    ) -> Step<Observed> {
+        let users = cloud.is_reserved().then(|| managed_users(reader));
+        let reserved_for = reader.server_reserving(cloud).await?;
+        let users_and_server = users.zip(reserved_for.as_ref());
+        Ok(Observed {
+            can_be_started: users_and_server.is_some_and(|(ids, server)| ids.contains(&server.id)),
+            outlives_server: outlives_server(reader, cloud).await?,
+            reserved_for,
+            refusals: reader.refusals.clone(),
+        })
     }
 
     fn plan(
@@ -89,9 +114,16 @@ impl Leaf for Volume {
     ) -> Step<Option<Action>> {
         let outlives = match subject.is_labelled(cloud) {
             true => subject.is_managed(cloud, Item::OutlivesServer),
-            false => observed || status.outlives_server,
+            false => observed.outlives_server || status.outlives_server,
         };
         status.outlives_server = outlives;
+        if let Some(server) = &observed.reserved_for {
+            status.server_id = Some(server.id.clone());
+        }
+        let has_failed = matches!(cloud.state(), Some("ERROR" | "ERROR_RESTORING-BACKUP"));
+        if has_failed && cloud.server_id.is_none() {
+            return Ok(Some(Action::recover(cloud)));
+        }
         Self::health(cloud)?;
         let item = outlives.then_some(Item::OutlivesServer);
         let labels = subject.label_patch(cloud, item.as_slice(), &mut status.record);
@@ -108,13 +140,21 @@ impl Leaf for Volume {
             let request = Request::resize_volume(&cloud.id, size);
             Change::new(request, format!("grow to {size} GB"))
         });
-        Ok(Change::patch(cloud, &patch).or(grow).map(Action::Change))
+        match (Change::patch(cloud, &patch), grow) {
+            (None, None) => Ok(None),
+            _ if cloud.is_occupied() => Err(in_transition(cloud)),
+            (None, Some(grow)) if cloud.is_reserved() => Err(cannot_grow(cloud, &grow, &observed)),
+            (patch, grow) => Ok(patch.or(grow).map(Action::Change)),
+        }
     }
 
     fn health(cloud: &wire::Volume) -> Step<Ready> {
+        let ready = |reason| Ok(Ready::new(reason, describe(cloud)));
         match cloud.state() {
-            Some("AVAILABLE") => Ok(Ready::new(Reason::Available, describe(cloud))),
-            Some("ATTACHED") => Ok(Ready::new(Reason::Attached, describe(cloud))),
+            Some("AVAILABLE") => ready(Reason::Available),
+            Some("ATTACHED" | "RESERVED") => ready(Reason::Attached),
+            _ if cloud.is_occupied() && cloud.server_id.is_some() => ready(Reason::Attached),
+            _ if cloud.is_occupied() => ready(Reason::Available),
             Some(state) if state.starts_with("ERROR") => Err(in_error(cloud)),
             _ => Err(in_transition(cloud)),
         }
@@ -156,20 +196,82 @@ impl Leaf for Volume {
         is_attached || (user.is_being_created && Self::health(cloud).is_ok())
     }
 
-    async fn before_delete(_: &Reader<'_, Self>, cloud: &wire::Volume) -> Step<Option<Change>> {
-        if let Some(server) = &cloud.server_id {
+    async fn before_delete(
+        reader: &Reader<'_, Self>,
+        cloud: &wire::Volume,
+    ) -> Step<Option<Change>> {
+        if let Some(server) = reader.server_holding(cloud).await? {
             let message = format!("waiting until it is detached from server {server}");
             return Err(Blocked::in_use(message));
         }
         match Self::health(cloud) {
             Err(blocked) if blocked.blockage == Blockage::Waiting => Err(blocked),
+            _ if cloud.is_reserved() || cloud.is_occupied() => Err(in_transition(cloud)),
             _ => Ok(None),
         }
+    }
+
+    /// STACKIT could delete the snapshots too, but they are somebody else's data.
+    async fn obstacle_to_delete(reader: &Reader<'_, Self>, cloud: &wire::Volume) -> Option<String> {
+        let is_of_it = |snapshot: &wire::Snapshot| snapshot.volume_id == cloud.id;
+        let snapshots = reader.list_recent(is_of_it).await.ok()?;
+        let mut ids = Vec::from_iter(snapshots.iter().map(|snapshot| snapshot.id()));
+        ids.sort_unstable();
+        if ids.len() > MOST_NAMED {
+            ids.truncate(MOST_NAMED);
+            ids.push("and more");
+        }
+        (!ids.is_empty()).then(|| format!("delete its snapshots in STACKIT ({})", ids.join(", ")))
     }
 }
 
 fn inherits_class(source: &VolumeSource) -> bool {
     source.r#type == VolumeSourceType::Volume || source.r#type == VolumeSourceType::Snapshot
+}
+
+/// Whether the spec asks for a larger disk than the status shows.
+pub(super) fn is_to_grow(volume: &Volume) -> bool {
+    let size = volume.status.as_ref().and_then(|status| status.size);
+    volume.common().existing_id.is_none() && size.is_some() && volume.spec.size > size
+}
+
+/// STACKIT grows no disk while it is reserved.
+fn cannot_grow(cloud: &wire::Volume, grow: &Change, observed: &Observed) -> Blocked {
+    let Some(server) = observed.reserved_for.as_ref().filter(|it| it.is_parked()) else {
+        return in_transition(cloud);
+    };
+    if let Err(refused) = observed.refusals.check_before_start(&grow.request) {
+        return refused;
+    }
+    let (id, state) = (&server.id, server.state().unwrap_or_default());
+    let message = format!("the disk can't grow while server {id} is {state}");
+    match observed.can_be_started && state == "DEALLOCATED" {
+        true => Blocked::waiting_for_reference(message).with_remedy("waiting until it has started"),
+        false => {
+            Blocked::stalled(Reason::InUse, message).with_remedy("start or delete that server")
+        }
+    }
+}
+
+async fn outlives_server(reader: &Reader<'_, Volume>, cloud: &wire::Volume) -> Step<bool> {
+    // The server is read only at the take-over, since a replacement changes the setting there.
+    if reader.is_labelled(cloud) {
+        return Ok(false);
+    }
+    let from = &reader.object.spec.import_from_server;
+    let server = reader.server_to_import_from(from).await?;
+    let boot = server.as_ref().and_then(|it| it.boot_volume.as_ref());
+    Ok(boot.is_some_and(|boot| boot.delete_on_termination != Some(true)))
+}
+
+/// The IDs of the servers that are managed by a Server that names this Volume.
+fn managed_users(reader: &Reader<Volume>) -> Vec<String> {
+    let pass = reader.pass;
+    let topic = Topic::Using(Volume::INFO.kind, pass.neighbour(pass.name()));
+    let users = pass.find(&pass.context.cache::<Server>(), topic);
+    let users = users.iter().filter_map(|it| it.decode::<Server>().ok());
+    let managing = users.filter(|it| it.common().existing_id.is_none());
+    managing.filter_map(|it| it.status?.server_id).collect()
 }
 
 /// Stalls if this data disk existed and is gone. A rebuilt cluster has no status that says so, but
@@ -209,14 +311,21 @@ mod tests {
     #[test]
     #[rustfmt::skip]
     fn a_steady_disk_is_patched_then_grown_and_never_shrunk() {
-        for (spec, cloud, seen, expected) in [
-            ("size: 20", "status: ATTACHED, size: 10", false, "grow to 20 GB"),
-            ("size: 20, name: db", "status: AVAILABLE, size: 10", false, "update name"),
-            ("size: 5", "status: AVAILABLE, size: 10", true, "nothing"),
-            ("size: 20", "status: RESIZING, size: 10", false, "Transitioning"),
-            ("size: 20", "status: ERROR_RESIZING, size: 10", false, "Error"),
+        for (spec, cloud, expected) in [
+            ("size: 20", "status: ATTACHED", "grow to 20 GB"),
+            ("size: 20, name: db", "status: AVAILABLE", "update name"),
+            ("size: 5", "status: AVAILABLE", "nothing"),
+            ("size: 20", "status: RESIZING", "Transitioning"),
+            ("size: 10", "status: BACKING-UP", "nothing"),
+            ("name: db", "status: RETYPING", "Transitioning"),
+            ("name: db", "status: RESERVED", "update name"),
+            ("size: 20", "status: RESERVED", "Transitioning"),
+            ("size: 20", "status: ERROR_RESIZING", "Error"),
+            ("size: 10", "status: ERROR", "AFew if watched"),
+            ("size: 10", "status: ERROR, serverId: s", "Error"),
         ] {
-            assert_eq!(plan::<Volume>(spec, cloud, seen), expected, "{spec} on {cloud}");
+            let planned = plan::<Volume>(spec, &format!("size: 10, {cloud}"), Observed::default());
+            assert_eq!(planned, expected, "{spec} on {cloud}");
         }
     }
 }

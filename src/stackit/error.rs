@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use reqwest::StatusCode;
 
+use super::Request;
+
 /// A credential or setting that can't be used. The text never quotes a secret.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{0}")]
@@ -11,7 +13,7 @@ pub struct ConfigError(pub(super) String);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
-    /// The same request will be refused again.
+    /// The same request will be refused again, unless [`Error::depends_on_state`].
     Invalid,
     /// The login failed, or the token was refused.
     Unauthorized,
@@ -23,20 +25,27 @@ pub enum ErrorKind {
     Conflict,
     Quota,
     Capacity,
+    /// The server has as many disks as its machine type takes.
+    TooManyDisks,
     Throttled,
     Transient,
 }
 
 impl ErrorKind {
-    /// `Quota` or `Capacity`, if STACKIT's message says so. It has no code for either, and also
-    /// reports them late, as the error message of a server.
+    /// What has run out, if STACKIT's message says so. It has no code for a shortage, and also
+    /// reports one late, as the error message of a server.
     pub fn of_shortage(message: &str) -> Option<Self> {
+        const WORDINGS: [(&[&str], ErrorKind); 5] = [
+            (&["quota", "exceed"], ErrorKind::Quota),
+            (&["maximum number of ports exceeded"], ErrorKind::Quota),
+            (&["no valid host"], ErrorKind::Capacity),
+            (&["exhausted all hosts"], ErrorKind::Capacity),
+            (&["number of disk devices"], ErrorKind::TooManyDisks),
+        ];
         let message = message.to_lowercase();
-        if message.contains("quota") && message.contains("exceed") {
-            Some(Self::Quota)
-        } else {
-            message.contains("no valid host").then_some(Self::Capacity)
-        }
+        let says = |phrases: &[&str]| phrases.iter().all(|phrase| message.contains(phrase));
+        let found = WORDINGS.into_iter().find(|(phrases, _)| says(phrases));
+        found.map(|(_, kind)| kind)
     }
 
     pub(super) fn of_reply(status: StatusCode, message: &str) -> Self {
@@ -91,6 +100,16 @@ impl Error {
         self.kind
     }
 
+    /// Whether an `Invalid` request may be accepted later, as it is. STACKIT answers 400 both to a
+    /// bad value and to a resource in the wrong state, and only its words tell them apart.
+    pub fn depends_on_state(&self, request: &Request) -> bool {
+        let message = self.message.to_lowercase();
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
+        let blames_state = says(&["status must be", "current status", "no more ip addresses"]);
+        let blames_value = says(&["request body has an error", "machine type"]);
+        (blames_state || request.is_action()) && !blames_value
+    }
+
     /// STACKIT's `X-Request-Id`, which its support asks for.
     pub fn request_id(&self) -> Option<&str> {
         self.request_id.as_deref()
@@ -117,6 +136,9 @@ mod tests {
             (403, "Quota exceeded for cores", Quota),
             (429, "VolumeSizeExceedsAvailableQuota", Quota),
             (500, "No valid host was found", Capacity),
+            (500, "Exhausted all hosts available for retrying", Capacity),
+            (403, "Maximum number of ports exceeded", Quota),
+            (403, "maximum allowed number of disk devices", TooManyDisks),
             (429, "rate limit exceeded", Throttled),
             (400, "name quota! does not match regex", Invalid),
             (410, "", Transient),
@@ -126,6 +148,22 @@ mod tests {
                 kind,
                 "{message}"
             );
+        }
+    }
+
+    #[test]
+    fn a_400_may_pass_if_it_answers_an_action_or_speaks_of_a_state() {
+        let create = Request::create::<crate::stackit::wire::Volume>(&());
+        let resize = Request::resize_server("s", "g9z.2");
+        for (request, message, may_pass) in [
+            (&create, "no such zone", false),
+            (&create, "Snapshot status must be available", true),
+            (&resize, "not now", true),
+            (&resize, "machine type is not valid", false),
+            (&resize, "request body has an error", false),
+        ] {
+            let error = Error::unsent(Invalid, message);
+            assert_eq!(error.depends_on_state(request), may_pass, "{message}");
         }
     }
 }

@@ -164,6 +164,11 @@ impl Request {
         }
     }
 
+    /// Whether it acts on what exists, as opposed to describing a resource.
+    pub(super) fn is_action(&self) -> bool {
+        !matches!(self.operation.verb, "create" | "update")
+    }
+
     fn action(server: &str, verb: &'static str) -> Self {
         Self::new::<Server>(verb, Method::POST, &[server, verb])
     }

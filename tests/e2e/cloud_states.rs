@@ -16,8 +16,16 @@ fn with_data(size: i64) -> Value {
     json!({"volumes": [{"name": "data", "size": size}]})
 }
 
+fn volume(name: &str, spec: Value) -> Value {
+    object(
+        "Volume",
+        name,
+        merged(json!({"availabilityZone": "eu01-1"}), spec),
+    )
+}
+
 fn disk(size: i64) -> Value {
-    object("Volume", "disk", json!({"size": size}))
+    volume("disk", json!({"size": size}))
 }
 
 async fn in_state(world: &World, kind: &str, name: &str, state: &str) -> Value {

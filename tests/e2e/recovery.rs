@@ -11,7 +11,7 @@ use stackit_machine_dev::harness::*;
 
 const CLUSTER: &str = "sostackit.dev.cluster";
 const HOLDER: &str = "sostackit.dev.holder";
-const RETRY: &str = "compute.sostackit.dev/retry";
+const GIVE_UP: &str = "compute.sostackit.dev/give-up";
 const CONNECTION: &str = "web-connection";
 
 /// A machine with a child of every kind.

@@ -33,7 +33,7 @@ async fn successor(world: &World, old: &Value) -> Value {
     assert_eq!(new["nics"][0]["publicIp"], old["nics"][0]["publicIp"]);
     let disk = world.in_cloud("Volume", "web.data").await;
     assert!(old.items("/volumes").contains(&disk["id"]));
-    assert_eq!(disk["serverId"], new["id"]);
+    assert!(new.items("/volumes").contains(&disk["id"]));
     new.clone()
 }
 

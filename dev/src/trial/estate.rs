@@ -152,21 +152,25 @@ impl<'a> Audit<'a> {
     }
 
     fn data_disks(&mut self, server: &Value) {
+        // The disks of a deallocated server don't name it.
+        let has = |disk: &Value| server.items("/volumes").contains(&disk["id"]);
+        let at_rest = match server.text("/status") {
+            "DEALLOCATED" => "RESERVED",
+            _ => "ATTACHED",
+        };
         for entry in self.spec.items("/volumes") {
             let name = format!("{}.{}", self.name, entry.text("/name"));
             // An imported disk may have a retained namesake.
             let disks = self.estate.named(Collection::Volume, &name).into_iter();
-            let disk = disks.max_by_key(|it| it.document["serverId"] == server["id"]);
+            let disk = disks.max_by_key(|it| has(&it.document));
             let disk = self.need(Collection::Volume, disk);
             self.expect(&format!("ID of {name}"), &entry["importId"], &disk["id"]);
             self.expect_size(&format!("size of {name}"), &entry["size"], &disk["size"]);
-            let attached = json!([disk["status"], disk["serverId"]]);
-            self.expect(&name, &json!(["ATTACHED", server["id"]]), &attached);
+            let attached = json!([disk["status"], has(disk)]);
+            self.expect(&name, &json!([at_rest, true]), &attached);
         }
         for disk in self.all(Collection::Volume) {
-            if disk.document.get("serverId") == Some(&server["id"])
-                && !self.needed.contains(disk.id())
-            {
+            if has(&disk.document) && !self.needed.contains(disk.id()) {
                 self.amiss.push(format!("{} is attached", disk.name));
             }
         }

@@ -3,7 +3,11 @@
 use super::{Job, job::PendingCreate};
 use crate::{
     api::{Purpose, Reason},
-    leaf::{change::Action, kind::Leaf, observer::Seen},
+    leaf::{
+        change::{Action, Change},
+        kind::Leaf,
+        observer::Seen,
+    },
     reconcile::{Blocked, Ready, Step, set_condition},
     stackit::{ErrorKind, Request, Resource},
 };
@@ -28,12 +32,11 @@ impl<L: Leaf> Job<'_, L> {
             let (change, purpose) = match self.track_accepted_write(&cloud, next)? {
                 None => break,
                 Some(Action::Change(change)) => (change, Purpose::Update),
-                Some(Action::Remake(why)) => {
-                    let summary = format!("delete and make again, because {why}");
-                    (
-                        self.next_toward_deletion(&cloud, summary).await?,
-                        Purpose::Delete,
-                    )
+                Some(Action::Remake(why)) => (self.remake(&cloud, &why).await?, Purpose::Delete),
+                Some(Action::Recover(recovery)) => {
+                    self.check_recovery(cloud.id(), recovery)?;
+                    let why = "it never worked";
+                    (self.remake(&cloud, why).await?, Purpose::Delete)
                 }
             };
             let after = self.perform(&cloud, &change, purpose).await?;
@@ -43,6 +46,11 @@ impl<L: Leaf> Job<'_, L> {
         self.check_as_built(cloud.id())?;
         self.handle_duplicates(&cloud).await?;
         L::health(&cloud)
+    }
+
+    async fn remake(&mut self, cloud: &L::Cloud, why: &str) -> Step<Change> {
+        let summary = format!("delete and make again, because {why}");
+        self.next_toward_deletion(cloud, summary).await
     }
 
     async fn plan(&mut self, cloud: &L::Cloud) -> Step<Option<Action>> {
@@ -59,6 +67,7 @@ impl<L: Leaf> Job<'_, L> {
     /// Updates the status from a read of our own resource.
     fn record_observation(&mut self, cloud: &L::Cloud, holder: Option<String>) {
         self.mirror(cloud);
+        self.keep_watch(cloud);
         if cloud.state().is_some_and(|state| state != "CREATING") {
             self.pass.memory.pending_create = PendingCreate::None;
         }

@@ -2,7 +2,7 @@
 
 use tokio::time::Instant;
 
-use super::{Job, job::PendingCreate};
+use super::{Job, job::PendingCreate, recovery::Watch};
 use crate::{
     api::Purpose,
     leaf::{
@@ -36,6 +36,7 @@ impl<L: Leaf> Job<'_, L> {
         let cloud = self.send_create(&request).await?;
         let id = cloud.id().to_owned();
         self.announce_created(&id);
+        self.pass.memory.watch = Watch::of_new(&id);
         // A replacement keeps the old `status.built` until it works, so the edit can be undone.
         let create_only = L::INFO.fields.create_only;
         let is_replaceable = create_only.iter().any(|field| field.replaceable);

@@ -35,9 +35,9 @@ impl<L: Leaf> Job<'_, L> {
         }
         let reader = self.reader();
         let id = match reader.object.cloud_id() {
-            // The retry annotation repeats the lookup if STACKIT has withdrawn the pinned resource.
+            // The lookup is repeated only for a resource that is both withdrawn and given up.
             Some(id)
-                if !self.pass.is_retry() || reader.get_fresh::<L::Cloud>(id).await?.is_some() =>
+                if !self.is_given_up(id) || reader.get_fresh::<L::Cloud>(id).await?.is_some() =>
             {
                 id.to_owned()
             }

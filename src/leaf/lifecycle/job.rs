@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::time::Instant;
 
+use super::recovery::Watch;
 use crate::{
     api::{CommonSpec, CreateAttempt},
     leaf::{
@@ -35,6 +36,7 @@ pub struct Memory<M, R> {
     /// When the latest retry or the deletion began. Each needs a list from after that.
     pub(super) list_since: Option<Instant>,
     pub(super) deleting: bool,
+    pub(super) watch: Watch,
 }
 
 /// Whether a resource may exist that reads don't show yet.
@@ -64,6 +66,8 @@ pub(super) struct Backoff {
     pub digest: String,
     pub until: Instant,
     pub why: Blocked,
+    /// The cause may well last until a person acts.
+    pub may_last: bool,
 }
 
 pub struct Job<'a, L: Leaf> {

@@ -6,7 +6,7 @@ use super::Job;
 use crate::{
     api::{Reason, keys},
     leaf::{
-        blocked::{describe, lost},
+        blocked::{describe, how_to_give_up, lost},
         identity::{self, CLUSTER, HOLDER, IMPORTED, PROJECT},
         kind::Leaf,
         observer::Seen,
@@ -36,7 +36,8 @@ impl<L: Leaf> Job<'_, L> {
         }
 
         let cutoff = self.list_cutoff();
-        let may_adopt = L::RECREATES || recorded_id.is_none();
+        let recreates = L::RECREATES || self.never_worked();
+        let may_adopt = recreates || recorded_id.is_none();
         if may_adopt && let Some(cloud) = self.adopt_labelled(cutoff).await? {
             return Ok(Some(cloud));
         }
@@ -46,7 +47,7 @@ impl<L: Leaf> Job<'_, L> {
         let existed = self.reader().attempt().is_some_and(|attempt| attempt.found);
         match (recorded_id, import_id) {
             (None, Some(id)) => Err(self.reader().not_found("importId", &id)),
-            (id, _) if !L::RECREATES && (id.is_some() || existed) => Err(lost::<L>(id)),
+            (id, _) if !recreates && (id.is_some() || existed) => Err(lost::<L>(id)),
             _ => Ok(None),
         }
     }
@@ -91,7 +92,7 @@ impl<L: Leaf> Job<'_, L> {
         let seen_by = self.object().record().and_then(|r| r.account.as_deref());
         match seen_by.filter(|seen_by| found.is_none() && *seen_by != account) {
             None => Ok(found),
-            Some(_) if self.pass.is_retry() => {
+            Some(_) if self.is_given_up(id) => {
                 self.pass.object.record_mut().account = Some(account.into());
                 Ok(None)
             }
@@ -99,9 +100,9 @@ impl<L: Leaf> Job<'_, L> {
                 Reason::NotFound,
                 format!(
                     "account {account} can't find {} {id}, which may exist all the same: use \
-                     account {seen_by} again, or set the annotation {} to treat it as gone",
+                     account {seen_by} again, or {} to treat it as gone",
                     L::Cloud::NOUN,
-                    keys::RETRY,
+                    how_to_give_up::<L>(id),
                 ),
             )),
         }

@@ -8,6 +8,7 @@ mod import;
 mod job;
 mod locate;
 mod ownership;
+mod recovery;
 mod safety;
 mod teardown;
 mod users;
@@ -34,6 +35,9 @@ impl<L: Leaf> Reconciler for Lifecycle<L> {
         let outcome = async {
             let mut job = Job::begin(pass, &self.0).await?;
             let outcome = job.apply().await;
+            if outcome.is_ok() {
+                job.forget_give_up().await?;
+            }
             Ok((job.poll_while_busy(outcome)?, job.account.secret_deleted))
         };
         let outcome = outcome.await;
@@ -57,6 +61,7 @@ impl<L: Leaf> Reconciler for Lifecycle<L> {
     async fn while_paused(&self, pass: &mut LeafPass<L>) -> Step {
         // This stops background work, such as an upload.
         pass.memory.kind = L::Memory::default();
+        pass.memory.watch = Default::default();
         pass.object.record_mut().lacks_dependency = false;
         Ok(())
     }

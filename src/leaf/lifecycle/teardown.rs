@@ -10,7 +10,7 @@ use super::{
 use crate::{
     api::{CreateAttempt, Purpose, Reason},
     leaf::{Shared, blocked::describe, change::Change, kind::Leaf, observer::Seen},
-    reconcile::{Awaited, Blocked, Step},
+    reconcile::{Awaited, Blockage, Blocked, Step},
     stackit::{Request, Resource},
 };
 
@@ -165,7 +165,7 @@ impl<L: Leaf> Job<'_, L> {
         if blocked.awaits(Awaited::Creation) || blocked.awaits(Awaited::Transition) {
             (blocked.awaited, blocked.reason) = (Some(Awaited::Deletion), Reason::Deleting);
         }
-        if !blocked.backs_off() {
+        if blocked.blockage == Blockage::Waiting {
             self.expect_change(cloud.id());
         }
         blocked

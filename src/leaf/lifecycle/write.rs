@@ -16,6 +16,8 @@ use crate::{
     stackit::{self, ErrorKind, Priority, Reply, Request, Resource},
 };
 
+const SLOWLY: &str = "trying again slowly";
+
 impl<L: Leaf> Job<'_, L> {
     /// Uses the latest plan to tell whether the last accepted write has taken effect.
     pub(super) fn track_accepted_write<T>(
@@ -68,6 +70,7 @@ impl<L: Leaf> Job<'_, L> {
         self.check_spec_is_current()?;
         self.pass.save_status().await?;
 
+        let deletes = change.request == Request::delete::<L::Cloud>(id);
         let sent = self.send(&change.request).await;
         self.observer.invalidate(id);
         self.fresh = Instant::now();
@@ -81,7 +84,6 @@ impl<L: Leaf> Job<'_, L> {
                     at: Instant::now(),
                     has_run: false,
                 });
-                let deletes = change.request == Request::delete::<L::Cloud>(id);
                 let reason = if deletes { "Deleted" } else { "Updated" };
                 let message = format!("{noun} {id}: {}", change.summary);
                 self.pass.announce(reason, message);
@@ -95,7 +97,11 @@ impl<L: Leaf> Job<'_, L> {
                 Ok(None)
             }
             Err(error) => {
-                let blocked = self.refused(&change.request, &error, purpose, None);
+                let mut remedy = None;
+                if deletes && matches!(error.kind(), ErrorKind::Invalid | ErrorKind::Conflict) {
+                    remedy = L::obstacle_to_delete(&self.reader(), cloud).await;
+                }
+                let blocked = self.refused(&change.request, &error, purpose, remedy);
                 if self.refusals().check(&change.request).is_err() {
                     // Knowing that it is refused, the next plan may have something else to do.
                     self.pass.waker.wake();
@@ -129,15 +135,21 @@ impl<L: Leaf> Job<'_, L> {
 
     pub(super) fn refusals(&self) -> Refusals {
         let now = Instant::now();
-        let backoff = self.pass.memory.backoff.iter().filter(|it| it.until > now);
-        let backoff = backoff.map(|it| {
+        let backoff = self.pass.memory.backoff.as_ref();
+        let lapsed = backoff.filter(|it| it.until <= now && it.may_last);
+        let backoff = backoff.filter(|it| it.until > now).map(|it| {
             let why = it.why.clone().recheck_after(it.until - now);
             (it.digest.clone(), why)
         });
         let invalid = self.object().record().and_then(|it| it.refusal.clone());
+        // Earlier releases recorded a refused delete, which no edit could mend.
+        let invalid = invalid.filter(|it| it.purpose != Purpose::Delete);
         let invalid =
             invalid.map(|it| (it.digest, Blocked::stalled(failed(it.purpose), it.message)));
-        Refusals(backoff.chain(invalid).collect())
+        Refusals {
+            standing: backoff.into_iter().chain(invalid).collect(),
+            lapsed: lapsed.map(|it| (it.digest.clone(), it.why.clone())),
+        }
     }
 
     /// STACKIT can show the old state for a while after it accepts a write, and can drop a write
@@ -158,7 +170,8 @@ impl<L: Leaf> Job<'_, L> {
             "STACKIT agreed to {}, but it had no effect; trying again slowly",
             change.summary
         );
-        Err(self.back_off(&change.request, Blocked::failed(failed(purpose), message)))
+        let why = Blocked::failed(failed(purpose), message);
+        Err(self.back_off(&change.request, why, false))
     }
 
     /// Turns a failed write into a condition, and remembers it if it mustn't be repeated at once.
@@ -172,7 +185,15 @@ impl<L: Leaf> Job<'_, L> {
         self.pass.object.record_mut().refusal = None;
         let failure = failed(purpose);
         let stalled = |reason, remedy| Blocked::stalled(reason, format!("{error}; {remedy}"));
+        let to_delete = |default| {
+            let remedy = remedy.as_deref().unwrap_or(default);
+            format!("{error}; {remedy}, or set deletionPolicy to Retain")
+        };
         let slowly = match error.kind() {
+            ErrorKind::Invalid if purpose == Purpose::Delete => {
+                Blocked::stalled(failure, to_delete("mend that")).with_remedy(SLOWLY)
+            }
+            ErrorKind::Invalid if error.depends_on_state(request) => stalled(failure, SLOWLY),
             ErrorKind::Invalid => {
                 let default = "change the spec, or set the retry annotation";
                 let blocked = stalled(failure, remedy.as_deref().unwrap_or(default));
@@ -200,13 +221,16 @@ impl<L: Leaf> Job<'_, L> {
                 Reason::QuotaExceeded,
                 "free some of the project's quota or have it raised",
             ),
+            ErrorKind::TooManyDisks => stalled(
+                Reason::QuotaExceeded,
+                "give the server fewer disks, or a machine type that takes more",
+            ),
             ErrorKind::Capacity => Blocked::failed(
                 Reason::NoCapacity,
                 format!("{error}; trying again slowly, or choose another machine type"),
             ),
             ErrorKind::Conflict if purpose == Purpose::Delete => {
-                let remedy = "remove what uses it, or set deletionPolicy to Retain";
-                return Blocked::failed(Reason::InUse, format!("{error}; {remedy}"));
+                return Blocked::failed(Reason::InUse, to_delete("remove what uses it"));
             }
             ErrorKind::Conflict => return Blocked::failed(failure, error.to_string()),
             ErrorKind::Throttled | ErrorKind::Transient => {
@@ -214,16 +238,19 @@ impl<L: Leaf> Job<'_, L> {
                     .recheck_after(error.retry_after().unwrap_or_default());
             }
         };
-        self.back_off(request, slowly)
+        use ErrorKind::{Invalid, Quota, TooManyDisks};
+        let may_last = matches!(error.kind(), Invalid | Quota | TooManyDisks);
+        self.back_off(request, slowly, may_last)
     }
 
-    fn back_off(&mut self, request: &Request, why: Blocked) -> Blocked {
+    fn back_off(&mut self, request: &Request, why: Blocked, may_last: bool) -> Blocked {
         let delay = self.shared.settings.slow_retry();
         let delay = delay.mul_f64(rand::random_range(0.75..=1.0));
         self.pass.memory.backoff = Some(Backoff {
             digest: api::digest(request),
             until: Instant::now() + delay,
             why: why.clone(),
+            may_last,
         });
         why.recheck_after(delay)
     }

@@ -1,12 +1,13 @@
 //! A server's volumes: attaching, detaching, and which of them go when it goes.
 
 use crate::{
-    api::{ObjectRef, Server, Volume},
+    api::{Kind, ObjectRef, Server, Volume},
     leaf::{
         blocked::describe,
         change::{Change, add_sorted},
         observer::Seen,
         reader::Reader,
+        volume::is_to_grow,
     },
     reconcile::{Awaited, Blocked, Step},
     stackit::{Request, Resource, wire},
@@ -19,19 +20,47 @@ pub(super) async fn free_for_new_server(
     zone: &mut Option<String>,
     replaced: Option<&str>,
 ) -> Step<String> {
-    let written_zone = reader.referent::<Volume>(target)?.spec.availability_zone;
-    check_zone(target, written_zone.as_ref(), zone.as_ref())?;
-    let id = reader.ready_id::<Volume>(target).await?;
+    let object = reader.referent::<Volume>(target)?;
+    check_zone(
+        target,
+        object.spec.availability_zone.as_ref(),
+        zone.as_ref(),
+    )?;
+    let id = match replaced.is_some_and(|old| grows_once_freed(&object, old)) {
+        true => reader.known_id::<Volume>(target)?,
+        false => reader.ready_id::<Volume>(target).await?,
+    };
     let mut volume = present(reader.get(&id).await?, target)?;
-    if volume.server_id.is_some() {
+    if volume.server_id.is_some() || volume.is_reserved() {
         volume = present(reader.get_fresh(&id).await?, target)?;
     }
     check_zone(target, Some(&volume.availability_zone), zone.as_ref())?;
     *zone = Some(volume.availability_zone.clone());
-    if replaced.is_none() || volume.server_id.as_deref() != replaced {
-        check_free(reader, target, &volume)?;
+    let holder = reader.server_holding(&volume).await?;
+    if replaced.is_none() || holder.as_deref() != replaced {
+        check_free(reader, target, &volume, holder)?;
     }
+    check_not_occupied(reader, &volume)?;
     Ok(id)
+}
+
+/// Such a Volume isn't Ready until the server is gone, so a replacement can't wait for that.
+fn grows_once_freed(volume: &Volume, server: &str) -> bool {
+    let is_reserved = volume.status.as_ref().is_some_and(|status| {
+        let state = status.record.state.as_deref();
+        state == Some("RESERVED") && status.server_id.as_deref() == Some(server)
+    });
+    is_reserved && is_to_grow(volume) && volume.metadata.deletion_timestamp.is_none()
+}
+
+/// Whether the Volume will grow its disk by itself, provided that the server has a host.
+fn is_about_to_grow(volume: &Volume) -> bool {
+    let stalled = volume.progress().and_then(|it| it.condition("Stalled"));
+    let is_stuck = stalled.is_some_and(|it| it.observed_generation == volume.metadata.generation);
+    is_to_grow(volume)
+        && !is_stuck
+        && !volume.paused()
+        && volume.metadata.deletion_timestamp.is_none()
 }
 
 /// A create attaches its volumes, so earlier reads, which show them as free, must not be used.
@@ -52,6 +81,8 @@ pub struct Observed {
     pub dropped: Vec<(String, Step<bool>)>,
     /// The spec's volumes that aren't attached, by name. Each has its ID once it is free to attach.
     pub missing: Vec<(String, Step<String>)>,
+    /// The name of a Volume that needs the server on a host, in order to grow.
+    pub growing: Option<String>,
 }
 
 /// `ours` are the volumes that we attached.
@@ -68,6 +99,13 @@ pub(super) async fn observe(
         reader.get_fresh::<wire::Volume>(id).await?;
     }
     let mut seen = Observed::default();
+    let mut targets = spec.boot_volume_ref.iter().chain(&spec.volume_refs);
+    let grows = |target: &&ObjectRef| {
+        reader
+            .referent(target)
+            .is_ok_and(|it| is_about_to_grow(&it))
+    };
+    seen.growing = targets.find(grows).map(|target| target.name.clone());
     let known_id = |target| reader.known_id::<Volume>(target);
     seen.wanted = spec.volume_refs.iter().flat_map(known_id).collect();
     // While a ref has no ID, it may yet turn out to be one of those that look dropped.
@@ -134,15 +172,14 @@ async fn free_to_attach(
         return Ok(None);
     }
     let volume = present(reader.get_fresh(&id).await?, target)?;
-    let is_here = volume.server_id.as_ref() == Some(&server.id);
-    check_not_moving(reader, &volume)?;
-    if is_here {
+    let holder = resting_on(reader, &volume).await?;
+    if holder.as_ref() == Some(&server.id) {
         return Ok(None);
     }
     let zone = server.availability_zone.as_ref();
     check_zone(target, Some(&volume.availability_zone), zone)?;
     reader.ready_id::<Volume>(target).await?;
-    check_free(reader, target, &volume)?;
+    check_free(reader, target, &volume, holder)?;
     reader.expect_change::<wire::Volume>(&id);
     Ok(Some(id))
 }
@@ -156,37 +193,64 @@ async fn is_still_attached(
     let Some(volume) = volume.filter(|_| server.boot_volume_id() != Some(id)) else {
         return Ok(false);
     };
-    check_not_moving(reader, &volume)?;
-    let is_here = volume.server_id.as_ref() == Some(&server.id);
+    let is_here = resting_on(reader, &volume).await?.as_ref() == Some(&server.id);
     if is_here {
+        check_not_occupied(reader, &volume)?;
         reader.expect_change::<wire::Volume>(id);
     }
     Ok(is_here)
 }
 
-/// Whether the Volume object itself says that it is attached to this server.
+/// Whether the Volume object itself says that this server has the disk, in the way that fits the
+/// server's state.
 fn is_reported_on(reader: &Reader<Server>, target: &ObjectRef, server: &wire::Server) -> bool {
     let volume = reader.referent::<Volume>(target).ok();
     volume.and_then(|it| it.status).is_some_and(|status| {
-        status.server_id.as_ref() == Some(&server.id) && !is_moving(status.record.state.as_deref())
+        let state = status.record.state.as_deref();
+        let fits = (state == Some("RESERVED")) == server.is_parked();
+        status.server_id.as_ref() == Some(&server.id) && fits && !is_moving(state)
     })
 }
 
 fn is_moving(state: Option<&str>) -> bool {
-    matches!(state, Some("RESERVED" | "ATTACHING" | "DETACHING"))
+    matches!(state, Some("ATTACHING" | "DETACHING"))
 }
 
-pub(super) fn check_not_moving(reader: &Reader<Server>, volume: &wire::Volume) -> Step {
-    if !is_moving(volume.state()) {
+/// The server that has the disk, if any. Blocked while it is on its way to or from one.
+pub(super) async fn resting_on(
+    reader: &Reader<'_, Server>,
+    volume: &wire::Volume,
+) -> Step<Option<String>> {
+    let holder = reader.server_holding(volume).await?;
+    // A disk is also RESERVED for a moment on its way to a server that has a host.
+    let is_claimed = volume.is_reserved() && holder.is_none();
+    if !is_claimed && !is_moving(volume.state()) {
+        return Ok(holder);
+    }
+    let message = format!("{} ({})", describe(volume), volume.id);
+    Err(polled(reader, volume, Blocked::transitioning(message)))
+}
+
+/// A disk that is being copied can neither leave a server nor go to one.
+pub(super) fn check_not_occupied(reader: &Reader<Server>, volume: &wire::Volume) -> Step {
+    if !volume.is_occupied() {
         return Ok(());
     }
-    reader.expect_change::<wire::Volume>(&volume.id);
     let message = format!("{} ({})", describe(volume), volume.id);
-    Err(Blocked::transitioning(message))
+    Err(polled(
+        reader,
+        volume,
+        Blocked::waiting_for_reference(message),
+    ))
 }
 
-fn check_free(reader: &Reader<Server>, target: &ObjectRef, volume: &wire::Volume) -> Step {
-    let blocked = match (&volume.server_id, volume.state()) {
+fn check_free(
+    reader: &Reader<Server>,
+    target: &ObjectRef,
+    volume: &wire::Volume,
+    holder: Option<String>,
+) -> Step {
+    let blocked = match (holder, volume.state()) {
         (None, Some("AVAILABLE")) => return Ok(()),
         (Some(other), _) => Blocked::in_use(format!(
             "Volume {} is attached to server {other}, and is never taken from it: \
@@ -197,8 +261,16 @@ fn check_free(reader: &Reader<Server>, target: &ObjectRef, volume: &wire::Volume
             Blocked::waiting_for_reference(format!("Volume {}: {}", target.name, describe(volume)))
         }
     };
+    Err(polled(reader, volume, blocked))
+}
+
+/// A reserved disk doesn't change when a list comes to show its server, so that takes a timer.
+fn polled(reader: &Reader<Server>, volume: &wire::Volume, blocked: Blocked) -> Blocked {
     reader.expect_change::<wire::Volume>(&volume.id);
-    Err(blocked)
+    match volume.is_reserved() {
+        true => blocked.recheck_after(reader.slow_retry()),
+        false => blocked,
+    }
 }
 
 fn check_zone(target: &ObjectRef, volume: Option<&String>, server: Option<&String>) -> Step {

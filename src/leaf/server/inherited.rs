@@ -87,9 +87,10 @@ pub(super) async fn add(
         let Some(volume) = volume.filter(|it| Identity::from_labels(&it.labels).is_none()) else {
             continue;
         };
-        disks::check_not_moving(reader, &volume)?;
+        let holder = disks::resting_on(reader, &volume).await?;
+        disks::check_not_occupied(reader, &volume)?;
         let is_free = volume.state() == Some("AVAILABLE")
-            || replaced.is_some() && volume.server_id.as_deref() == replaced;
+            || replaced.is_some() && holder.as_deref() == replaced;
         if is_free && !new.volumes.contains(&id) {
             new.volumes.push(id);
         }

@@ -7,6 +7,7 @@ mod groups;
 mod inherited;
 mod records;
 mod replacement;
+mod state;
 pub mod take_over;
 mod termination;
 #[cfg(test)]
@@ -14,12 +15,8 @@ mod tests;
 mod updates;
 mod user_data;
 
-use std::time::Duration;
-
-use tokio::time::Instant;
-
 use super::{
-    blocked::{describe, in_transition},
+    blocked::in_transition,
     catalogue::Claim,
     change::{Action, Change},
     kind::Leaf,
@@ -27,9 +24,9 @@ use super::{
     subject::Subject,
 };
 use crate::{
-    api::{Built, Difference, NicStatus, Reason, Reported, Server, ServerSpec, ServerStatus},
-    reconcile::{Blocked, Ready, Step},
-    stackit::{self, ErrorKind, Reply, Request, Resource, wire},
+    api::{Built, Difference, NicStatus, Reported, Server, ServerStatus},
+    reconcile::{Ready, Step},
+    stackit::{self, Reply, Request, Resource, wire},
 };
 
 /// A server's name is its host name.
@@ -37,8 +34,6 @@ const LONGEST_NAME: usize = 63;
 
 #[derive(Default)]
 pub struct Memory {
-    /// When the server was first seen in ERROR, which times the retry after a shortage.
-    short_since: Option<Instant>,
     /// The quota that is set aside for a replacement.
     claim: Option<Claim>,
 }
@@ -56,11 +51,8 @@ enum Situation {
     #[default]
     Busy,
     ToReplace(replacement::Observed),
-    /// It is in ERROR. After a shortage, the next try is due in `retry_in`, or else now.
-    Failed {
-        is_retry: bool,
-        retry_in: Option<Duration>,
-    },
+    /// It is in ERROR.
+    Failed,
     /// It is healthy, and made from what the spec says.
     Steady(Built, Box<updates::Observed>),
 }
@@ -82,9 +74,8 @@ impl Leaf for Server {
         reader: &Reader<Self>,
         reply: stackit::Result<Reply>,
         _: &mut ServerStatus,
-        memory: &mut Memory,
+        _: &mut Memory,
     ) -> stackit::Result<wire::Server> {
-        memory.short_since = None;
         disks::invalidate(reader);
         reply?.resource()
     }
@@ -121,17 +112,15 @@ impl Leaf for Server {
             memory.claim = None;
         }
         let has_failed = cloud.state() == Some("ERROR");
-        let situation = if Self::health(cloud).is_err() && !has_failed && !is_asked_for {
+        let is_busy = state::steady(cloud).is_err() && !has_failed
+            || is_to_replace && state::is_occupied(cloud);
+        let situation = if is_busy && !is_asked_for {
             Situation::Busy
         } else if is_to_replace {
             let seen = replacement::observe(reader, &status, cloud, &mut memory.claim).await;
             Situation::ToReplace(seen)
         } else if has_failed {
-            let since = memory.short_since.get_or_insert_with(Instant::now);
-            Situation::Failed {
-                is_retry: reader.pass.is_retry(),
-                retry_in: reader.slow_retry().checked_sub(since.elapsed()),
-            }
+            Situation::Failed
         } else {
             let built = replacement::confirmed(reader, cloud).await?;
             Situation::Steady(built, updates::observe(reader, &status, cloud).await.into())
@@ -146,42 +135,25 @@ impl Leaf for Server {
         status: &mut ServerStatus,
     ) -> Step<Option<Action>> {
         records::recall(subject, &observed.volumes, cloud, status);
-        match (observed.situation, Self::health(cloud)) {
+        match (observed.situation, state::steady(cloud)) {
             (Situation::ToReplace(seen), _) => replacement::plan(subject, cloud, seen).map(Some),
-            (Situation::Failed { is_retry, retry_in }, Err(error)) => {
-                retry_after_shortage(&subject.object.spec, cloud, error, is_retry, retry_in)
-                    .map(Some)
+            (Situation::Failed, Err(cause)) => {
+                state::recover(&subject.object.spec, cloud, cause).map(Some)
             }
             (Situation::Steady(built, seen), Ok(_)) => {
                 status.record.built = Some(built);
-                Ok(updates::plan(subject, cloud, *seen, status)?.map(Action::Change))
+                match updates::plan(subject, cloud, *seen, status)? {
+                    Some(_) if state::is_occupied(cloud) => Err(in_transition(cloud)),
+                    change => Ok(change.map(Action::Change)),
+                }
             }
-            (_, health) => health.map(|_| None),
+            (_, steady) => steady.and(Err(in_transition(cloud))),
         }
     }
 
     fn health(cloud: &wire::Server) -> Step<Ready> {
-        let state = describe(cloud);
-        let ready = |reason| Ok(Ready::new(reason, &state));
-        match cloud.state() {
-            Some("ACTIVE") => ready(Reason::Active),
-            Some("INACTIVE") => ready(Reason::Inactive),
-            Some("DEALLOCATED") => ready(Reason::Deallocated),
-            Some("RESCUE" | "PAUSED") => Err(Blocked::stalled(
-                Reason::Suspended,
-                format!("{state}, and is left alone until that is ended in STACKIT"),
-            )),
-            Some("ERROR") => {
-                let cause = cloud.error_message.as_deref().unwrap_or("no reason given");
-                let reason = match ErrorKind::of_shortage(cause) {
-                    Some(ErrorKind::Quota) => Reason::QuotaExceeded,
-                    Some(_) => Reason::NoCapacity,
-                    None => Reason::Error,
-                };
-                Err(Blocked::stalled(reason, format!("{state}: {cause}")))
-            }
-            _ => Err(in_transition(cloud)),
-        }
+        state::check_not_crashed(cloud)?;
+        state::steady(cloud)
     }
 
     async fn reported(reader: &Reader<'_, Self>, cloud: &wire::Server) -> Step<Reported> {
@@ -198,37 +170,4 @@ impl Leaf for Server {
     ) -> Step<Option<Change>> {
         termination::next_correction(reader, cloud).await
     }
-}
-
-/// A shortage can surface after the create was accepted. A server that never ran has written
-/// nothing, so it can be made again; any other error is left for a person.
-fn retry_after_shortage(
-    spec: &ServerSpec,
-    cloud: &wire::Server,
-    mut error: Blocked,
-    is_retry: bool,
-    retry_in: Option<Duration>,
-) -> Step<Action> {
-    let cause = cloud.error_message.as_deref();
-    let shortage = cause.and_then(ErrorKind::of_shortage);
-    let never_ran = cloud.launched_at.is_none() && cloud.nics.is_empty();
-    if shortage.is_none() || !never_ran {
-        error.message += &format!("; repair or delete {} in STACKIT", cloud.id);
-        return Err(error);
-    }
-    let has_new_type = spec.machine_type.as_ref() != Some(&cloud.machine_type);
-    let remake = Ok(Action::Remake("it could not be started".into()));
-    if has_new_type || is_retry {
-        return remake;
-    }
-    if spec.boot_volume_ref.is_none() && termination::in_spec(spec) == Some(false) {
-        error.message += "; each try leaves a boot volume behind, so set the retry annotation \
-                          for another, or choose another machine type";
-        return Err(error);
-    }
-    let Some(left) = retry_in else {
-        return remake;
-    };
-    error.message += "; trying again slowly, or choose another machine type";
-    Err(error.recheck_after(left))
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::groups;
+use super::{groups, state};
 use crate::{
     api::{
         Built, Difference, KeyPair, LeafKind, Network, ObjectRef, PowerState, Reported, Server,
@@ -10,7 +10,7 @@ use crate::{
     },
     leaf::{reader::Reader, subject::InCloud},
     reconcile::Step,
-    stackit::{Resource, wire},
+    stackit::wire,
 };
 
 /// What the server itself tells of its create-only fields.
@@ -64,7 +64,7 @@ pub fn disruptions(spec: &ServerSpec, server: &wire::Server) -> Vec<Difference> 
     if let Some(wanted) = new_type(spec, server) {
         differences.push(Difference::new("machineType", wanted, &server.machine_type));
     }
-    let power = match server.state() {
+    let power = match state::underlying(server) {
         Some("ACTIVE") => PowerState::Active,
         Some("INACTIVE") => PowerState::Inactive,
         Some("DEALLOCATED") => PowerState::Deallocated,
@@ -118,8 +118,10 @@ pub(super) async fn mismatches(
         let Some(id) = named_id::<Volume>(reader, target).ok().flatten() else {
             continue;
         };
-        let volume = reader.get::<wire::Volume>(&id).await?;
-        let attached_to = volume.and_then(|it| it.server_id.clone());
+        let Some(volume) = reader.get::<wire::Volume>(&id).await? else {
+            continue;
+        };
+        let attached_to = reader.server_holding(&volume).await?;
         if let Some(other) = attached_to.filter(|it| *it != server.id) {
             let [wanted, actual] = [&server.id, &other].map(|on| format!("{id} on server {on}"));
             differences.push(Difference::new("volumeRefs", wanted, actual));

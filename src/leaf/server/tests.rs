@@ -1,5 +1,5 @@
 use super::*;
-use crate::leaf::testing::plan;
+use crate::{leaf::testing::plan, reconcile::Blocked};
 
 fn plan_in(situation: Situation, spec: &str, cloud: &str) -> String {
     let volumes = Default::default();
@@ -28,6 +28,7 @@ fn server(state: &str) -> String {
 }
 
 #[test]
+#[rustfmt::skip]
 fn power_and_size_converge_in_an_order_that_stackit_allows() {
     for (state, power, machine_type, expected) in [
         ("ACTIVE", "Active", "small", "nothing"),
@@ -41,6 +42,11 @@ fn power_and_size_converge_in_an_order_that_stackit_allows() {
         ("DEALLOCATED", "Deallocated", "small", "nothing"),
         ("DEALLOCATED", "Deallocated", "large", "start"),
         ("DEALLOCATED", "Inactive", "small", "start"),
+        ("MIGRATING, powerStatus: RUNNING", "Active", "small", "nothing"),
+        ("MIGRATING, powerStatus: RUNNING", "Active", "large", "Transitioning"),
+        ("BACKING-UP, powerStatus: STOPPED", "Inactive", "small", "nothing"),
+        ("BACKING-UP, powerStatus: STOPPED", "Active", "small", "Transitioning"),
+        ("ACTIVE, powerStatus: CRASHED", "Inactive", "small", "stop"),
     ] {
         let spec = format!("powerState: {power}, machineType: {machine_type}");
         let planned = plan_in(steady(vec![]), &spec, &server(state));
@@ -80,17 +86,19 @@ fn a_server_is_replaced_only_if_that_is_allowed_and_its_successor_can_be_made() 
 
 #[test]
 #[rustfmt::skip]
-fn only_a_server_that_never_ran_is_made_again_after_a_shortage() {
-    let (short, remake) = ("errorMessage: No valid host was found", "remake: it could not be started");
-    let (later, keeps_disk) = (Some(Duration::from_secs(1)), "bootVolume: {deleteOnTermination: false}");
-    for (spec, cloud, retry_in, expected) in [
-        ("", short, None, remake),
-        ("", short, later, "NoCapacity"),
-        (keeps_disk, short, None, "NoCapacity"),
-        ("", &format!("{short}, launchedAt: then"), None, "NoCapacity"),
-        ("", "errorMessage: other", None, "Error"),
+fn only_a_server_that_never_ran_is_made_again() {
+    let (short, aborted) = ("errorMessage: No valid host was found", "errorMessage: Failed to allocate the network(s)");
+    for (spec, cloud, expected) in [
+        ("machineType: small", short, "Unlimited"),
+        ("machineType: large", short, "remake: it could not be started"),
+        ("machineType: small, bootVolume: {deleteOnTermination: false}", short, "OnRequest"),
+        ("machineType: small", &format!("{short}, launchedAt: then"), "NoCapacity"),
+        ("machineType: small", &format!("{aborted}, nics: [{{nicId: nic}}]"), "AFew"),
+        ("machineType: small", &format!("{aborted}, launchedAt: then"), "Error"),
+        ("machineType: large", "errorMessage: other", "AFew if watched"),
+        ("machineType: small", "errorMessage: other, nics: [{nicId: nic}]", "Error"),
     ] {
-        let (spec, cloud) = (format!("machineType: small, {spec}"), format!("{}, {cloud}", server("ERROR")));
-        assert_eq!(plan_in(Situation::Failed { is_retry: false, retry_in }, &spec, &cloud), expected);
+        let cloud = format!("{}, {cloud}", server("ERROR"));
+        assert_eq!(plan_in(Situation::Failed, spec, &cloud), expected, "{spec} on {cloud}");
     }
 }

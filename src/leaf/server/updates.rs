@@ -1,6 +1,6 @@
 //! Which one action a steady server takes next.
 
-use super::{LONGEST_NAME, address, disks, groups, inherited, records, take_over::new_type};
+use super::{LONGEST_NAME, address, disks, groups, inherited, records, state, take_over::new_type};
 use crate::{
     api::{PowerState, Server, ServerSpec, ServerStatus, keys},
     leaf::{
@@ -63,6 +63,7 @@ pub(super) fn plan(
     let ours = &mut status.attached_security_groups;
     let groups = seen.groups.and_then(|it| groups::plan(server, it, ours));
     let ours = &mut status.attached_volumes;
+    let growing = seen.disks.as_ref().ok().and_then(|it| it.growing.clone());
     let disks = seen.disks.and_then(|it| disks::plan(server, it, ours));
     let dissociate = |ip: Seen<_>| associate(&ip, None, Default::default());
     let address = seen.left_address.map(|ip| ip.map(dissociate));
@@ -78,12 +79,16 @@ pub(super) fn plan(
     // The patch goes first, so that what is about to be attached is in the labels by then.
     let updates = [Ok(patch), groups, Ok(accounts), disks, address, resize];
     let first = updates.iter().flatten().flatten().next();
-    match first.map(|change| seen.refusals.check(&change.request)) {
+    let refusal = first.map(|change| match server.state() {
+        Some("DEALLOCATED") => seen.refusals.check_before_start(&change.request),
+        _ => seen.refusals.check(&change.request),
+    });
+    match refusal {
         // The server was started only for this update, so a refusal deallocates it again.
         Some(Err(refused)) if spec.power_state == PowerState::Deallocated => {
-            choose(spec, server, &[Err(refused)])
+            choose(spec, server, &[Err(refused)], growing)
         }
-        _ => choose(spec, server, &updates),
+        _ => choose(spec, server, &updates, growing),
     }
 }
 
@@ -129,11 +134,13 @@ fn check_held_while_off(subject: &Subject<Server>, server: &wire::Server) -> Ste
 
 /// Picks from the `updates` that are due and a change of power state.
 ///
-/// An update that waits for something holds up nothing else, unless it is itself under way.
+/// An update that waits for something holds up nothing else, unless it is itself under way. A
+/// Volume that is `growing` keeps the server on its host.
 fn choose(
     spec: &ServerSpec,
     server: &wire::Server,
     updates: &[Step<Option<Change>>],
+    growing: Option<String>,
 ) -> Step<Option<Change>> {
     let mut blocked = updates.iter().filter_map(|update| update.as_ref().err());
     if let Some(under_way) = blocked.clone().find(|b| b.awaits(Awaited::Transition)) {
@@ -143,13 +150,19 @@ fn choose(
 
     let id = &server.id;
     let power = |request, summary: &str| Some(Change::new(request, summary));
-    let change = match (server.state(), spec.power_state, update) {
+    let change = match (state::underlying(server), spec.power_state, update) {
         // A deallocated server takes no update, and can't go straight to INACTIVE.
-        (Some("DEALLOCATED"), PowerState::Deallocated, None) => None,
+        (Some("DEALLOCATED"), PowerState::Deallocated, None) if growing.is_none() => None,
         (Some("DEALLOCATED"), ..) => power(Request::start_server(id), "start"),
         (Some("ACTIVE"), PowerState::Inactive, _) => power(Request::stop_server(id), "stop"),
         (_, _, Some(update)) => Some(update),
-        (_, PowerState::Deallocated, _) => power(Request::deallocate_server(id), "deallocate"),
+        (_, PowerState::Deallocated, _) => {
+            if let Some(name) = growing {
+                let message = format!("waiting for Volume {name} to grow");
+                return Err(Blocked::waiting_for_reference(message));
+            }
+            power(Request::deallocate_server(id), "deallocate")
+        }
         (Some("INACTIVE"), PowerState::Active, _) => power(Request::start_server(id), "start"),
         _ => None,
     };

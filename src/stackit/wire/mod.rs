@@ -10,6 +10,7 @@ mod network;
 mod public_ip;
 mod security_group;
 mod server;
+mod snapshot;
 mod volume;
 
 use std::collections::BTreeMap;
@@ -19,7 +20,7 @@ use serde_json::Value;
 
 pub use self::{
     catalogue::*, image::*, key_pair::*, network::*, public_ip::*, security_group::*, server::*,
-    volume::*,
+    snapshot::*, volume::*,
 };
 
 pub type Labels = BTreeMap<String, String>;

@@ -33,13 +33,22 @@ pub struct Server {
     /// Empty for about the first minute.
     pub nics: Vec<Nic>,
     pub service_account_mails: Vec<String>,
-    /// The IDs of the attached volumes.
+    /// The IDs of the volumes that are attached to it, or reserved for it.
     pub volumes: Vec<String>,
 }
 
 impl Server {
     pub fn boot_volume_id(&self) -> Option<&str> {
         self.boot_volume.as_ref()?.id.as_deref()
+    }
+
+    pub fn has_volume(&self, id: &str) -> bool {
+        self.boot_volume_id() == Some(id) || self.volumes.iter().any(|other| other == id)
+    }
+
+    /// Whether it may stay without a host. Its volumes are then RESERVED for as long.
+    pub fn is_parked(&self) -> bool {
+        matches!(self.state(), Some("DEALLOCATED" | "ERROR"))
     }
 }
 

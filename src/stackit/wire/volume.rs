@@ -19,8 +19,20 @@ pub struct Volume {
     pub bootable: Option<bool>,
     pub description: Option<String>,
     pub source: Option<VolumeSource>,
-    /// The server that it is attached to.
+    /// The server that it is attached to. Absent while it is only reserved for one.
     pub server_id: Option<String>,
+}
+
+impl Volume {
+    /// Whether a server has claimed it, and has no host yet or none any more.
+    pub fn is_reserved(&self) -> bool {
+        self.state() == Some("RESERVED")
+    }
+
+    /// Whether STACKIT is copying or moving it. It stays in use meanwhile, but takes no change.
+    pub fn is_occupied(&self) -> bool {
+        matches!(self.state(), Some("BACKING-UP" | "UPLOADING" | "RETYPING"))
+    }
 }
 
 impl Resource for Volume {

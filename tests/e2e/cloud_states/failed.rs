@@ -99,7 +99,7 @@ async fn a_failed_disk_that_may_have_been_used_is_never_deleted() {
 
     // Anything can happen to a disk while no operator looks.
     world.sim.hold(Collection::Volume);
-    (world.apply(object("Volume", "unseen", json!({"size": 1})))).await;
+    world.apply(volume("unseen", json!({"size": 1}))).await;
     let unseen = in_state(&world, "Volume", "unseen", "CREATING").await;
     world.operator.kill();
     fail(&unseen);

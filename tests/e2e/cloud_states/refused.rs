@@ -57,7 +57,7 @@ async fn a_create_whose_source_is_not_finished_goes_through_once_it_is() {
     let set = |status| (world.sim).edit(Collection::Snapshot, &snapshot, json!({"status": status}));
     set("CREATING");
     let source = json!({"source": {"type": "snapshot", "id": snapshot}});
-    world.apply(object("Volume", "disk", source)).await;
+    world.apply(volume("disk", source)).await;
     world.stalled("Volume", "disk", "CreateFailed").await;
     set("AVAILABLE");
     world.ready("Volume", "disk").await;

@@ -61,6 +61,7 @@ async fn a_reserved_disk_is_neither_given_to_another_server_nor_grown_nor_delete
     let theirs = world.sim.create(Collection::Server, theirs);
     let theirs = theirs.text("/id");
     (world.sim).perform("deallocate_server", &[theirs], Value::Null);
+    in_state(&world, "Volume", "disk", "RESERVED").await;
 
     let wants_it = merged(
         world.server_spec(),

@@ -150,7 +150,7 @@ async fn another_accounts_404_does_not_mean_gone() {
         )
         .await;
     // A key pair is visible to its own account only.
-    for name in ["deleted", "retried"] {
+    for name in ["deleted", "given-up"] {
         world
             .apply(object("KeyPair", name, json!({"publicKey": PUBLIC_KEY})))
             .await;
@@ -173,10 +173,11 @@ async fn another_accounts_404_does_not_mean_gone() {
         .edit("KeyPair", "deleted", json!({"credentialsRef": null}))
         .await;
     world.gone("KeyPair", "deleted").await;
+    let key = world.get("KeyPair", "given-up").await;
     world
-        .annotate("KeyPair", "retried", RETRY, "it is gone")
+        .annotate("KeyPair", "given-up", GIVE_UP, key.cloud_id())
         .await;
-    world.ready("KeyPair", "retried").await;
+    world.ready("KeyPair", "given-up").await;
     let writes = world.sim.writes().split_off(2);
     let writes: Vec<_> = writes
         .iter()
