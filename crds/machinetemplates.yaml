@@ -39,6 +39,7 @@ spec:
           acts with the operator's rights.
         properties:
           spec:
+            default: {}
             description: The desired state.
             properties:
               allowOverrides:
@@ -93,6 +94,7 @@ spec:
               parameters:
                 description: JSON Schema of a machine's `template.values`. Its defaults are applied.
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
               resources:
                 description: Jinja that gives further children, as YAML documents.

@@ -116,6 +116,7 @@ spec:
                     pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$|^$
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: set only one of prefix and prefixLength
                   rule: "(has(self.prefix) ? 1 : 0) + (has(self.prefixLength) ? 1 : 0) <= 1"
@@ -162,6 +163,7 @@ spec:
                     pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$|^$
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: set only one of prefix and prefixLength
                   rule: "(has(self.prefix) ? 1 : 0) + (has(self.prefixLength) ? 1 : 0) <= 1"
@@ -174,6 +176,7 @@ spec:
                   type: string
                 description: STACKIT labels. Keys cannot start with `stackit-` or `sostackit.dev.`.
                 maxProperties: 64
+                nullable: true
                 type: object
                 x-kubernetes-validations:
                 - message: >-

@@ -80,6 +80,7 @@ spec:
                     minimum: 1.0
                     type: integer
                 type: object
+                x-kubernetes-map-type: atomic
               bootVolumeRef:
                 description: Volume object to boot from. It takes precedence over an image. Create-only.
                 properties:
@@ -167,6 +168,7 @@ spec:
                   type: string
                 description: STACKIT labels. Keys cannot start with `stackit-` or `sostackit.dev.`.
                 maxProperties: 64
+                nullable: true
                 type: object
                 x-kubernetes-validations:
                 - message: >-
@@ -189,6 +191,7 @@ spec:
                   type: string
                 description: Entries for the server's metadata service.
                 maxProperties: 128
+                nullable: true
                 type: object
                 x-kubernetes-validations:
                 - message: a key has 1 to 255 letters, digits, spaces, '-', '_', ':' and '.'
@@ -327,6 +330,7 @@ spec:
                     - name
                     type: object
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: set exactly one of secretKeyRef and configMapKeyRef
                   rule: "(has(self.secretKeyRef) ? 1 : 0) + (has(self.configMapKeyRef) ? 1 : 0) == 1"

@@ -7,6 +7,8 @@ macro_rules_attribute::attribute_alias! {
         Option => #[serde(skip_serializing_if = "Option::is_none")],
         Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")],
         BTreeMap => #[serde(default, skip_serializing_if = "BTreeMap::is_empty")],
+        // The API server stores a null for a map that an apply has emptied.
+        BTreeMap => #[serde(deserialize_with = "serde_with::As::<serde_with::DefaultOnNull>::deserialize")],
         Labels => #[serde(skip_serializing_if = "Labels::is_empty")],
         LabelPatch => #[serde(skip_serializing_if = "LabelPatch::is_empty")],
     )];

@@ -5,6 +5,7 @@
 
 mod creates;
 mod edits;
+mod emptying;
 mod stored;
 
 use kube::core::cel::{CompiledSchema, Validator, compile_schema};

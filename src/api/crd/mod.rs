@@ -10,7 +10,7 @@ use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomRe
 use kube::CustomResourceExt;
 use serde_json::json;
 
-use super::schema::{Column, Node, columns, valid};
+use super::schema::{Column, Node, columns, emptying, valid};
 use super::{LEAVES, MachineTemplate, Progress, StackitMachine};
 
 /// The definitions of all our kinds.
@@ -47,6 +47,7 @@ fn define(
         // Flux and Helm count an object without a status as ready.
         root.at("status").default(json!(Progress::default()));
         add_rules(&mut root);
+        emptying::allow(root.at("spec").schema());
     }
     crd
 }

@@ -159,7 +159,7 @@ fn listed(fields: &[&str]) -> String {
     }
 }
 
-fn items(schema: &mut JSONSchemaProps) -> Option<&mut JSONSchemaProps> {
+pub(super) fn items(schema: &mut JSONSchemaProps) -> Option<&mut JSONSchemaProps> {
     match schema.items.as_mut()? {
         JSONSchemaPropsOrArray::Schema(items) => Some(items),
         JSONSchemaPropsOrArray::Schemas(_) => None,

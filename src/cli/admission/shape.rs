@@ -23,8 +23,9 @@ impl Shape {
         }
     }
 
+    /// Whether a null is a value here. In place of a map it is the same as none.
     pub fn is_nullable(&self) -> bool {
-        self.schema["nullable"] == true
+        self.schema["nullable"] == true && self.schema["type"] != "object"
     }
 
     /// What is wrong with `value`. It is never quoted, since it may be user data.

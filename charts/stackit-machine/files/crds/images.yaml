@@ -105,6 +105,7 @@ spec:
                     description: Whether disks use VirtIO SCSI instead of VirtIO Block.
                     type: boolean
                 type: object
+                x-kubernetes-map-type: atomic
               credentialsRef:
                 description: "Secret in this namespace that holds a service account key. Default: the operator's own key."
                 properties:
@@ -149,6 +150,7 @@ spec:
                   type: string
                 description: STACKIT labels. Keys cannot start with `stackit-` or `sostackit.dev.`.
                 maxProperties: 64
+                nullable: true
                 type: object
                 x-kubernetes-validations:
                 - message: >-
@@ -186,6 +188,7 @@ spec:
                     pattern: \S
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: set name or distro
                   rule: has(self.name) || has(self.distro)

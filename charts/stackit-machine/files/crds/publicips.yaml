@@ -89,6 +89,7 @@ spec:
                   type: string
                 description: STACKIT labels. Keys cannot start with `stackit-` or `sostackit.dev.`.
                 maxProperties: 64
+                nullable: true
                 type: object
                 x-kubernetes-validations:
                 - message: >-

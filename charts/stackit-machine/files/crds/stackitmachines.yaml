@@ -103,6 +103,7 @@ spec:
                     minimum: 1.0
                     type: integer
                 type: object
+                x-kubernetes-map-type: atomic
               configDrive:
                 description: "Offers the user data on a drive as well, which some images need. Default: true where there is user data. A change needs a new server."
                 type: boolean
@@ -240,6 +241,7 @@ spec:
                     pattern: ^https?://[^\s/?#]\S*$
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: set exactly one of name, id, ref and url
                   rule: "(has(self.name) ? 1 : 0) + (has(self.id) ? 1 : 0) + (has(self.ref) ? 1 : 0) + (has(self.url) ? 1 : 0) == 1"
@@ -265,6 +267,7 @@ spec:
                   STACKIT labels for everything that the machine owns. Keys cannot start with
                   `stackit-` or `sostackit.dev.`.
                 maxProperties: 64
+                nullable: true
                 type: object
                 x-kubernetes-validations:
                 - message: >-
@@ -287,6 +290,7 @@ spec:
                   type: string
                 description: Entries for the server's metadata service.
                 maxProperties: 128
+                nullable: true
                 type: object
                 x-kubernetes-validations:
                 - message: a key has 1 to 255 letters, digits, spaces, '-', '_', ':' and '.'
@@ -419,6 +423,7 @@ spec:
                     pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: set only one of id and ref
                   rule: "(has(self.id) ? 1 : 0) + (has(self.ref) ? 1 : 0) <= 1"
@@ -555,6 +560,7 @@ spec:
                       \t]+[A-Za-z0-9+/]+={0,3}([ \t].*)?\s*$
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: set only one of publicKey and keypairName
                   rule: "(has(self.publicKey) ? 1 : 0) + (has(self.keypairName) ? 1 : 0) <= 1"
@@ -571,6 +577,7 @@ spec:
                   values:
                     description: Values for the template's `parameters`.
                     type: object
+                    x-kubernetes-map-type: atomic
                     x-kubernetes-preserve-unknown-fields: true
                 required:
                 - name
@@ -627,6 +634,7 @@ spec:
                     - name
                     type: object
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: set exactly one of secretKeyRef and configMapKeyRef
                   rule: "(has(self.secretKeyRef) ? 1 : 0) + (has(self.configMapKeyRef) ? 1 : 0) == 1"
