@@ -1,8 +1,11 @@
-//! The chart's alerts and dashboard. That their metrics exist is tested end to end.
+//! The chart's alerts and dashboard. The alerts are tried on what a real operator exports.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 use stackit_machine_dev::harness::*;
 use stackit_machine_dev::process::Scratch;
+use stackit_machine_dev::sim::Rights;
 use stackit_machine_dev::tools::Tool;
 
 const RELEASE: &str = r#"job="stackit-machine",namespace="default""#;
@@ -23,23 +26,70 @@ async fn promtool(verb: &str, dir: &Scratch, content: &Value) {
     promtool.stdout().await.unwrap();
 }
 
-/// A test in which exactly `alert` fires after two hours of these series.
-fn case(alert: Option<&str>, series: &[(&str, &str, &str)]) -> Value {
-    let series = series.iter().map(|(name, labels, values)| {
-        let series = format!("stackit_machine_{name}{{{RELEASE},{labels}}}");
-        json!({"series": series, "values": format!("{values}x120")})
+/// The value of each series, with the labels that the ServiceMonitor adds.
+async fn scrape(operator: &Operator) -> BTreeMap<String, f64> {
+    let (_, text) = operator.get("/metrics").await.unwrap();
+    let samples = text.lines().filter(|line| !line.starts_with('#'));
+    let samples = samples.map(|line| {
+        let (series, value) = line.rsplit_once(' ').unwrap();
+        let (name, labels) = series.split_once('{').unwrap_or((series, "}"));
+        let series = format!("{name}{{{RELEASE},{labels}");
+        (series, value.parse().unwrap())
     });
-    let firing = alert
-        .map(|it| json!({"labels": format!(r#"{{alertname="StackitMachine{it}"}}"#), "value": 1}));
+    samples.collect()
+}
+
+/// A test for promtool: if `operator` goes on for two hours as it does during the world's next few
+/// calls to the cloud, exactly these alerts fire.
+async fn case(world: &World, operator: &Operator, alerts: &[&str]) -> Value {
+    let (before, calls) = (scrape(operator).await, world.sim.request_count());
+    // The first of them may have been on their way since before the trouble began.
+    let is_under_way = || world.sim.request_count() >= calls + 4;
+    world.until("the cloud is called", is_under_way).await;
+
+    let series = scrape(operator).await.into_iter().map(|(series, value)| {
+        let step = match series.contains("_total{") {
+            true => value - before.get(&series).unwrap_or(&0.0),
+            false => 0.0,
+        };
+        json!({"series": series, "values": format!("{value}+{step}x120")})
+    });
+    let firing = alerts.iter().map(
+        |alert| json!({"labels": format!(r#"{{alertname="StackitMachine{alert}"}}"#), "value": 1}),
+    );
     json!({
+        "name": format!("{alerts:?}"),
         "interval": "1m",
         "input_series": series.collect::<Vec<_>>(),
         "promql_expr_test": [{
-            "expr": r#"count by (alertname) (ALERTS{alertstate="firing"})"#,
+            "expr": r#"group by (alertname) (ALERTS{alertstate="firing"})"#,
             "eval_time": "2h",
-            "exp_samples": Vec::from_iter(firing),
+            "exp_samples": firing.collect::<Vec<_>>(),
         }],
     })
+}
+
+/// A [`case`] of an operator with the Ready Network `net`, once `trouble` has befallen it.
+async fn troubled(alerts: &[&str], trouble: impl AsyncFnOnce(&World)) -> Value {
+    let world = World::start().await;
+    world.apply(object("Network", "net", json!({}))).await;
+    world.ready("Network", "net").await;
+    trouble(&world).await;
+    let case = case(&world, &world.operator, alerts).await;
+    world.finish().await;
+    case
+}
+
+/// A [`case`] in which Prometheus reaches only a standby.
+async fn standing_by(alerts: &[&str]) -> Value {
+    let elected = World::setup().launch(|it| it.arg("--leader-elect"));
+    let world = elected.start().await;
+    world.apply(object("Network", "net", json!({}))).await;
+    world.ready("Network", "net").await;
+    let standby = world.add_operator(|it| it).await;
+    let case = case(&world, &standby, alerts).await;
+    world.finish().await;
+    case
 }
 
 #[tokio::test]
@@ -47,32 +97,39 @@ async fn each_alert_fires_on_its_own_trouble_and_none_on_a_healthy_fleet() {
     let (dir, rules) = (Scratch::new().unwrap(), rendered("PrometheusRule").await);
     promtool("check", &dir, &rules["spec"]).await;
 
-    let ready = ("objects", r#"kind="Server",condition="Ready""#, "5+0");
-    let stalled = |values| ("objects", r#"kind="Server",condition="Stalled""#, values);
-    let waiting = ("objects", r#"kind="Server",condition="Reconciling""#, "1+0");
-    let answered = ("cloud_requests_total", r#"status="200""#, "0+20");
-    let unanswered = |values| ("cloud_requests_total", r#"status="none""#, values);
-    let denied = ("reconcile_errors_total", r#"reason="AccessDenied""#, "0+1");
-    let troubles = [
-        case(Some("OperatorDown"), &[("leader", "", "0+0")]),
-        case(Some("ObjectsStalled"), &[stalled("1+0")]),
-        case(Some("ObjectsWaiting"), &[waiting]),
-        case(Some("CloudFailing"), &[ready, answered, unanswered("0+10")]),
-        case(Some("AccessDenied"), &[ready, denied]),
-        case(
-            Some("Throttled"),
-            &[ready, ("cloud_pauses_total", "", "0+1")],
-        ),
-    ];
-    assert_eq!(troubles.len(), rules.items("/spec/groups/0/rules").len());
-    let healthy = case(None, &[ready, stalled("0+0"), answered, unanswered("0+1")]);
-    let tests = [&troubles[..], &[healthy]].concat();
-    promtool(
-        "test",
-        &dir,
-        &json!({"rule_files": ["check.json"], "tests": tests}),
-    )
-    .await;
+    let always =
+        |effect| async move |world: &World| drop(world.sim.inject(Fault::on_any(effect).forever()));
+    let cases = tokio::join!(
+        troubled(&[], async |_| {}),
+        standing_by(&["OperatorDown"]),
+        troubled(&["ObjectsStalled"], async |world| {
+            let missing = json!({"importId": PROJECT});
+            world.apply(object("Network", "missing", missing)).await;
+            world.condition("Network", "missing", "Stalled").await;
+        }),
+        troubled(&["ObjectsWaiting"], async |world| {
+            world
+                .sim
+                .inject(Fault::on("create_network", Effect::ParkBefore));
+            world.apply(object("Network", "slow", json!({}))).await;
+            let is_sent = || world.sim.calls("create_network").len() == 2;
+            world.until("the create is sent", is_sent).await;
+        }),
+        troubled(&["CloudFailing"], always(Effect::status(503))),
+        troubled(&["Throttled"], always(Effect::throttle(1))),
+        troubled(&["AccessDenied", "ObjectsStalled"], async |world| {
+            let account = &world.sim.account().email;
+            world.sim.set_rights(account, PROJECT, Rights::None);
+            world.stalled("Network", "net", "AccessDenied").await;
+        }),
+    );
+    let tests = json!({"rule_files": ["check.json"], "tests": cases});
+
+    let expected = tests.items("/tests").iter();
+    let expected = expected.flat_map(|it| it.items("/promql_expr_test/0/exp_samples"));
+    let tried: BTreeSet<_> = expected.map(|it| it.text("/labels")).collect();
+    assert_eq!(tried.len(), rules.items("/spec/groups/0/rules").len());
+    promtool("test", &dir, &tests).await;
 }
 
 #[tokio::test]

@@ -37,7 +37,7 @@ groups:
           description: "The log has STACKIT's request ID for each. The operator retries by itself."
       - alert: StackitMachineAccessDenied
         expr: |-
-          sum(rate(stackit_machine_reconcile_errors_total{job="stackit-machine", reason="AccessDenied"}[10m])) > 0
+          max(stackit_machine_stalled_objects{job="stackit-machine", reason="AccessDenied"}) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
