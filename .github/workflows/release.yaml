@@ -7,6 +7,10 @@ on:
 permissions:
   contents: read
 
+env:
+  # The rust-version of Cargo.toml.
+  RUSTUP_TOOLCHAIN: "1.95"
+
 jobs:
   ci:
     uses: ./.github/workflows/ci.yaml
@@ -24,15 +28,18 @@ jobs:
     strategy:
       matrix:
         include:
-          - {os: ubuntu-22.04, platform: linux-amd64}
-          - {os: ubuntu-22.04-arm, platform: linux-arm64}
+          - {os: ubuntu-24.04, platform: linux-amd64}
+          - {os: ubuntu-24.04-arm, platform: linux-arm64}
           - {os: macos-15, platform: darwin-arm64}
     runs-on: ${{ matrix.os }}
+    # A binary needs the C library that it was built on, so the runner's must not decide that.
+    container: ${{ startsWith(matrix.platform, 'linux') && 'rust:1.95-bookworm' || '' }}
     env:
       PLATFORM: ${{ matrix.platform }}
     steps:
       - uses: actions/checkout@v4
         with: {persist-credentials: false}
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: cargo build --release --locked --package stackit-machine
       - run: tar -czf "stackit-machine-$PLATFORM.tar.gz" LICENSE -C target/release stackit-machine
       - uses: actions/upload-artifact@v4
@@ -78,6 +85,7 @@ jobs:
       - uses: actions/checkout@v4
         with: {persist-credentials: false}
       - uses: azure/setup-helm@v4
+        with: {version: v4.2.0}
       - uses: actions/download-artifact@v4
         with: {path: dist, merge-multiple: true}
       - uses: docker/login-action@v3
@@ -91,7 +99,7 @@ jobs:
           docker buildx imagetools create --tag "$image" "$image-amd64" "$image-arm64"
       - name: Publish the chart
         run: |
-          helm package charts/stackit-machine --destination dist
+          .ci/chart "ghcr.io/${GITHUB_REPOSITORY,,}" dist
           helm push dist/*.tgz "oci://ghcr.io/${GITHUB_REPOSITORY_OWNER,,}/charts"
       - name: Publish the binaries
         env:
