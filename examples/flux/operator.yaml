@@ -1,4 +1,4 @@
-# Installs the operator from your copy of its repository.
+# Installs a release of the operator from your copy of its repository.
 apiVersion: source.toolkit.fluxcd.io/v1
 kind: GitRepository
 metadata:
@@ -7,7 +7,8 @@ metadata:
 spec:
   interval: 1h
   url: https://git.example.com/platform/stackit-machine.git
-  ref: {branch: main}
+  # Change this to upgrade: the chart of a release runs the image of the same version.
+  ref: {tag: v0.1.0}
 ---
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease

@@ -1,6 +1,6 @@
 //! The Flux examples. Flux's controllers don't run here; Helm's `--wait` judges status as they do.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use stackit_machine_dev::cluster::Manifest;
 use stackit_machine_dev::harness::*;
 use stackit_machine_dev::tools::Tool;
@@ -42,7 +42,7 @@ async fn the_examples_build_and_are_accepted_by_the_crds_of_flux() {
             world.apply(crd).await;
         }
     }
-    let here = serde_json::json!({"metadata": {"namespace": world.namespace}});
+    let here = json!({"metadata": {"namespace": world.namespace}});
 
     let objects = build(&world, &in_repository("examples/flux")).await;
     let mut kinds: Vec<_> = objects.iter().map(Value::kind).collect();
@@ -59,13 +59,6 @@ async fn the_examples_build_and_are_accepted_by_the_crds_of_flux() {
     for object in &objects {
         world.apply(merged(object.clone(), here.clone())).await;
     }
-    let release = objects
-        .iter()
-        .find(|it| it.kind() == "HelmRelease")
-        .unwrap();
-    render_chart(release["spec"]["values"].clone())
-        .await
-        .unwrap();
 
     let fleet = world.dir.join("fleet");
     std::fs::create_dir(&fleet).unwrap();
@@ -82,4 +75,27 @@ async fn the_examples_build_and_are_accepted_by_the_crds_of_flux() {
         Kstatus::Current
     );
     world.finish().await;
+}
+
+/// Flux upgrades only when the chart's version changes, so a branch would never be followed.
+#[tokio::test]
+async fn the_example_takes_chart_and_image_from_this_release() {
+    let text = std::fs::read_to_string(in_repository("examples/flux/operator.yaml")).unwrap();
+    let [source, release] = &text.documents().unwrap()[..] else {
+        panic!("the example is a source and a release");
+    };
+    let version = env!("CARGO_PKG_VERSION");
+    assert_eq!(source["spec"]["ref"], json!({"tag": format!("v{version}")}));
+    assert_eq!(
+        in_repository(release.text("/spec/chart/spec/chart")),
+        chart()
+    );
+
+    let values = &release["spec"]["values"];
+    let objects = render_chart(values.clone()).await.unwrap();
+    let deployment = objects.iter().find(|it| it.kind() == "Deployment").unwrap();
+    assert_eq!(
+        deployment.text("/spec/template/spec/containers/0/image"),
+        format!("{}:{version}", values.text("/image/repository"))
+    );
 }
