@@ -4,6 +4,6 @@ description: A Kubernetes operator for virtual machines on STACKIT
 type: application
 version: 0.1.0
 appVersion: "0.1.0"
-# ValidatingAdmissionPolicy is stable from 1.30.
-kubeVersion: ">=1.30.0-0"
+# The CRDs' rules use isIP and isCIDR, which earlier versions refuse.
+kubeVersion: ">=1.31.0-0"
 keywords: [stackit, operator, virtual-machines]

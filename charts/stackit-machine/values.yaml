@@ -1,5 +1,5 @@
 image:
-  # Required: where you pushed the image.
+  # Where the image is. Required, unless this is a release's packaged chart.
   repository: ""
   # Default: the chart's appVersion.
   tag: ""
@@ -71,7 +71,7 @@ crds:
   install: true
 
 admissionPolicy:
-  # Refuse the deletion of a machine that has deletionProtection.
+  # Refuse the deletion of a machine that has deletionProtection, and of a namespace in watchNamespaces.
   enabled: true
 
 rbac:

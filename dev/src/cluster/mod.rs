@@ -36,6 +36,8 @@ pub struct Options {
     pub crds: bool,
     /// Record requests for [`Cluster::requests`].
     pub audit: bool,
+    /// Run the oldest Kubernetes that the chart admits.
+    pub oldest: bool,
 }
 
 impl Default for Options {
@@ -43,6 +45,7 @@ impl Default for Options {
         Self {
             crds: true,
             audit: true,
+            oldest: false,
         }
     }
 }

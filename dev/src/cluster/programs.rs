@@ -27,7 +27,11 @@ impl Cluster {
     }
 
     pub(super) async fn api_server_command(&self) -> Result<Command> {
-        let mut command = self.command(Tool::KubeApiserver).await?;
+        let tool = match self.options.oldest {
+            true => Tool::OldestKubeApiserver,
+            false => Tool::KubeApiserver,
+        };
+        let mut command = self.command(tool).await?;
         command.args([
             &format!("--etcd-servers=http://{}", self.etcd_port.address()),
             &format!("--secure-port={}", self.api_port.number()),
@@ -55,7 +59,11 @@ impl Cluster {
     }
 
     pub(super) async fn controller_manager_command(&self) -> Result<Command> {
-        let mut command = self.command(Tool::KubeControllerManager).await?;
+        let tool = match self.options.oldest {
+            true => Tool::OldestKubeControllerManager,
+            false => Tool::KubeControllerManager,
+        };
+        let mut command = self.command(tool).await?;
         command.args([
             "--kubeconfig=admin.kubeconfig",
             "--controllers=garbagecollector,namespace,clusterrole-aggregation",

@@ -4,7 +4,7 @@ use super::*;
 async fn the_control_plane_collects_garbage_audits_and_survives_a_restart() -> Result<()> {
     let options = Options {
         crds: false,
-        audit: true,
+        ..Options::default()
     };
     let cluster = Cluster::start(options).await?;
     let objects = cluster.objects("default").await?;

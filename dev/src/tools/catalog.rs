@@ -5,6 +5,8 @@ pub enum Tool {
     Etcd,
     KubeApiserver,
     KubeControllerManager,
+    OldestKubeApiserver,
+    OldestKubeControllerManager,
     Kubectl,
     Helm,
     Argocd,
@@ -37,6 +39,8 @@ pub(super) struct Release<'a> {
 }
 
 const KUBERNETES_VERSION: &str = "1.34.3";
+/// A release of the oldest minor version that the chart admits.
+const OLDEST_KUBERNETES_VERSION: &str = "1.31.4";
 
 const KUBERNETES: Release = Release {
     folder: "https://dl.k8s.io/release/v{version}/bin/{os}/{arch}",
@@ -97,12 +101,18 @@ impl Tool {
         };
         let kubernetes =
             |program, package| pin(program, KUBERNETES_VERSION, package, Some(KUBERNETES));
+        let oldest = |tool: Self| Pin {
+            version: OLDEST_KUBERNETES_VERSION,
+            ..tool.pin()
+        };
         match self {
             Self::Etcd => pin("etcd", "3.4.16", "etcd", Some(ETCD)),
             Self::KubeApiserver => kubernetes("kube-apiserver", "kubernetes-server"),
             Self::KubeControllerManager => {
                 kubernetes("kube-controller-manager", "kubernetes-server")
             }
+            Self::OldestKubeApiserver => oldest(Self::KubeApiserver),
+            Self::OldestKubeControllerManager => oldest(Self::KubeControllerManager),
             Self::Kubectl => kubernetes("kubectl", "kubernetes-client"),
             Self::Helm => pin("helm", "4.2.0", "kubernetes-helm", Some(HELM)),
             Self::Argocd => pin("argocd", "3.4.3", "argocd-cli", Some(ARGOCD)),

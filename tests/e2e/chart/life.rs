@@ -34,10 +34,10 @@ spec:
 "#;
 
 /// A cluster without our CRDs, whose namespace `ops` holds a key in the Secret `key`.
-async fn bare_cluster() -> World {
+pub async fn bare_cluster(options: Options) -> World {
     let options = Options {
         crds: false,
-        ..Options::default()
+        ..options
     };
     let setup = World::setup().cluster(options).namespace("ops");
     let world = setup.without_operator().start().await;
@@ -88,11 +88,18 @@ async fn live_a_full_life(world: &World, spec: Value) {
     assert_nothing_forbidden(world);
 }
 
+/// A copy of the chart as Flux hands it to Helm: without its symbolic links.
+async fn chart_from_flux(world: &World) -> String {
+    let copy = world.dir.join("chart").display().to_string();
+    let script = r#"cp -RP "$0" "$1" && find "$1" -type l -delete"#;
+    let mut shell = Launch::of("/bin/sh".into(), &["-c", script, &chart(), &copy]);
+    shell.env("PATH", "/usr/bin:/bin").stdout().await.unwrap();
+    copy
+}
+
 /// A copy of the chart with an outdated CRD.
 async fn older_chart(world: &World) -> String {
-    let copy = world.dir.join("older").display().to_string();
-    let cp = Launch::of("/bin/cp".into(), &["-RL", &chart(), &copy]);
-    cp.stdout().await.unwrap();
+    let copy = chart_from_flux(world).await;
     let crd = format!("{copy}/files/crds/stackitmachines.yaml");
     let current = std::fs::read_to_string(&crd).unwrap();
     std::fs::write(crd, current.replace("- svm", "- old")).unwrap();
@@ -115,7 +122,7 @@ async fn may(world: &World, user: &str, verb: &str, resource: &str) -> bool {
 
 #[tokio::test]
 async fn the_packaged_chart_serves_a_whole_cluster_with_no_request_forbidden() {
-    let world = bare_cluster().await;
+    let world = bare_cluster(Options::default()).await;
     let said = refusal_to_start(&world.operator.launch()).await;
     assert!(
         said.contains("servers.compute.sostackit.dev") && said.contains("kubectl apply"),
@@ -141,13 +148,39 @@ async fn the_packaged_chart_serves_a_whole_cluster_with_no_request_forbidden() {
 }
 
 #[tokio::test]
+async fn the_chart_as_flux_delivers_it_serves_the_oldest_kubernetes_that_it_admits() {
+    let oldest = Options {
+        oldest: true,
+        ..Options::default()
+    };
+    let world = bare_cluster(oldest).await;
+    let running = world.objects.client().apiserver_version().await.unwrap();
+    let version = format!("{}.{}", running.major, running.minor);
+    for (file, claim) in [
+        (
+            "charts/stackit-machine/Chart.yaml",
+            format!(">={version}.0-0"),
+        ),
+        ("docs/install.md", format!("Kubernetes {version} or later")),
+    ] {
+        let text = std::fs::read_to_string(in_repository(file)).unwrap();
+        assert!(text.contains(&claim), "{file} doesn't say {claim}");
+    }
+
+    install_and_run(&world, &chart_from_flux(&world).await, json!({})).await;
+    live_a_full_life(&world, json!({})).await;
+    world.finish().await;
+}
+
+#[tokio::test]
 async fn a_release_for_one_namespace_needs_no_more_than_its_roles_and_a_projected_token() {
     let world = World::setup().without_operator().start().await;
     let identity = json!({"credentials": {
         "workloadIdentity": {"serviceAccountEmail": world.sim.account().email},
         "namespaces": [world.namespace],
     }});
-    install(&world, &chart(), merged(namespaced(&world), identity)).await;
+    let chart = chart_from_flux(&world).await;
+    install(&world, &chart, merged(namespaced(&world), identity)).await;
     let account = format!("system:serviceaccount:{}:{RELEASE}", world.namespace);
     let is_granted = async || may(&world, &account, "list", "secrets").await.then_some(());
     world.eventually("the roles are in force", is_granted).await;
@@ -162,7 +195,7 @@ async fn a_release_for_one_namespace_needs_no_more_than_its_roles_and_a_projecte
 
 #[tokio::test]
 async fn upgrading_uninstalling_reinstalling_and_deleting_crds_delete_nothing_in_the_cloud() {
-    let world = bare_cluster().await;
+    let world = bare_cluster(Options::default()).await;
     install_and_run(&world, &older_chart(&world).await, json!({})).await;
     world
         .apply(machine(

@@ -1,5 +1,6 @@
 //! The chart, installed by real Helm. No pod runs here, so [`kubelet`] stands in.
 
+mod documented;
 mod kubelet;
 mod life;
 mod protection;

@@ -1,9 +1,9 @@
-//! `deletionProtection`, with the chart's admission policy and without it.
+//! The deletions that the chart's admission policies refuse, and what happens without them.
 
 use serde_json::json;
 use stackit_machine_dev::harness::*;
 
-use super::{install, namespaced};
+use super::{RELEASE, install, namespaced};
 
 async fn protected_machine() -> World {
     let world = World::start().await;
@@ -29,6 +29,13 @@ async fn enforce_policy(world: &World) -> String {
         .eventually("the policy is in force", refusal)
         .await
         .to_string()
+}
+
+/// A change of a policy takes a moment to come into force.
+async fn until_deleted(world: &World, name: &str) {
+    let delete = || world.objects.delete("Namespace", name, Cascade::Background);
+    let is_admitted = async || delete().await.ok();
+    world.eventually("the namespace may go", is_admitted).await;
 }
 
 async fn unprotect_and_see_it_go(world: World) {
@@ -87,10 +94,38 @@ async fn the_policy_refuses_to_delete_a_protected_machine_and_no_other() {
 async fn a_protected_machine_outlives_the_deletion_of_its_namespace() {
     let world = protected_machine().await;
     enforce_policy(&world).await;
-    world.delete("Namespace", &world.namespace).await;
+    // As under a release for the whole cluster, which lets any namespace go.
+    let binding = format!("{RELEASE}.{}.namespaces", world.namespace);
+    let unbind = ["delete", "validatingadmissionpolicybinding", &binding];
+    world.cluster.kubectl(&unbind).await.unwrap();
+    until_deleted(&world, &world.namespace).await;
 
     world.reason("Server", "web", "DeletionProtected").await;
     unprotect_and_see_it_go(world).await;
+}
+
+#[tokio::test]
+async fn a_namespace_cannot_be_deleted_while_it_is_in_watch_namespaces() {
+    let world = World::setup().without_operator().start().await;
+    let (team, other) = (
+        world.namespace.clone() + "-a",
+        world.namespace.clone() + "-b",
+    );
+    for name in [&team, &other] {
+        world.apply(namespace(name)).await;
+    }
+    let both = json!({"watchNamespaces": [world.namespace, team]});
+    install(&world, &chart(), merged(namespaced(&world), both)).await;
+
+    let delete = ["delete", "namespace", &team, "--dry-run=server"];
+    let refusal = async || world.cluster.kubectl(&delete).await.err();
+    let refusal = world.eventually("the policy is in force", refusal).await;
+    assert!(refusal.to_string().contains("watchNamespaces"), "{refusal}");
+    world.delete("Namespace", &other).await;
+
+    install(&world, &chart(), namespaced(&world)).await;
+    until_deleted(&world, &team).await;
+    world.finish().await;
 }
 
 #[tokio::test]
