@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 
 use kube::ResourceExt;
-use kube::api::{Patch, PatchParams};
 use serde_json::{Value as Json, json};
 
 use super::child::{Child, ChildId};
 use super::composer::{Composer, Owner, concurrently};
 use super::inventory::{Inventory, Live};
-use super::readiness;
+use super::{emptied, readiness};
 use crate::api::{self, Reason, keys};
 use crate::reconcile::{Blocked, Step, Stored};
 
@@ -149,8 +148,8 @@ impl<O: Owner> Composer<'_, O> {
             None => metadata["resourceVersion"] = CREATE_ONLY.into(),
         }
         let api = self.api(&id.kind)?;
-        let params = PatchParams::apply(keys::FIELD_MANAGER).force();
-        Ok(api.patch(&id.name, &params, &Patch::Apply(manifest)).await)
+        let live = self.inventory.live(id).map(|live| &*live.stored);
+        Ok(emptied::apply(&api, &id.name, live, &manifest).await)
     }
 
     fn take_reply(&mut self, write: &Write, reply: Stored) {

@@ -6,6 +6,7 @@ mod adopt;
 mod apply;
 mod child;
 mod composer;
+mod emptied;
 mod inventory;
 mod kind;
 mod pace;

@@ -3,6 +3,7 @@
 use stackit_machine_dev::harness::{MACHINE, World};
 
 use super::*;
+use crate::templates::only;
 
 #[tokio::test]
 #[rustfmt::skip]
@@ -64,5 +65,58 @@ async fn emptying_the_maps_of_a_machine_takes_their_keys_off_its_server() {
     assert!(server["labels"]["team"].is_null(), "{server}");
     assert!(server["metadata"]["role"].is_null(), "{server}");
     world.stays_quiet(2).await;
+    world.finish().await;
+}
+
+const GADGETS: &str = "
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: gadgets.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Gadget, plural: gadgets}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                selector: &map {type: object, additionalProperties: {type: string}}
+                notes: *map";
+
+#[tokio::test]
+async fn a_template_can_empty_a_map_in_a_child_whose_schema_is_not_ours() {
+    let setup = World::setup().launch(|it| it.flag("--allow-kind", "Gadget.example.com/v1"));
+    let world = setup.private_cluster().without_operator().start().await;
+    world.apply(GADGETS).await;
+    let kind = "example.com/v1/Gadget";
+    let is_served = async || world.objects.list(kind).await.ok();
+    world.eventually("gadgets are served", is_served).await;
+    world.start_operator().await;
+
+    let gadget = |selector: &str| {
+        let head = "apiVersion: example.com/v1, kind: Gadget, metadata: {name: g}";
+        only(&[&format!(
+            "{{{head}, spec: {{selector: {selector}, notes: {{}} }} }}"
+        )])
+    };
+    world.set_template("t", gadget("{app: web}")).await;
+    world.apply_from_template("web", "t", json!({})).await;
+    world.ready(MACHINE, "web").await;
+    world
+        .edit(kind, "g", json!({"notes": {"by": "hand"}}))
+        .await;
+
+    world.set_template("t", gadget("{}")).await;
+    let expected = json!({"selector": {}, "notes": {"by": "hand"}});
+    let is_emptied = async || (world.get(kind, "g").await["spec"] == expected).then_some(());
+    world.eventually("the selector is empty", is_emptied).await;
+    world.ready(MACHINE, "web").await;
     world.finish().await;
 }
