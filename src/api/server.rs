@@ -214,6 +214,17 @@ pub struct Inherited {
     pub labels: BTreeMap<String, String>,
     /// Entries of its metadata.
     pub metadata: BTreeMap<String, String>,
+    /// A public address that no PublicIp object stands for.
+    pub public_ip: Option<InheritedAddress>,
+}
+
+/// A public address that somebody else put on the server.
+#[apply(api_struct!)]
+pub struct InheritedAddress {
+    /// The address.
+    pub ip: String,
+    /// UUID of the interface that it was last seen on.
+    pub nic_id: String,
 }
 
 /// A network interface.

@@ -44,6 +44,7 @@ pub(super) fn record(subject: &Subject<Server>, server: &wire::Server, status: &
         },
         labels,
         metadata: other_keys(&server.metadata, &status.managed_metadata, &spec.metadata),
+        public_ip: before.public_ip,
     };
     status.inherited = Some(inherited).filter(|it| *it != Inherited::default());
 }

@@ -14,7 +14,7 @@ fn steady(missing: Vec<Step<String>>) -> Situation {
             missing,
             ..Default::default()
         }),
-        left_address: Ok(None),
+        address: Ok(address::Observed::Nothing),
         type_fits: Ok(()),
         refusals: Default::default(),
     };

@@ -7,8 +7,6 @@ use crate::{
         catalogue::Unfit,
         change::{Change, Refusals, map_patch},
         identity::{BUILD, HOLDER},
-        observer::Seen,
-        public_ip::associate,
         reader::Reader,
         subject::Subject,
     },
@@ -20,7 +18,7 @@ use crate::{
 pub struct Observed {
     pub groups: Step<groups::Observed>,
     pub disks: Step<disks::Observed>,
-    pub left_address: Step<Option<Seen<wire::PublicIp>>>,
+    pub address: Step<address::Observed>,
     /// Whether the catalogue and the quota allow the spec's machine type.
     pub type_fits: Step,
     pub refusals: Refusals,
@@ -34,7 +32,7 @@ pub(super) async fn observe(
     Observed {
         groups: groups::observe(reader, server, &status.attached_security_groups).await,
         disks: disks::observe(reader, server, &status.attached_volumes).await,
-        left_address: address::left_behind(reader, server).await,
+        address: address::observe(reader, status, server).await,
         type_fits: check_type(reader, server).await,
         refusals: reader.refusals.clone(),
     }
@@ -65,8 +63,7 @@ pub(super) fn plan(
     let ours = &mut status.attached_volumes;
     let growing = seen.disks.as_ref().ok().and_then(|it| it.growing.clone());
     let disks = seen.disks.and_then(|it| disks::plan(server, it, ours));
-    let dissociate = |ip: Seen<_>| associate(&ip, None, Default::default());
-    let address = seen.left_address.map(|ip| ip.map(dissociate));
+    let address = seen.address.map(|it| address::plan(it, status));
     let resize = new_type(spec, server).map(|wanted| {
         let request = Request::resize_server(&server.id, wanted);
         Change::new(request, format!("resize to {wanted}"))

@@ -244,6 +244,37 @@ async fn a_new_server_gets_what_the_old_one_had_from_others_unless_the_spec_says
 }
 
 #[tokio::test]
+async fn an_address_that_somebody_else_put_on_a_server_moves_to_its_successor() {
+    let world = World::start().await;
+    let running = Running::in_cloud(&world);
+    let no_address = json!({"spec": {"publicIp": null}});
+    world
+        .apply(merged(running.by_import_id(), no_address))
+        .await;
+    world.ready(MACHINE, "web").await;
+    let edit = json!({"updatePolicy": "Replace", "userData": "#cloud-config"});
+    world.edit(MACHINE, "web", edit).await;
+    assert_ne!(world.ready(MACHINE, "web").await.cloud_id(), running.server);
+    let new = world.in_cloud(MACHINE, "web").await;
+    let address = kept(&world, Collection::PublicIp, &running.address);
+    assert_eq!(address["networkInterface"], new["nics"][0]["nicId"]);
+
+    // Whoever put it there can still take it off.
+    let taken_off = json!({"networkInterface": null});
+    world
+        .sim
+        .perform("update_public_ip", &[&running.address], taken_off);
+    let has_none = |it: &Value| it["status"]["nics"][0]["publicIp"].is_null();
+    world
+        .wait("Server", "web", "has no address", has_none)
+        .await;
+    world.drift_rounds(2).await;
+    let address = kept(&world, Collection::PublicIp, &running.address);
+    assert_eq!(address["networkInterface"], Value::Null);
+    world.finish().await;
+}
+
+#[tokio::test]
 async fn diff_calls_a_take_over_an_import_and_fails_if_the_server_does_not_match() {
     let world = World::start().await;
     let running = Running::in_cloud(&world);

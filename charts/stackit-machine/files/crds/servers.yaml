@@ -520,6 +520,19 @@ spec:
                   name:
                     description: Its host name.
                     type: string
+                  publicIp:
+                    description: A public address that no PublicIp object stands for.
+                    properties:
+                      ip:
+                        description: The address.
+                        type: string
+                      nicId:
+                        description: UUID of the interface that it was last seen on.
+                        type: string
+                    required:
+                    - ip
+                    - nicId
+                    type: object
                   securityGroups:
                     description: UUIDs of security groups.
                     items:
