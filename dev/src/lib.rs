@@ -6,6 +6,7 @@ pub mod chaos;
 pub mod cluster;
 pub mod demo;
 pub mod harness;
+pub mod probe;
 pub mod process;
 pub mod sim;
 pub mod sweep;

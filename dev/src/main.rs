@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Parser;
-use stackit_machine_dev::{bench, chaos, demo, sim, sweep, tools::Tool};
+use stackit_machine_dev::{bench, chaos, demo, probe, sim, sweep, tools::Tool};
 
 /// Commands for working on stackit-machine
 #[derive(Parser)]
@@ -18,6 +18,8 @@ enum Command {
     Sweep(sweep::Args),
     /// Let random users and random faults loose on the operator, and check what must always hold
     Chaos(chaos::Args),
+    /// Try what the operator assumes about STACKIT in a real project, after asking
+    Probe(probe::Args),
     /// Print the path of a pinned tool, installing it first if need be
     Tool { name: Tool },
 }
@@ -30,6 +32,7 @@ async fn main() -> Result<()> {
         Command::Sim(args) => sim::command::run(args).await?,
         Command::Sweep(args) => sweep::run(args).await?,
         Command::Chaos(args) => chaos::run(args).await?,
+        Command::Probe(args) => probe::run(args).await?,
         Command::Tool { name } => println!("{}", name.path().await?.display()),
     }
     Ok(())

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::{
     Call, Effect, Injected, Rights, Shared, World,
-    cloud::{Collection, Outcome, Refusal, Reply, Request, Scope, catalogue, shape},
+    cloud::{Collection, Outcome, Refusal, Reply, Request, Scope, catalogue, contrary, shape},
     journal::{Labels, labels_of},
     openapi::Traffic,
     routes::{self, LOGIN, UPLOAD},
@@ -84,6 +84,7 @@ impl Exchange {
     }
 
     fn record(&mut self, world: &mut World) -> Option<(Effect, Injected)> {
+        world.cloud.tick();
         let account = match self.operation {
             LOGIN => world.auth.claimant(&self.request.query),
             _ => world.auth.owner(self.token()),
@@ -168,7 +169,7 @@ impl Exchange {
             self.admit(world)?;
         }
         world.cloud.store.actor = Some(request.account.clone());
-        handler(&mut world.cloud, request)
+        contrary::serve(&mut world.cloud, self.operation, handler, request)
     }
 
     /// The gateway's checks: who is calling, and whether the path and the body can be read.
@@ -273,10 +274,14 @@ async fn read_image(head: &Parts, image: Body) -> Result<Value, Refusal> {
     }
     let (mut size, mut hash) = (0, digest::Context::new(&digest::SHA512));
     let mut chunks = image.into_data_stream();
-    let incomplete = |_| Refusal::invalid("IncompleteBody");
-    while let Some(chunk) = chunks.try_next().await.map_err(incomplete)? {
-        size += chunk.len();
-        hash.update(&chunk);
-    }
-    Ok(json!({"size": size, "digest": hex::encode(hash.finish())}))
+    let is_whole = loop {
+        match chunks.try_next().await {
+            Ok(Some(chunk)) => {
+                size += chunk.len();
+                hash.update(&chunk);
+            }
+            end => break end.is_ok(),
+        }
+    };
+    Ok(json!({"size": size, "digest": hex::encode(hash.finish()), "whole": is_whole}))
 }

@@ -194,6 +194,11 @@ impl Sim {
         self.world().cloud.timings = timings;
     }
 
+    /// Takes transitions and list lag off the wall clock: from now on, each call lasts `tick`.
+    pub fn tick_with_calls(&self, tick: Duration) {
+        self.world().cloud.tick_with_calls(tick);
+    }
+
     pub fn set_latency(&self, latency: Duration) {
         self.world().latency = latency;
     }

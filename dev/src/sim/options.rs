@@ -112,4 +112,38 @@ pub enum Quirk {
     ImportFails,
     /// An image's checksum describes converted data, not what was uploaded.
     ConvertedChecksum,
+
+    // Each of the rest breaks something that the operator assumes, for the probe to find.
+    /// A volume's labels take no dots.
+    NoDotsInVolumeLabels,
+    /// The list of volumes shows each as it was when it was made.
+    StaleVolumeLists,
+    /// A new volume's performance class is ignored, however wrong.
+    AnyPerformanceClass,
+    /// Volumes read back without `source`.
+    MissingVolumeSource,
+    /// Deleting a volume deletes its backups.
+    BackupGoesWithVolume,
+    /// A new server's `deleteOnTermination` is ignored.
+    BootDiskAlwaysStays,
+    /// A new server is ACTIVE before its data disks are attached.
+    DisksAttachLate,
+    /// A deallocated server's volumes still read ATTACHED, with its ID.
+    DeallocatedKeepsDisks,
+    /// A deallocated server reads back without its metadata.
+    DeallocatedHidesMetadata,
+    /// A deallocated server reads back without `launchedAt`.
+    DeallocatedHidesLaunch,
+    /// A server lists its NICs from the newest to the oldest.
+    NewestNicFirst,
+    /// The catalogue lacks `c1.1`, which can still be ordered.
+    UnlistedMachineType,
+    /// The list of security groups has no rules.
+    ListsOmitRules,
+    /// A new security group may be named `default`.
+    SecondDefaultGroup,
+    /// A public IP's patch without `networkInterface` takes it off its NIC.
+    PatchDetachesAddress,
+    /// An upload that is cut short is imported as it is.
+    ImportsCutUploads,
 }

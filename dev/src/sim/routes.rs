@@ -6,7 +6,8 @@ use super::{
     Collection::*,
     cloud::{
         Cloud, Outcome, Request, affinity_group, attachment, backup, catalogue, image, key_pair,
-        network, public_ip, quota, rule, security_group, server, server_create, snapshot, volume,
+        network, nic, public_ip, quota, rule, security_group, server, server_create, snapshot,
+        volume,
     },
 };
 
@@ -78,6 +79,8 @@ pub const ROUTES: &[(&str, MethodFilter, &str, Handler)] = &[
     ("remove_service_account", DELETE, "~/servers/{id}/service-accounts/{part}", server::remove_service_account),
     ("add_security_group", PUT, "~/servers/{id}/security-groups/{part}", security_group::add_to_server),
     ("remove_security_group", DELETE, "~/servers/{id}/security-groups/{part}", security_group::remove_from_server),
+    ("add_network", POST, "~/servers/{id}/networks/{part}", nic::add),
+    ("remove_network", DELETE, "~/servers/{id}/networks/{part}", nic::remove),
     ("add_public_ip", PUT, "~/servers/{id}/public-ips/{part}", public_ip::add_to_server),
     ("remove_public_ip", DELETE, "~/servers/{id}/public-ips/{part}", public_ip::remove_from_server),
 

@@ -15,6 +15,8 @@ pub struct Agenda {
     held: HashMap<Collection, Vec<Step>>,
     /// Present while something is done by hand, which takes no time.
     at_once: Option<VecDeque<Step>>,
+    /// Present if only calls move the clock: the time, and what each call adds to it.
+    ticking: Option<(Instant, Duration)>,
 }
 
 struct Step {
@@ -66,9 +68,20 @@ impl Cloud {
         }
     }
 
+    pub fn tick_with_calls(&mut self, tick: Duration) {
+        self.agenda.ticking = Some((self.store.now, tick));
+    }
+
+    /// Notes that a call has arrived.
+    pub fn tick(&mut self) {
+        if let Some((now, tick)) = &mut self.agenda.ticking {
+            *now += *tick;
+        }
+    }
+
     /// Takes every step that is due, each at its own moment.
     pub fn catch_up(&mut self) {
-        let now = Instant::now();
+        let now = self.agenda.ticking.map_or_else(Instant::now, |it| it.0);
         while let Some((due, step)) = self.agenda.pop_due(now) {
             let entry = self.store.get(&step.key);
             match entry.and_then(|entry| self.agenda.held.get_mut(&entry.collection)) {

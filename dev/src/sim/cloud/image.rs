@@ -105,8 +105,11 @@ pub fn create(cloud: &mut Cloud, request: &Request) -> Outcome {
     Ok(Reply { key, ..reply })
 }
 
-/// The end of an upload. The body is not the image, but its `size` and SHA-512 `digest`.
+/// The end of an upload. The body is not the image, but its `size`, its SHA-512 `digest`, and
+/// whether it came `whole`.
 pub fn upload(cloud: &mut Cloud, request: &Request) -> Outcome {
+    let will_do = request.body["whole"] != false || cloud.has(Quirk::ImportsCutUploads);
+    require!(will_do, 400, "IncompleteBody");
     let signature = cloud.upload_signatures.get(&request.id);
     let signed = signature.is_some() && signature == request.query.get("signature");
     require!(signed, 403, "SignatureDoesNotMatch");

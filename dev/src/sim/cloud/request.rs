@@ -13,7 +13,7 @@ pub struct Scope {
 }
 
 /// A request of a caller who may make it. What its path lacks is empty.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Request {
     pub account: String,
     pub scope: Scope,

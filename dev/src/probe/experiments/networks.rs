@@ -1,0 +1,85 @@
+//! A network and security groups, with no server in them.
+
+use anyhow::Result;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::probe::{
+    Assumption::*,
+    api::{items, text},
+    lab::Lab,
+    ledger::{
+        Kind::{Network, SecurityGroup},
+        Resource,
+    },
+};
+
+pub const NEEDS: &[&str] = &[
+    "1 network",
+    "1 security group",
+    "1 more that should be refused, named default",
+];
+
+const READY: &[&str] = &["CREATED", "UPDATED"];
+
+pub async fn run(lab: &mut Lab) -> Result<()> {
+    add_nameservers(lab).await?;
+    list_rules(lab).await?;
+    let wanted = json!({"name": "default"});
+    let reply = lab.order(SecurityGroup, "default", wanted).await?;
+    lab.note(
+        DefaultGroup,
+        reply.is_refused(),
+        format!("for the name default, {reply}"),
+    );
+    Ok(())
+}
+
+/// Creates a network from a name alone, and waits until it can be used.
+pub(super) async fn make_network(lab: &mut Lab, part: &str) -> Result<Resource> {
+    let network = lab.make(Network, part, json!({})).await?;
+    lab.reach(&network, READY).await?;
+    Ok(network)
+}
+
+async fn add_nameservers(lab: &mut Lab) -> Result<()> {
+    let network = make_network(lab, "plain").await?;
+    // An address that is set aside for documentation.
+    let wanted = json!(["192.0.2.1"]);
+    let patch = json!({"ipv4": {"nameservers": wanted}});
+    let reply = lab.ask(Method::PATCH, &network, patch).await?;
+    if reply.is_refused() {
+        lab.note(LateNameservers, false, reply);
+        return Ok(());
+    }
+    let has_them = |it: &Value| it["ipv4"]["nameservers"] == wanted;
+    let seen = lab
+        .watch(&network, lab.pace.write_grace(), has_them)
+        .await?;
+    let (after, found) = (seen.after, &seen.last["ipv4"]["nameservers"]);
+    let evidence = format!("{after} after a patch to {wanted}, {network} had {found}");
+    lab.note(LateNameservers, seen.is_so, evidence);
+    Ok(())
+}
+
+async fn list_rules(lab: &mut Lab) -> Result<()> {
+    let group = lab.make(SecurityGroup, "listed", json!({})).await?;
+    let rule = json!({"direction": "egress", "ipRange": "192.0.2.0/24"});
+    let made = lab
+        .ask(Method::POST, format!("{group}/rules"), rule)
+        .await?
+        .ok()?;
+    let has_rule = |it: &Value| items(&it["rules"]).iter().any(|it| it["id"] == made["id"]);
+    let (mut poll, mut listed) = (lab.poll(lab.pace.write_grace()), Value::Null);
+    while !has_rule(&listed) && poll.again().await {
+        listed = lab.listed(&group).await?;
+    }
+    // A list that lags says nothing about rules.
+    if !listed.is_null() {
+        let verb = if has_rule(&listed) { "had" } else { "lacked" };
+        let rule = text(&made["id"]);
+        let evidence = format!("after {poll}, the list of groups {verb} the new rule {rule}");
+        lab.note(ListedRules, has_rule(&listed), evidence);
+    }
+    Ok(())
+}
