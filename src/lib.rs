@@ -7,3 +7,4 @@ pub mod machine;
 pub mod operator;
 pub mod reconcile;
 pub mod stackit;
+pub mod term;

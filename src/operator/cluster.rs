@@ -3,14 +3,17 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use axum::http::Request;
 use futures::future::try_join_all;
 use k8s_openapi::api::core::v1::Namespace;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
-use kube::client::ClientBuilder;
+use kube::client::{Body, ClientBuilder};
 use kube::{Api, Client, Config, ResourceExt};
+use tower::filter::FilterLayer;
 use tower::timeout::TimeoutLayer;
 
 use crate::api;
+use crate::term::{Lapsed, Term};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Until a reply begins. A watch's reply begins at once.
@@ -21,7 +24,23 @@ const SILENCE_TIMEOUT: Duration = Duration::from_secs(310);
 /// A client that gives up on a silent server, and leaves retrying to its caller.
 ///
 /// kube's own retries go on for minutes, unseen, and would send a write long after the decision.
-pub fn connect(mut config: Config) -> kube::Result<Client> {
+pub fn connect(config: Config) -> kube::Result<Client> {
+    build(config, || Ok(()))
+}
+
+/// The same, but it sends a write only during `term`.
+pub(super) fn connect_within(config: Config, term: Term) -> kube::Result<Client> {
+    build(config, move || term.check())
+}
+
+fn build(
+    mut config: Config,
+    may_write: impl Fn() -> Result<(), Lapsed> + Clone + Send + 'static,
+) -> kube::Result<Client> {
+    let check = move |request: Request<Body>| match request.method().is_safe() {
+        true => Ok(request),
+        false => may_write().map(|()| request),
+    };
     config.default_retry = false;
     config.connect_timeout = Some(CONNECT_TIMEOUT);
     config.read_timeout = Some(SILENCE_TIMEOUT);
@@ -29,6 +48,7 @@ pub fn connect(mut config: Config) -> kube::Result<Client> {
     let builder = ClientBuilder::try_from(config)?;
     Ok(builder
         .with_layer(&TimeoutLayer::new(REPLY_TIMEOUT))
+        .with_layer(&FilterLayer::new(check))
         .build())
 }
 
@@ -58,7 +78,7 @@ pub(super) async fn require_crds(client: &Client) -> Result<()> {
 }
 
 /// kube prints an API error three times over, once as a Rust struct.
-fn plain(error: kube::Error) -> anyhow::Error {
+pub(super) fn plain(error: kube::Error) -> anyhow::Error {
     match error {
         kube::Error::Api(status) => anyhow::Error::msg(status.message),
         other => other.into(),

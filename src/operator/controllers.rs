@@ -15,6 +15,7 @@ use crate::leaf::{self, credentials::Credentials, identity::Cluster};
 use crate::machine;
 use crate::reconcile::Context;
 use crate::stackit::{self, Connector, Credential, Endpoints};
+use crate::term::Term;
 
 /// Within the 30 s that a pod gets by default.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(25);
@@ -36,13 +37,15 @@ impl Controllers {
         settings: Settings,
         config: kube::Config,
         server: Arc<ServerState>,
+        term: &Term,
     ) -> Result<Self> {
         let endpoints = Endpoints::from_env()?;
         Credential::from_env(&endpoints)?;
         let metrics = stackit::Metrics::register(&mut server.registry.write());
-        let connector = Connector::new(endpoints, settings.cloud_qps, metrics)?;
+        let connector =
+            Connector::new(endpoints, settings.cloud_qps, metrics)?.within(term.clone());
 
-        let client = cluster::connect(config)?;
+        let client = cluster::connect_within(config, term.clone())?;
         let cluster_uid = cluster::identity(&client).await?;
         cluster::require_crds(&client).await?;
         Ok(Self {

@@ -20,9 +20,11 @@ use election::Elector;
 pub use logging::{LogFormat, start_logging};
 pub use settings::{Settings, cluster_id, dns_label};
 
+use crate::term::Term;
+
 /// Runs the operator until SIGTERM or SIGINT.
 ///
-/// After an error, passes may still be running without the Lease, so the process must end at once.
+/// After an error, passes may still be running, so the process must end at once.
 pub async fn run(settings: Settings) -> Result<()> {
     let stop = stop_on_signal()?;
     let version = env!("CARGO_PKG_VERSION");
@@ -36,8 +38,8 @@ pub async fn run(settings: Settings) -> Result<()> {
 
     let config = kube::Config::infer().await;
     let config = config.context("no cluster to serve; set KUBECONFIG, or run in a pod")?;
-    let election = settings.election();
-    let prepared = Controllers::prepare(settings, config.clone(), server.clone());
+    let (election, term) = (settings.election(), Term::default());
+    let prepared = Controllers::prepare(settings, config.clone(), server.clone(), &term);
     let Some(controllers) = stop.run_until_cancelled(prepared).await.transpose()? else {
         return Ok(());
     };
@@ -46,16 +48,13 @@ pub async fn run(settings: Settings) -> Result<()> {
         controllers.run(&stop).await
     };
 
-    let Some(election) = election else {
-        return lead.await;
-    };
     // With connections of its own, a renewal never queues behind a pass.
-    let elector = Elector::new(cluster::connect(config)?, election);
-    server.set_ready(true);
-    if let Some(deadline) = stop.run_until_cancelled(elector.acquire()).await {
+    let elector = Elector::new(cluster::connect(config)?, election, term);
+    let elected = elector.acquire(|| server.set_ready(true));
+    if stop.run_until_cancelled(elected).await.is_some() {
         tokio::select! {
             biased;
-            lost = elector.hold(deadline) => return Err(lost.into()),
+            lost = elector.hold() => return Err(lost.into()),
             finished = lead => finished?,
         }
     }

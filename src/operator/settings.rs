@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use super::election::Election;
+use super::election::{Election, ReplicaLease};
 use crate::compose::ChildKind;
 use crate::stackit::RATES;
 
@@ -56,38 +56,36 @@ pub struct Settings {
     #[arg(long = "allow-image-host", value_name = "HOST[:PORT]")]
     pub allowed_image_hosts: Vec<String>,
 
-    /// Act only while holding a Lease, so that several replicas can run
+    /// Run as one of several replicas: hold the Lease below too, and exit if it can't be renewed
     #[arg(long)]
     leader_elect: bool,
 
-    /// The Lease's namespace [default: that of the pod, or of the kubeconfig's context]
+    /// That Lease's namespace [default: that of the pod, or of the kubeconfig's context]
     #[arg(long, value_name = "NAME", value_parser = dns_label, requires = "leader_elect")]
     leader_elect_namespace: Option<String>,
 
-    /// The Lease's name
+    /// That Lease's name
     #[arg(long, value_name = "NAME", default_value = "stackit-machine")]
     #[arg(value_parser = dns_label, requires = "leader_elect")]
     leader_elect_lease: String,
 
     /// How long a standby waits for a silent leader, who stops after two thirds of it
-    #[arg(
-        long,
-        value_name = "TIME",
-        default_value = "15s",
-        requires = "leader_elect"
-    )]
+    #[arg(long, value_name = "TIME", default_value = "15s")]
     #[arg(value_parser = time(Duration::from_secs(1)..=HOUR))]
     leader_elect_duration: Duration,
 }
 
 impl Settings {
-    pub(super) fn election(&self) -> Option<Election> {
-        self.leader_elect.then(|| Election {
-            namespace: self.leader_elect_namespace.clone(),
-            name: self.leader_elect_lease.clone(),
+    pub(super) fn election(&self) -> Election {
+        Election {
+            served: self.watched(),
+            replica_lease: self.leader_elect.then(|| ReplicaLease {
+                namespace: self.leader_elect_namespace.clone(),
+                name: self.leader_elect_lease.clone(),
+            }),
             // A Lease holds whole seconds, and the leader must not count on more than it wrote.
             duration: Duration::from_secs(self.leader_elect_duration.as_secs()),
-        })
+        }
     }
 
     /// The served namespaces, each once. Empty means all.

@@ -13,7 +13,7 @@ use tokio::time::Instant;
 use super::decode::{self, ListDecoder};
 use super::limiter::{Class, Limiter};
 use super::login::Session;
-use super::transport::{LIST_TIMEOUT, MAX_ITEM_BYTES, exchange, read_body, stream_body};
+use super::transport::{LIST_TIMEOUT, MAX_ITEM_BYTES, during, exchange, read_body, stream_body};
 use super::wire::{Attachment, MachineType, PerformanceClass, Quotas};
 use super::{Connector, Credential, ErrorKind, Priority, Request, Resource, Result, Scope};
 
@@ -193,7 +193,12 @@ impl Client {
     }
 
     async fn attempt(&self, url: &Url, request: &Request, token: Option<&str>) -> Result<Response> {
-        let Connector { http, metrics, .. } = &self.0.connector;
+        let Connector {
+            http,
+            metrics,
+            term,
+            ..
+        } = &self.0.connector;
         let mut call = http.request(request.method.clone(), url.clone());
         if request.operation.verb == "list" {
             call = call.timeout(LIST_TIMEOUT);
@@ -208,7 +213,11 @@ impl Client {
             call = call.header(CONTENT_LENGTH, 0);
         }
         let secrets = || [request.secrets(), Vec::from_iter(token.map(Vec::from))].concat();
-        let outcome = exchange(call, request.operation, metrics, secrets).await;
+        let exchange = exchange(call, request.operation, metrics, secrets);
+        let outcome = match term {
+            Some(term) => during(term, exchange).await,
+            None => exchange.await,
+        };
 
         // A full quota concerns one kind in one project, so it is no reason to stop every call.
         if let Err(error) = &outcome

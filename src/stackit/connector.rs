@@ -8,6 +8,7 @@ use reqwest::Url;
 
 use super::transport::{CALL_TIMEOUT, http_client, root_cause};
 use super::{ConfigError, Metrics};
+use crate::term::Term;
 
 /// The rate limits that a client can have, in calls a second.
 pub const RATES: RangeInclusive<f64> = 0.01..=1e6;
@@ -30,6 +31,7 @@ pub struct Connector {
     pub(super) endpoints: Arc<Endpoints>,
     pub(super) metrics: Metrics,
     pub(super) call_interval: Duration,
+    pub(super) term: Option<Term>,
 }
 
 impl Connector {
@@ -50,7 +52,14 @@ impl Connector {
             endpoints: Arc::new(endpoints),
             metrics,
             call_interval: Duration::from_secs_f64(qps.recip()),
+            term: None,
         })
+    }
+
+    /// Its clients send nothing outside `term`.
+    pub fn within(mut self, term: Term) -> Self {
+        self.term = Some(term);
+        self
     }
 
     pub fn endpoints(&self) -> &Endpoints {

@@ -9,6 +9,7 @@ use tracing::{debug, info, warn};
 
 use super::request::Operation;
 use super::{Error, ErrorKind, Metrics, Result, message};
+use crate::term::Term;
 
 pub(super) const CALL_TIMEOUT: Duration = Duration::from_secs(30);
 /// Lists have no pages, and carry every server's user data.
@@ -82,6 +83,17 @@ pub(super) async fn exchange(
         _ => info!(%operation, path, status, request_id, "called STACKIT"),
     }
     outcome
+}
+
+/// Begins an [`exchange`] only during `term`, and gives it up when that ends.
+pub(super) async fn during(
+    term: &Term,
+    exchange: impl Future<Output = Result<Response>>,
+) -> Result<Response> {
+    term.check()
+        .map_err(|lapsed| Error::unsent(ErrorKind::Transient, lapsed.to_string()))?;
+    let outcome = term.guard(exchange).await;
+    outcome.map_err(|lapsed| Error::unanswered(lapsed.to_string()))?
 }
 
 /// Feeds the body to `consume` as it arrives.

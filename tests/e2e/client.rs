@@ -10,6 +10,7 @@ use stackit_machine::stackit::wire::{Network, NewNetwork};
 use stackit_machine::stackit::{
     Client, Connector, Credential, Endpoints, Metrics, Priority, Request, Result, Scope,
 };
+use stackit_machine::term::{Deadline, Term};
 use stackit_machine_dev::sim::{self, Sim};
 
 async fn start() -> (Sim, Client) {
@@ -55,6 +56,20 @@ async fn write(client: &Client) -> Result<Network> {
         .send(&scope(), &request, Priority::Normal)
         .await?
         .resource()
+}
+
+#[tokio::test]
+async fn a_write_that_waits_in_the_queue_past_the_term_is_not_sent() {
+    let sim = Sim::start(sim::Options::default()).await.unwrap();
+    let (term, one_a_minute) = (Term::default(), 1.0 / 60.0);
+    term.extend_to(Deadline::after(Duration::from_secs(50)));
+    let connector = Connector::new(endpoints(&sim), one_a_minute, Metrics::default()).unwrap();
+    let client = connector.within(term).client(key(&sim, &sim.key_json()));
+    write(&client).await.unwrap();
+
+    let (queued, ()) = tokio::join!(biased; write(&client), skip(61));
+    assert!(!queued.unwrap_err().may_have_happened());
+    assert_eq!(sim.writes().len(), 1);
 }
 
 /// Moves the client's clock on, but not that of the simulator's tokens.

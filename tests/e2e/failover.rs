@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
+use stackit_machine::api::keys::CREATE_ATTEMPT;
 use stackit_machine_dev::harness::*;
 use stackit_machine_dev::process::Signal;
 use tokio::net::{TcpListener, TcpStream};
@@ -32,7 +33,9 @@ impl Pair {
         let direct = world.operator.launch().env["KUBECONFIG"].clone();
         let (relay, cut_off) = relay(world.cluster.url().replace("https://", "")).await;
         world.operator.configure(|it| {
-            it.arg("--leader-elect")
+            // So slow that creates queue up.
+            it.flag("--cloud-qps", 4)
+                .arg("--leader-elect")
                 .flag("--leader-elect-duration", seconds);
             it.env("KUBECONFIG", world.kubeconfig_via(&relay))
         });
@@ -44,6 +47,7 @@ impl Pair {
         let key = world.dir.write("standby.json", &account.key_json).unwrap();
         let standby = world.add_operator(|it| {
             it.env("KUBECONFIG", direct)
+                .flag("--cloud-qps", 1000)
                 .env("STACKIT_SERVICE_ACCOUNT_KEY_PATH", key)
         });
         let standby = standby.await;
@@ -138,6 +142,32 @@ async fn a_leader_that_is_cut_off_from_the_api_server_exits_before_its_lease_end
             .log()
             .contains("could not be renewed in time")
     );
+    pair.finish_with_the_standby_leading().await;
+}
+
+#[tokio::test]
+async fn a_leader_that_wakes_after_the_take_over_sends_none_of_the_creates_that_it_had_queued() {
+    let pair = Pair::start(DURATION).await;
+    let world = &pair.world;
+    let names = Vec::from_iter((0..16).map(|index| format!("queued-{index}")));
+    for name in &names {
+        world.apply(object("Network", name, json!({}))).await;
+    }
+    let are_queued = || {
+        let live = world.live().into_iter();
+        let attempts = live.filter(|it| it["metadata"]["annotations"][CREATE_ATTEMPT].is_string());
+        attempts.count() >= 8
+    };
+    world.until("creates are queued", are_queued).await;
+    world.operator.signal(Signal::STOP).unwrap();
+    for name in &names {
+        world.ready("Network", name).await;
+    }
+
+    let writes = world.cloud_writes();
+    world.operator.signal(Signal::CONT).unwrap();
+    assert!(!world.operator.exit().await.unwrap().success());
+    assert_eq!(world.cloud_writes(), writes);
     pair.finish_with_the_standby_leading().await;
 }
 

@@ -30,6 +30,7 @@ mod leaf_lifecycle;
 mod limits;
 mod machine_lifecycle;
 mod network;
+mod one_operator;
 mod ownership;
 mod process;
 mod public_ip;

@@ -100,3 +100,10 @@ subjects:
   resourceNames: [{{ include "stackit-machine.name" . | quote }}]
   verbs: [get, update]
 {{- end -}}
+
+{{/* Every operator claims its namespaces by a Lease, and frees that of a rival which has died. */}}
+{{- define "stackit-machine.claimRules" -}}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [get, list, create, update]
+{{- end -}}

@@ -126,7 +126,8 @@ impl Fleet {
 
     fn requests(&self) -> Result<Vec<ApiRequest>> {
         let cluster = &self.world.cluster;
-        cluster.requests(|request| request.user == OPERATOR_USER)
+        // The Lease is renewed by the clock, whatever the fleet does.
+        cluster.requests(|request| request.user == OPERATOR_USER && request.resource != "leases")
     }
 }
 

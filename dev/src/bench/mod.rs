@@ -11,7 +11,7 @@ mod image;
 mod scale;
 mod shapes;
 mod single;
-mod usage;
+pub(crate) mod usage;
 
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;

@@ -17,6 +17,7 @@
 //! ```
 
 mod cloud;
+mod host;
 mod manifests;
 mod monitor;
 mod objects;

@@ -9,9 +9,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
+use rustix::process::{Pid, Resource, Rlimit, prlimit};
 use serde_json::Value;
 
 use super::PATIENCE;
+use super::host::Host;
+use crate::bench::usage::Usage;
+use crate::cluster::Objects;
 use crate::process::{Process, Scratch, Signal, read_log, tail};
 
 /// How the operator is started. It inherits no environment, so it can't find a real account.
@@ -48,6 +52,7 @@ impl Launch {
     /// Removes the settings that make tests quick and verbose.
     pub fn with_defaults(&mut self) -> &mut Self {
         self.without("--drift-interval").without("--create-grace");
+        self.without("--leader-elect-duration");
         self.without("--cloud-qps").without("RUST_LOG")
     }
 
@@ -81,6 +86,7 @@ pub struct Operator {
     launch: Mutex<Launch>,
     running: Mutex<Option<Running>>,
     log: PathBuf,
+    host: Host,
 }
 
 struct Running {
@@ -90,11 +96,12 @@ struct Running {
 }
 
 impl Operator {
-    pub(super) fn new(launch: Launch, log: PathBuf) -> Self {
+    pub(super) fn new(launch: Launch, log: PathBuf, objects: &Objects) -> Self {
         Self {
             launch: Mutex::new(launch),
             running: Mutex::default(),
             log,
+            host: Host::new(objects),
         }
     }
 
@@ -111,7 +118,10 @@ impl Operator {
     pub async fn start(&self) -> Result<()> {
         self.kill();
         let log_offset = self.log().len();
-        let process = Process::spawn_logged(&mut self.launch().command(), &self.log)?;
+        self.host.free_dead_claims().await?;
+        let mut command = self.launch().command();
+        command.env("HOSTNAME", self.host.name());
+        let process = Process::spawn_logged(&mut command, &self.log)?;
         *self.running.lock() = Some(Running {
             process,
             log_offset,
@@ -152,6 +162,23 @@ impl Operator {
 
     pub fn pid(&self) -> Option<u32> {
         Some(self.running.lock().as_ref()?.process.id())
+    }
+
+    /// Has the kernel refuse this run more private memory than that, which aborts it. Unlike a
+    /// cgroup this takes no privilege, but it counts what is mapped and never touched, too.
+    pub fn cap_memory(&self, mebibytes: u64) -> Result<()> {
+        let pid = self
+            .pid()
+            .and_then(|pid| Pid::from_raw(pid.try_into().ok()?));
+        let pid = pid.context("the operator isn't running")?;
+        let (current, maximum) = (Some(mebibytes << 20), Some(mebibytes << 20));
+        prlimit(Some(pid), Resource::Data, Rlimit { current, maximum })?;
+        Ok(())
+    }
+
+    /// The most that this run ever had resident.
+    pub fn peak_mebibytes(&self) -> Result<f64> {
+        Ok(Usage::of(self.pid())?.peak_mebibytes)
     }
 
     /// Everything that it has logged, in all runs.

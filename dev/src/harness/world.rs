@@ -109,6 +109,7 @@ impl Setup {
 
     /// Starts a world that may simply be dropped.
     pub async fn try_start(self) -> Result<World> {
+        let is_this_version = self.program.is_none();
         let program = match self.program {
             Some(program) => program,
             None => operator_binary().await?,
@@ -138,12 +139,16 @@ impl Setup {
             .flag("--drift-interval", millis(DRIFT_INTERVAL))
             .flag("--create-grace", millis(CREATE_GRACE))
             .flag("--cloud-qps", 1000);
+        if is_this_version {
+            // On a busy machine, the API server can fall silent for longer than the default.
+            launch.flag("--leader-elect-duration", "2m");
+        }
         for change in self.changes {
             change(&mut launch);
         }
 
         let world = World {
-            operator: Arc::new(Operator::new(launch, dir.join("operator.log"))),
+            operator: Arc::new(Operator::new(launch, dir.join("operator.log"), &objects)),
             replicas: Mutex::default(),
             monitor: match self.monitored {
                 true => Monitor::start(&objects),
@@ -220,7 +225,7 @@ impl World {
         let operator = {
             let mut replicas = self.replicas.lock();
             let log = self.dir.join(&format!("replica-{}.log", replicas.len()));
-            let operator = Arc::new(Operator::new(self.operator.launch(), log));
+            let operator = Arc::new(Operator::new(self.operator.launch(), log, &self.objects));
             replicas.push(operator.clone());
             operator
         };

@@ -18,7 +18,7 @@ use tokio::net::TcpListener;
 use tokio::sync::broadcast;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-/// A request that changes an object in a namespace.
+/// A request that changes an object in a namespace, other than the operator's own Lease.
 #[derive(Debug)]
 pub struct ApiWrite {
     /// `create`, `apply`, `patch`, `update` or `delete`.
@@ -241,7 +241,7 @@ impl ApiWrite {
         let mut segments = path.split('/').skip(1);
         Some(Self {
             verb,
-            resource: segments.next()?.into(),
+            resource: segments.next().filter(|it| *it != "leases")?.into(),
             name: segments.next().unwrap_or_default().into(),
             is_status: segments.next() == Some("status"),
             body: serde_json::from_slice(body).unwrap_or_default(),
