@@ -7,10 +7,10 @@ use super::execute::{self, Applied, Intent};
 use super::plan::{self, Rendering, Stage};
 use super::render::{self, Blueprint, Template};
 use super::template::Templates;
-use super::{Composer, Pass, status};
-use crate::api::{Kind, Reason, StackitMachine};
+use super::{Composer, Pass, footprint, renderer, status};
+use crate::api::{Kind, StackitMachine};
 use crate::compose::{ChildKind, Memory, Stores};
-use crate::reconcile::{Blocked, Ready, Reconciler, Step, Stored};
+use crate::reconcile::{Ready, Reconciler, Step, Stored};
 
 pub struct Machines {
     pub stores: Stores,
@@ -64,12 +64,12 @@ impl Reconciler for Machines {
         execute::propagate(composer, &intent).await
     }
 
-    /// A slow template holds up only its own machines.
+    fn memory(&self, machine: &Stored) -> usize {
+        footprint::at_first(machine)
+    }
+
     fn lane(&self, machine: &Stored) -> String {
-        let machine = machine.decode_body::<StackitMachine>().ok();
-        machine
-            .and_then(|it| Some(it.spec.template?.name))
-            .unwrap_or_default()
+        machine.decode().map(|it| lane(&it)).unwrap_or_default()
     }
 }
 
@@ -77,6 +77,7 @@ impl Machines {
     /// Renders the machine, and records each child's deletion policy in the status. Unless the
     /// render is `to_apply`, it has placeholders for generated values.
     async fn intent(&self, composer: &mut Composer<'_>, to_apply: bool) -> Step<Intent> {
+        footprint::reserve(composer, &[])?;
         let (outline, template) = self.templates.library.for_machine(composer.pass).await;
         let mut connection = None;
         let slot = to_apply.then_some(&mut connection);
@@ -106,9 +107,9 @@ impl Machines {
         connection: Option<&mut Option<Connection>>,
     ) -> Step<Rendering> {
         let (pass, inventory) = (&mut *composer.pass, &composer.inventory);
-        let is_custom = template.is_some() || !pass.object.spec.overrides.is_empty();
+        let lane = lane(&pass.object);
         let machine = pass.object.clone();
-        let mut blueprint = compute(is_custom, move || Blueprint::new(&machine, template)).await?;
+        let mut blueprint = compute(&lane, move || Blueprint::new(&machine, template)).await?;
         let resolve = |kind: &str, name: &str| pass.cloud_id_of(kind, name);
         let unresolved = plan::keep_names(&pass.object, &mut blueprint, inventory, &resolve);
         pass.object.status_mut().kept_names = blueprint.kept.names.clone();
@@ -121,24 +122,34 @@ impl Machines {
         };
         let observed = plan::observe(pass.name(), inventory);
         let allowed = self.allowed_kinds.clone();
-        let (blueprint, children) = compute(is_custom, move || {
+        let (blueprint, children) = compute(&lane, move || {
             let children = blueprint.children(generated.as_ref(), &observed, &allowed)?;
             Ok((blueprint, children))
         })
         .await?;
-        let machine = &pass.object;
+        footprint::reserve(composer, &children)?;
+        let machine = &composer.pass.object;
         Ok(Rendering::new(machine, blueprint, children, unresolved))
     }
 }
 
-/// A user's template or overrides can be slow, so they stay off the threads that serve I/O.
+/// A slow or large render holds up only the machines of its namespace and template. The lane is
+/// empty for a machine that has neither a template nor overrides.
+fn lane(machine: &StackitMachine) -> String {
+    let namespace = machine.metadata.namespace.as_deref().unwrap_or_default();
+    match &machine.spec.template {
+        Some(template) => format!("{namespace}/{}", template.name),
+        None if machine.spec.overrides.is_empty() => String::new(),
+        None => namespace.into(),
+    }
+}
+
 async fn compute<T: Send + 'static>(
-    is_custom: bool,
+    lane: &str,
     work: impl FnOnce() -> Result<T, render::Error> + Send + 'static,
 ) -> Step<T> {
-    if !is_custom {
-        return Ok(work()?);
+    match lane {
+        "" => Ok(work()?),
+        _ => renderer::run(lane, || Ok(work()?)).await,
     }
-    let done = tokio::task::spawn_blocking(work).await;
-    Ok(done.map_err(|_| Blocked::failed(Reason::RenderFailed, "the render was interrupted"))??)
 }

@@ -11,9 +11,11 @@
 pub(crate) mod connection;
 mod controller;
 mod execute;
+mod footprint;
 pub(crate) mod leaves;
 pub(crate) mod plan;
 pub mod render;
+mod renderer;
 mod status;
 mod template;
 

@@ -32,7 +32,7 @@ pub enum Topic {
 pub(super) type Indexer = fn(&Stored) -> Vec<Topic>;
 
 pub(super) fn index_fields<K: Kind>(stored: &Stored) -> Vec<Topic> {
-    let Ok(object) = stored.decode_body::<K>() else {
+    let Ok(object) = stored.decode::<K>() else {
         return Vec::new();
     };
     let own_namespace = stored.metadata.namespace.as_deref().unwrap_or_default();
@@ -57,8 +57,8 @@ pub struct Cache {
 struct State {
     objects: HashMap<ObjectKey, Entry>,
     index: HashMap<Topic, HashSet<ObjectKey>>,
-    /// How far the watch has got in each namespace.
-    watched_to: HashMap<Arc<str>, u128>,
+    /// How far each watch has got, by its namespace. That of a cluster-wide one is empty.
+    watched_to: HashMap<String, u128>,
     subscribers: Subscribers<Topic>,
     handlers: Vec<Handler>,
 }
@@ -126,28 +126,49 @@ impl Cache {
         let entry = self.entry(object);
         let mut state = self.state.lock();
         // Once the watch is past this version, the object may be gone already.
-        if state.watched_to.get(&key.namespace) < Some(&entry.object.version()) {
+        let watched_to = state.watched_to.get(&*key.namespace);
+        if watched_to.or(state.watched_to.get("")) < Some(&entry.object.version()) {
             state.insert_if_newer(key, entry);
         }
     }
 
-    pub(super) fn watched(&self, object: Stored) {
+    /// Notes the version of a new list. After a restore of etcd, that is lower than before.
+    pub(super) fn listing(&self, namespace: Option<&str>, version: u128) {
+        self.state.lock().advance(namespace, version);
+    }
+
+    /// Takes what a list has under a key, of which the cache had version `before` when the list was
+    /// asked for. The list is later than that, whatever the numbers say.
+    pub(super) fn listed(&self, key: &ObjectKey, before: Option<u128>, object: Option<Stored>) {
+        if object.as_ref().map(Stored::version) == before {
+            return;
+        }
+        let entry = object.map(|object| self.entry(object));
+        let mut state = self.state.lock();
+        if state.version(key) == before {
+            state.replace(key.clone(), entry);
+        } else if let Some(entry) = entry {
+            state.insert_if_newer(key.clone(), entry);
+        }
+    }
+
+    pub(super) fn watched(&self, namespace: Option<&str>, object: Stored) {
         let key = object.key();
         let version = object.version();
         let known = self.get(&key).is_some_and(|had| had.version() >= version);
         let entry = (!known).then(|| self.entry(object));
         let mut state = self.state.lock();
-        state.advance(&key, version);
+        state.advance(namespace, version);
         if let Some(entry) = entry {
             state.insert_if_newer(key, entry);
         }
     }
 
     /// Drops the object, unless the cache has a later one of the same name.
-    pub(super) fn deleted(&self, object: &Stored) {
+    pub(super) fn deleted(&self, namespace: Option<&str>, object: &Stored) {
         let key = object.key();
         let mut state = self.state.lock();
-        state.advance(&key, object.version());
+        state.advance(namespace, object.version());
         if state.version(&key) <= Some(object.version()) {
             state.replace(key, None);
         }
@@ -176,9 +197,9 @@ impl State {
         Some(self.objects.get(key)?.object.version())
     }
 
-    fn advance(&mut self, key: &ObjectKey, version: u128) {
-        let watched_to = self.watched_to.entry(key.namespace.clone()).or_default();
-        *watched_to = version.max(*watched_to);
+    fn advance(&mut self, namespace: Option<&str>, version: u128) {
+        let namespace = namespace.unwrap_or_default();
+        self.watched_to.insert(namespace.into(), version);
     }
 
     fn insert_if_newer(&mut self, key: ObjectKey, entry: Entry) {
@@ -236,25 +257,41 @@ mod tests {
     fn a_lagging_watch_does_not_undo_our_own_write() {
         let cache = Cache::new(|_| Vec::new());
         cache.written(object(10, "new"));
-        cache.watched(object(9, "old"));
+        cache.watched(None, object(9, "old"));
         assert_eq!((owned_by(&cache, "old"), owned_by(&cache, "new")), (0, 1));
     }
 
     #[test]
     fn a_late_reply_does_not_bring_back_a_deleted_object() {
         let cache = Cache::new(|_| Vec::new());
-        cache.watched(object(1, "a"));
-        cache.deleted(&object(3, "a"));
+        cache.watched(None, object(1, "a"));
+        cache.deleted(None, &object(3, "a"));
         cache.written(object(2, "a"));
         assert!(cache.all().is_empty());
         assert_eq!(owned_by(&cache, "a"), 0);
     }
 
     #[test]
+    fn a_list_wins_over_what_was_cached_before_it_but_not_over_a_later_write() {
+        let (cache, key) = (Cache::new(|_| Vec::new()), ObjectKey::new("n", "a"));
+        cache.watched(None, object(90, "lost"));
+        cache.listing(None, 20);
+        cache.listed(&key, Some(90), Some(object(10, "restored")));
+        assert_eq!(owned_by(&cache, "restored"), 1);
+
+        cache.written(object(22, "ours"));
+        cache.listed(&key, Some(10), Some(object(21, "theirs")));
+        cache.listed(&key, Some(10), None);
+        assert_eq!(owned_by(&cache, "ours"), 1);
+        cache.listed(&key, Some(22), None);
+        assert!(cache.all().is_empty());
+    }
+
+    #[test]
     fn the_deletion_of_a_predecessor_leaves_its_successor() {
         let cache = Cache::new(|_| Vec::new());
         cache.written(object(5, "new"));
-        cache.deleted(&object(4, "old"));
+        cache.deleted(None, &object(4, "old"));
         assert_eq!(owned_by(&cache, "new"), 1);
     }
 }

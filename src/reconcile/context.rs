@@ -5,14 +5,19 @@ use std::{collections::HashMap, sync::Arc};
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::{Api, Client, api::ApiResource, api::ObjectMeta};
 use parking_lot::Mutex;
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use super::{
     Blocked, Cache, Metrics, Selection, Step, Stored,
     cache::{Indexer, index_fields},
-    watch::{self, Watch},
+    room::Room,
+    watch::Watch,
 };
 use crate::api::{self, Kind, Reason, keys};
+
+/// A Secret or ConfigMap can have 1 MiB, and takes several times that while it is read.
+const WHOLE_READS: usize = 4;
 
 pub struct Context {
     pub client: Client,
@@ -23,6 +28,8 @@ pub struct Context {
     pub metrics: Metrics,
     /// Once cancelled, controllers start no pass, finish the protected ones and return.
     pub shutdown: CancellationToken,
+    pub(super) room: Room,
+    whole_reads: Semaphore,
     watches: Mutex<HashMap<(ApiResource, Selection), Arc<Watch>>>,
 }
 
@@ -35,6 +42,8 @@ impl Context {
             concurrency,
             metrics: Metrics::default(),
             shutdown: CancellationToken::new(),
+            room: Room::default(),
+            whole_reads: Semaphore::new(WHOLE_READS),
             watches: Mutex::default(),
         };
         context.cache::<api::StackitMachine>();
@@ -85,7 +94,17 @@ impl Context {
 
     /// Uncached access to any kind. Give the replies to writes to [`Cache::written`].
     pub fn api(&self, resource: &ApiResource, namespace: Option<&str>) -> Api<Stored> {
-        watch::api(self.client.clone(), resource, namespace)
+        match namespace {
+            Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, resource),
+            None => Api::all_with(self.client.clone(), resource),
+        }
+    }
+
+    /// Runs the read of a user's Secret or ConfigMap, of which only a few go on at once. Take what
+    /// is needed from the result, and drop it before the next wait.
+    pub async fn read_whole<T>(&self, read: impl Future<Output = T>) -> T {
+        let _turn = self.whole_reads.acquire().await;
+        read.await
     }
 
     pub(super) fn api_for<K: Kind>(&self, object: &ObjectMeta) -> Api<Stored> {

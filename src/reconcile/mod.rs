@@ -9,10 +9,12 @@ mod conditions;
 mod context;
 mod controller;
 mod events;
+mod listing;
 mod metrics;
 mod outcome;
 mod pass;
 mod queue;
+mod room;
 mod stored;
 mod task;
 mod wake;
@@ -22,12 +24,12 @@ pub use cache::{Cache, Topic};
 pub use conditions::set_condition;
 pub use context::Context;
 pub use controller::run;
+pub use listing::Selection;
 pub use metrics::Metrics;
 pub use outcome::{Awaited, Blockage, Blocked, Ready, Step};
 pub use pass::{Pass, PassView};
 pub use stored::{ObjectKey, Stored};
 pub use wake::{Subscribers, Waker};
-pub use watch::Selection;
 
 use crate::api::Kind;
 
@@ -65,6 +67,12 @@ pub trait Reconciler: Send + Sync + 'static {
 
     fn is_paused(&self, pass: &Pass<Self::Object, Self::Memory>) -> bool {
         pass.object.paused()
+    }
+
+    /// The bytes to reserve before a pass over the object begins; see [`Pass::reserve`]. A kind
+    /// whose passes take little more than the object's own text needs none.
+    fn memory(&self, _object: &Stored) -> usize {
+        0
     }
 
     /// Each lane has its own share of concurrency, so a slow one holds up no other.

@@ -14,6 +14,7 @@ use tokio::time::Instant;
 
 use super::{
     Awaited, Blocked, Cache, Context, ObjectKey, Step, Stored, Topic, Waker, events::PendingEvent,
+    room::Reservation,
 };
 use crate::api::{Kind, Reason, keys};
 
@@ -33,6 +34,7 @@ pub struct Pass<K: Kind, M: ?Sized> {
     pub(super) handled_version: u128,
     pub(super) events: Vec<PendingEvent>,
     pub(super) protected: Arc<AtomicBool>,
+    pub(super) reservation: Reservation,
     pub memory: M,
 }
 
@@ -103,6 +105,12 @@ impl<K: Kind, M: ?Sized> Pass<K, M> {
     /// Lets this pass finish if the operator is asked to stop. Other passes are dropped.
     pub fn protect_from_shutdown(&self) {
         self.protected.store(true, Ordering::SeqCst);
+    }
+
+    /// Asks for `bytes` beyond [`Reconciler::memory`](super::Reconciler::memory). If they aren't
+    /// free, the pass must end at once with this error, and the next one begins when they are.
+    pub fn reserve(&mut self, bytes: usize) -> Step {
+        self.context.room.grow(&mut self.reservation, bytes)
     }
 
     pub fn has_finalizer(&self) -> bool {

@@ -13,10 +13,13 @@ use serde::{
 };
 use serde_json::{Value, value::RawValue};
 
-use crate::api::Progress;
+use crate::api::{Progress, Size};
 
 /// A copy of the whole manifest, which for a Secret includes its content.
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// The most that is decoded whole. Kubernetes stores objects whose tree would take 200 MiB.
+const MAX_NODES: usize = 100_000;
 
 /// Names an object within its kind. The namespace is empty for a cluster-scoped one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -59,6 +62,7 @@ impl fmt::Display for ObjectKey {
 pub struct Stored {
     pub metadata: ObjectMeta,
     body: Box<str>,
+    size: Size,
 }
 
 type RawFields = BTreeMap<String, Box<RawValue>>;
@@ -70,8 +74,16 @@ impl Stored {
             annotations.remove(LAST_APPLIED);
         }
         metadata.annotations.take_if(|all| all.is_empty());
-        let body = body.into();
-        Self { metadata, body }
+        Self {
+            metadata,
+            body: body.into(),
+            size: Size::of_text(body),
+        }
+    }
+
+    /// That of the fields beside `metadata`.
+    pub fn size(&self) -> Size {
+        self.size
     }
 
     pub fn key(&self) -> ObjectKey {
@@ -80,12 +92,18 @@ impl Stored {
 
     /// The whole object as `K`, which may be [`DynamicObject`].
     pub fn decode<K: Resource + DeserializeOwned>(&self) -> serde_json::Result<K> {
+        let nodes = self.size.nodes;
+        if nodes > MAX_NODES {
+            return Err(serde::de::Error::custom(format!(
+                "a long list or mapping brings it to {nodes} nodes, and the limit is {MAX_NODES}"
+            )));
+        }
         let mut object: K = self.decode_body()?;
         object.meta_mut().clone_from(&self.metadata);
         Ok(object)
     }
 
-    /// Any view of the fields beside `metadata`.
+    /// Any view of the fields beside `metadata`, however large the rest is.
     pub fn decode_body<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
         serde_json::from_str(&self.body)
     }

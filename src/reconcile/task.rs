@@ -22,6 +22,7 @@ use super::{
     conditions::{self, Outcome},
     events::{self, PendingEvent},
     pass,
+    room::Reservation,
 };
 use crate::api::{Kind, Reason, keys};
 
@@ -36,6 +37,8 @@ pub(super) struct ObjectState<M> {
     /// The object is ready, stalled or paused.
     pub settled: bool,
     status_write_failed: bool,
+    /// What the last pass asked of [`Pass::reserve`].
+    extra_bytes: usize,
     failures: u32,
     /// The generation and `retry` value that failed. A new one starts without backoff.
     failures_of: (Option<i64>, Option<String>),
@@ -71,13 +74,15 @@ impl<R: Reconciler> Task<R> {
     }
 
     async fn work(&mut self, protected: Arc<AtomicBool>) {
+        let (base, extra) = (self.reconciler.memory(&self.stored), self.state.extra_bytes);
+        let reservation = self.context.room.reserve(base, extra).await;
         let began = Instant::now();
         self.state.handled_version = self.stored.version();
         if let Err(blocked) = self.reread_after_failed_write().await {
             return self.schedule(Some(blocked));
         }
         let blocked = match self.stored.decode::<R::Object>() {
-            Ok(object) => self.reconcile(object, protected).await.err(),
+            Ok(object) => self.reconcile(object, reservation, protected).await.err(),
             Err(error) => self.report_malformed(&error).await.err(),
         };
         let kind = R::Object::kind(&());
@@ -104,7 +109,12 @@ impl<R: Reconciler> Task<R> {
         Ok(())
     }
 
-    async fn reconcile(&mut self, mut object: R::Object, protected: Arc<AtomicBool>) -> Step {
+    async fn reconcile(
+        &mut self,
+        mut object: R::Object,
+        reservation: Reservation,
+        protected: Arc<AtomicBool>,
+    ) -> Step {
         let mut pass = Pass {
             saved_status: object.status_mut().clone(),
             status_write_failed: false,
@@ -117,6 +127,7 @@ impl<R: Reconciler> Task<R> {
             handled_version: self.stored.version(),
             events: Vec::new(),
             protected,
+            reservation,
         };
         let retry = pass.object.annotations().get(keys::RETRY).cloned();
         let asked = (pass.object.meta().generation, retry);
@@ -131,6 +142,7 @@ impl<R: Reconciler> Task<R> {
         self.publish(pass.events).await;
         self.state.handled_version = pass.handled_version;
         self.state.status_write_failed = pass.status_write_failed;
+        self.state.extra_bytes = pass.reservation.extra;
         self.state.memory = pass.memory;
         ended
     }

@@ -2,28 +2,20 @@
 
 use std::{collections::HashMap, pin::pin, sync::Arc, time::Duration};
 
-use backon::{BackoffBuilder, ExponentialBuilder};
-use futures::{Stream, StreamExt, TryStreamExt};
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
+use futures::TryStreamExt;
 use kube::{
-    Api, Client,
-    api::{ApiResource, DynamicObject},
-    core::PartialObjectMeta,
-    runtime::watcher::{self, Event, watcher},
+    Client, ResourceExt,
+    api::{ApiResource, WatchEvent},
 };
-use serde_json::json;
-use tokio::{sync::watch, task::JoinSet};
+use tokio::{sync::watch, task::JoinSet, time::Instant};
 
-use super::{Cache, ObjectKey, Stored, cache::Indexer};
+use super::{Cache, Selection, cache::Indexer, listing::Listing};
 
-/// How much of a kind a cache holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Selection {
-    Everything,
-    /// Only objects that have this label.
-    Labelled(&'static str),
-    /// Every object, but none of its content.
-    Metadata,
-}
+/// How long the API server is asked to keep a watch open.
+const WATCH_SECONDS: u32 = 290;
+/// A watch that ends this close to its time has run its course.
+const WATCH_TOLERANCE: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug, PartialEq)]
 enum SyncState {
@@ -56,14 +48,14 @@ impl Watch {
         let mut tasks = JoinSet::new();
         let start = |namespace: Option<String>| {
             let (sync, synced) = watch::channel(SyncState::Listing);
-            let events = events(client.clone(), resource, selection, namespace.as_deref());
             let reflector = Reflector {
+                listing: Listing::new(client, resource, selection, namespace.as_deref()),
                 cache: cache.clone(),
                 kind: resource.kind.clone(),
                 namespace,
                 sync,
             };
-            tasks.spawn(reflector.run(events));
+            tasks.spawn(reflector.run());
             synced
         };
         let syncs = scopes.into_iter().map(start).collect();
@@ -87,52 +79,8 @@ impl Watch {
     }
 }
 
-pub(super) fn api<K>(client: Client, resource: &ApiResource, namespace: Option<&str>) -> Api<K>
-where
-    K: kube::Resource<DynamicType = ApiResource, Scope = kube::core::DynamicResourceScope>,
-{
-    match namespace {
-        Some(namespace) => Api::namespaced_with(client, namespace, resource),
-        None => Api::all_with(client, resource),
-    }
-}
-
-fn events(
-    client: Client,
-    resource: &ApiResource,
-    selection: Selection,
-    namespace: Option<&str>,
-) -> futures::stream::BoxStream<'static, watcher::Result<Event<Stored>>> {
-    let config = watcher::Config::default();
-    let config = match selection {
-        Selection::Everything => config,
-        Selection::Labelled(key) => config.labels(key),
-        Selection::Metadata => {
-            let api = api::<PartialObjectMeta<Stored>>(client, resource, namespace);
-            return watcher(api, config).map_ok(without_content).boxed();
-        }
-    };
-    watcher(api(client, resource, namespace), config).boxed()
-}
-
-fn without_content(event: Event<PartialObjectMeta<Stored>>) -> Event<Stored> {
-    let stored = |partial: PartialObjectMeta<Stored>| {
-        Stored::from(DynamicObject {
-            types: None,
-            metadata: partial.metadata,
-            data: json!({}),
-        })
-    };
-    match event {
-        Event::Init => Event::Init,
-        Event::InitApply(partial) => Event::InitApply(stored(partial)),
-        Event::InitDone => Event::InitDone,
-        Event::Apply(partial) => Event::Apply(stored(partial)),
-        Event::Delete(partial) => Event::Delete(stored(partial)),
-    }
-}
-
 struct Reflector {
+    listing: Listing,
     cache: Arc<Cache>,
     kind: String,
     namespace: Option<String>,
@@ -140,53 +88,71 @@ struct Reflector {
 }
 
 impl Reflector {
-    async fn run(self, events: impl Stream<Item = watcher::Result<Event<Stored>>>) {
-        let backoff = ExponentialBuilder::new()
-            .with_min_delay(Duration::from_millis(100))
-            .with_max_delay(Duration::from_secs(5))
-            .with_jitter()
-            .without_max_times();
-        let mut delays = backoff.build();
-        let mut unlisted = HashMap::new();
-        let mut events = pin!(events);
-        while let Some(event) = events.next().await {
-            // Even a list that fails opens with `Init`, so that does not reset the backoff.
-            if !matches!(event, Err(_) | Ok(Event::Init)) {
-                delays = backoff.build();
+    /// A watch that breaks off is not resumed, but follows a new list. etcd may have been restored
+    /// meanwhile, and the API server would then wait in silence for the version that we ask for.
+    async fn run(self) {
+        let mut delays = backoff();
+        loop {
+            if let Err(error) = self.list_and_watch(&mut delays).await {
+                self.report(error);
             }
-            match event {
-                Ok(Event::Init) => unlisted = self.cached(),
-                Ok(Event::InitApply(object)) => {
-                    unlisted.remove(&object.key());
-                    self.cache.watched(object);
-                }
-                Ok(Event::InitDone) => {
-                    for gone in std::mem::take(&mut unlisted).values() {
-                        self.cache.deleted(gone);
+            tokio::time::sleep(delays.next().unwrap_or_default()).await;
+        }
+    }
+
+    async fn list_and_watch(&self, delays: &mut ExponentialBackoff) -> kube::Result<()> {
+        let mut version = self.list().await?;
+        self.sync.send_replace(SyncState::Done);
+        let scope = self.namespace.as_deref();
+        loop {
+            let (began, from) = (Instant::now(), version.clone());
+            let mut events = pin!(self.listing.watch(&from, WATCH_SECONDS).await?);
+            *delays = backoff();
+            while let Some(event) = events.try_next().await? {
+                match event {
+                    WatchEvent::Added(object) | WatchEvent::Modified(object) => {
+                        version = object.resource_version().unwrap_or_default();
+                        self.cache.watched(scope, object);
                     }
-                    self.sync.send_replace(SyncState::Done);
+                    WatchEvent::Deleted(object) => {
+                        version = object.resource_version().unwrap_or_default();
+                        self.cache.deleted(scope, &object);
+                    }
+                    WatchEvent::Bookmark(mark) => version = mark.metadata.resource_version,
+                    WatchEvent::Error(status) => return Err(kube::Error::Api(status)),
                 }
-                Ok(Event::Apply(object)) => self.cache.watched(object),
-                Ok(Event::Delete(object)) => self.cache.deleted(&object),
-                Err(error) => {
-                    self.report(&error);
-                    tokio::time::sleep(delays.next().unwrap_or_default()).await;
-                }
+            }
+            let asked = Duration::from_secs(WATCH_SECONDS.into());
+            if began.elapsed().abs_diff(asked) > WATCH_TOLERANCE {
+                return Ok(());
             }
         }
     }
 
-    fn cached(&self) -> HashMap<ObjectKey, Arc<Stored>> {
-        let in_scope = |object: &Arc<Stored>| {
-            self.namespace.is_none() || object.metadata.namespace == self.namespace
-        };
-        let cached = self.cache.all().into_iter().filter(in_scope);
-        cached.map(|object| (object.key(), object)).collect()
+    /// Makes the cache agree with a new list, and returns that list's version.
+    async fn list(&self) -> kube::Result<String> {
+        let scope = self.namespace.as_deref();
+        let cached = self.cache.all().into_iter();
+        let cached = cached.filter(|it| scope.is_none() || it.metadata.namespace == self.namespace);
+        let mut before: HashMap<_, _> = cached.map(|it| (it.key(), it.version())).collect();
+        let listed = self.listing.list(|version, objects| {
+            self.cache
+                .listing(scope, version.parse().unwrap_or_default());
+            for object in objects {
+                let key = object.key();
+                self.cache.listed(&key, before.remove(&key), Some(object));
+            }
+        });
+        let version = listed.await?;
+        for (key, version) in before {
+            self.cache.listed(&key, Some(version), None);
+        }
+        Ok(version)
     }
 
-    fn report(&self, error: &watcher::Error) {
+    fn report(&self, error: kube::Error) {
         let cause = match error {
-            watcher::Error::InitialListFailed(kube::Error::Api(status)) => status.message.clone(),
+            kube::Error::Api(status) => status.message,
             other => other.to_string(),
         };
         tracing::warn!(kind = self.kind, cause, "watch failed");
@@ -194,4 +160,13 @@ impl Reflector {
             self.sync.send_replace(SyncState::Failing(cause));
         }
     }
+}
+
+fn backoff() -> ExponentialBackoff {
+    ExponentialBuilder::new()
+        .with_min_delay(Duration::from_millis(100))
+        .with_max_delay(Duration::from_secs(5))
+        .with_jitter()
+        .without_max_times()
+        .build()
 }

@@ -5,6 +5,7 @@ mod audit;
 mod objects;
 mod port;
 mod programs;
+mod snapshot;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -24,7 +24,8 @@ pub(super) fn credential(secret: &Secret, endpoints: &Endpoints) -> Result<Crede
 }
 
 pub(super) async fn read(context: &Context, key: &ObjectKey) -> kube::Result<Option<Secret>> {
-    api(context, key).get_opt(&key.name).await
+    let secrets = api(context, key);
+    context.read_whole(secrets.get_opt(&key.name)).await
 }
 
 pub(super) fn is_protected(secret: &Stored) -> bool {

@@ -58,7 +58,7 @@ where
     metadata.subscribe(Topic::Named(pass.neighbour(&key.name)), &pass.waker);
 
     let api = Api::<K>::namespaced(context.client.clone(), pass.namespace());
-    let object = api.get_opt(&key.name).await?;
+    let object = context.read_whole(api.get_opt(&key.name)).await?;
     object.and_then(value).ok_or_else(|| {
         let (kind, KeyRef { name, key }) = (&resource.kind, key);
         let message = format!("spec.userDataFrom: waiting for key {key} in {kind} {name}");

@@ -1,10 +1,14 @@
 //! What one render may cost. `docs/templates.md` states the same figures.
 
+use serde_json::Value as Json;
+
+use crate::api::{MAPPING_NODES, Size};
+
 /// Jinja's work: an instruction, or 64 bytes of text made or read, costs one unit.
 pub const FUEL: u64 = 300_000;
 /// Bytes of text in the documents of one render, after aliases and values are filled in.
 pub const OUTPUT_BYTES: usize = 4 << 20;
-/// Mappings, lists and scalars in the documents of one render.
+/// Nodes in the documents of one render, counted as [`Size`] does.
 pub const NODES: usize = 100_000;
 /// Levels of nesting in a document or a value.
 pub const DEPTH: usize = 64;
@@ -12,8 +16,22 @@ pub const DEPTH: usize = 64;
 pub const TAG_BYTES: usize = 8 << 10;
 /// Bytes of a machine's `template.values`, as JSON.
 pub const VALUES_BYTES: usize = 256 << 10;
+/// Nodes in a machine's `values`, in its `overrides`, and in the defaults that it gets. A render has
+/// a dozen copies of these.
+pub const INPUT_NODES: usize = 30_000;
 /// Children of one machine.
 pub const CHILDREN: usize = 200;
+
+/// Holds the field `name` to [`INPUT_NODES`].
+pub fn check_input(name: &str, input: &Json) -> Result<(), String> {
+    match Size::of(input).nodes {
+        ..=INPUT_NODES => Ok(()),
+        nodes => Err(format!(
+            "{name} has {nodes} nodes, and the limit is {INPUT_NODES}; a mapping counts as \
+             {MAPPING_NODES}, so use fewer, or keep large content in a ConfigMap"
+        )),
+    }
+}
 
 /// What a tree under construction has used up.
 pub struct Budget {
@@ -62,8 +80,16 @@ impl Budget {
         }
     }
 
+    /// Pays what a mapping costs beyond any other node. The next [`Budget::spend`] checks it.
+    pub fn add_mapping(&mut self) {
+        self.nodes += MAPPING_NODES - 1;
+    }
+
     /// Pays for a whole tree that is about to be copied.
-    pub fn spend_on(&mut self, tree: &serde_json::Value, depth: usize) -> Result<(), String> {
+    pub fn spend_on(&mut self, tree: &Json, depth: usize) -> Result<(), String> {
+        if tree.is_object() {
+            self.add_mapping();
+        }
         self.spend(tree.as_str().map_or(0, str::len), depth)?;
         for item in tree.as_array().into_iter().flatten() {
             self.spend_on(item, depth + 1)?;

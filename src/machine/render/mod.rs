@@ -19,7 +19,7 @@ mod overrides;
 mod parameters;
 mod resources;
 mod slots;
-mod stack;
+pub(super) mod stack;
 mod template;
 #[cfg(test)]
 mod tests;
@@ -96,6 +96,7 @@ impl Blueprint {
             namespace: machine.metadata.namespace.clone().unwrap_or_default(),
             spec: defaults::to_json(&machine.spec),
         };
+        overrides::check_size(&machine.spec["overrides"])?;
         let mut values = json!({});
         if let Some(template) = &template {
             values = template.values(&machine.spec)?;

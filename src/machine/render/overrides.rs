@@ -4,7 +4,7 @@ use json_patch::{CopyOperation, MoveOperation, PatchOperation};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use super::limits::Budget;
+use super::limits::{self, Budget};
 use super::{Error, child};
 use crate::api::{Reason, keys};
 use crate::compose::Child;
@@ -39,6 +39,11 @@ struct Override {
     name: Option<String>,
     #[serde(default)]
     patch: Vec<PatchOperation>,
+}
+
+pub fn check_size(overrides: &Json) -> Result<(), Error> {
+    limits::check_input("spec.overrides", overrides)
+        .map_err(|why| Error::new(Reason::InvalidOverride, why))
 }
 
 /// Applies `overrides` in order. A template's own resources are out of reach unless it is `open`.

@@ -32,7 +32,11 @@ impl Parameters {
 
     /// `values` with the schema's defaults, if that is valid.
     pub fn resolve(&self, mut values: Json) -> Result<Json, Error> {
-        add_defaults(&self.schema, &self.schema, &mut values);
+        let budget = &mut Budget::default();
+        add_defaults(&self.schema, &self.schema, &mut values, budget).map_err(|why| {
+            let message = format!("spec.template.values, with its defaults: {why}; shorten it");
+            Error::new(Reason::InvalidValues, message)
+        })?;
         let faults = self.validator.iter_errors(&values).take(FAULTS_SHOWN);
         let faults: Vec<_> = faults
             .map(|fault| format!("spec.template.values{}: {fault}", fault.instance_path()))
@@ -71,26 +75,33 @@ fn target<'a>(root: &'a Json, schema: &Json) -> Option<&'a Json> {
     root.pointer(schema["$ref"].as_str()?.strip_prefix('#')?)
 }
 
-/// As Kubernetes does it: a default fills an absent property of an object that is present.
-fn add_defaults(root: &Json, schema: &Json, value: &mut Json) {
+/// As Kubernetes does it: a default fills an absent property of an object that is present. Each item
+/// of a list gets a copy, so they are paid for.
+fn add_defaults(
+    root: &Json,
+    schema: &Json,
+    value: &mut Json,
+    budget: &mut Budget,
+) -> Result<(), String> {
     match value {
         Json::Object(fields) => {
             for (name, property) in schema["properties"].as_object().into_iter().flatten() {
                 let mut layers = successors(Some(property), |layer| target(root, layer));
-                if let Some(default) = layers.find_map(|layer| layer.get("default")) {
-                    fields.entry(name).or_insert_with(|| default.clone());
+                let default = layers.find_map(|layer| layer.get("default"));
+                if let Some(default) = default.filter(|_| !fields.contains_key(name)) {
+                    budget.spend(name.len(), 0)?;
+                    budget.spend_on(default, 0)?;
+                    fields.insert(name.clone(), default.clone());
                 }
                 if let Some(field) = fields.get_mut(name) {
-                    add_defaults(root, property, field);
+                    add_defaults(root, property, field, budget)?;
                 }
             }
         }
         Json::Array(items) => items
             .iter_mut()
-            .for_each(|item| add_defaults(root, &schema["items"], item)),
+            .try_for_each(|item| add_defaults(root, &schema["items"], item, budget))?,
         _ => {}
     }
-    if let Some(referenced) = target(root, schema) {
-        add_defaults(root, referenced, value);
-    }
+    target(root, schema).map_or(Ok(()), |it| add_defaults(root, it, value, budget))
 }

@@ -108,6 +108,9 @@ fn convert(
     depth: usize,
 ) -> Result<Json, String> {
     let text = value.as_str();
+    if value.kind() == ValueKind::Map {
+        budget.add_mapping();
+    }
     budget.spend(text.map_or(0, str::len), depth)?;
     let mut inner = |item: &Value| convert(item, slots, budget, depth + 1);
     match (value.kind(), text) {

@@ -89,9 +89,13 @@ impl Template {
             );
             return Err(Error::new(Reason::InvalidValues, message));
         }
+        let checked = |values| match limits::check_input("spec.template.values", &values) {
+            Ok(()) => Ok(values),
+            Err(why) => Err(Error::new(Reason::InvalidValues, why)),
+        };
         match &self.parameters {
-            Some(parameters) => parameters.resolve(values),
-            None => Ok(values),
+            Some(parameters) => checked(parameters.resolve(checked(values)?)?),
+            None => checked(values),
         }
     }
 
@@ -105,7 +109,8 @@ impl Template {
             return Err(second.origin.error("defaults must give one document"));
         }
         documents.pop().map_or(Ok(()), |document| {
-            defaults::merge(&mut machine.spec, document.body)
+            limits::check_input("the output", &document.body)
+                .and_then(|()| defaults::merge(&mut machine.spec, document.body))
                 .map_err(|why| document.origin.error(why))
         })
     }

@@ -98,6 +98,7 @@ impl Builder<'_> {
                 return self.start(anchor, Collection::List(Vec::new()));
             }
             Event::MappingStart(_, anchor, _) => {
+                self.budget.add_mapping();
                 return self.start(anchor, Collection::Mapping(Mapping::default()));
             }
             Event::SequenceEnd | Event::MappingEnd => match self.open.pop() {

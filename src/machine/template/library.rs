@@ -7,9 +7,9 @@ use parking_lot::Mutex;
 use tokio::sync::{OnceCell, mpsc};
 
 use crate::api::{MachineTemplate, Reason, TemplateRef, TemplateVersion};
-use crate::machine::Pass;
 use crate::machine::plan::TemplateOutline;
 use crate::machine::render::Template;
+use crate::machine::{Pass, renderer};
 use crate::reconcile::{Blocked, Cache, Context, ObjectKey, Step, Stored, Subscribers};
 
 type Compiled = (TemplateOutline, Step<Arc<Template>>);
@@ -97,11 +97,11 @@ async fn compile(stored: &Stored) -> Compiled {
         has_resources: !spec.as_ref().is_ok_and(|spec| spec.resources.is_none()),
     };
     let invalid = |why: &dyn ToString| Blocked::stalled(Reason::InvalidTemplate, why.to_string());
-    // A large template takes a while, so it stays off the threads that serve I/O.
     let compile = move || Ok(Template::compile(&spec.map_err(|it| invalid(&it))?)?.into());
-    let compiled = tokio::task::spawn_blocking(compile).await;
-    let template = compiled.unwrap_or_else(|error| Err(invalid(&error)));
-    (outline, template)
+    (
+        outline,
+        renderer::run(&format!("/{}", stored.key()), compile).await,
+    )
 }
 
 /// Calls `changed` for each object of a cache before it returns, and after every later change.
