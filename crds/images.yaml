@@ -334,6 +334,13 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              defaults:
+                additionalProperties:
+                  type: string
+                description: >-
+                  What STACKIT chose for optional fields, as JSON. One that leaves the spec goes
+                  back to this.
+                type: object
               failure:
                 description: >-
                   The last resource that failed before it ever worked. It is forgotten once one

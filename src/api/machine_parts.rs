@@ -30,7 +30,8 @@ pub struct MachineImage {
 /// A machine's boot disk.
 #[apply(api_struct!)]
 pub struct MachineBootVolume {
-    /// Size in GB. Default: 32, or what an imported disk has. It can only grow.
+    /// Size in GB. Default: 32, or more if the image needs it, or what an imported disk has. It can
+    /// only grow.
     #[schemars(transform = is::disk_size)]
     pub size: Option<i64>,
     /// Performance class, such as `storage_premium_perf4`. Fixed for the life of the disk.

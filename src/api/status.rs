@@ -1,5 +1,7 @@
 //! Status fields that several kinds share.
 
+use std::collections::BTreeMap;
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -68,6 +70,8 @@ pub struct Record {
     pub account: Option<String>,
     /// Keys of the labels that were set from the spec, and are removed when they leave it.
     pub managed_labels: Vec<String>,
+    /// What STACKIT chose for optional fields, as JSON. One that leaves the spec goes back to this.
+    pub defaults: BTreeMap<String, String>,
     /// For each create-only field, the values that mean what was built. Edits are judged by it.
     pub built: Option<Built>,
     /// The resource is as the spec says, and is taken over once the rest of its machine is too.

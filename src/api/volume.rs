@@ -12,6 +12,9 @@ use super::{
 };
 use crate::json::{api_struct, apply, custom_resource};
 
+/// The key in `status.built` of the sizes that a boot disk has had while its spec gave none.
+pub const DEFAULT_SIZE_KEY: &str = "defaultSize";
+
 /// A block storage disk on STACKIT.
 #[apply(custom_resource!)]
 #[kube(kind = "Volume", namespaced, status = "VolumeStatus")]
@@ -25,7 +28,8 @@ pub struct VolumeSpec {
     /// Zone, such as `eu01-1`. Required for a new volume. Create-only.
     #[schemars(transform = is::zone)]
     pub availability_zone: Option<String>,
-    /// Size in GB. Required for an empty volume or one made from an image. It can only grow.
+    /// Size in GB. It can only grow. Required for an empty volume or one made from an image, except
+    /// that with `bootable: true` the latter gets 32, or what the image needs if that is more.
     #[schemars(transform = is::disk_size)]
     pub size: Option<i64>,
     /// Performance class, such as `storage_premium_perf4`. Create-only.
@@ -137,11 +141,12 @@ fn rules(root: &mut Node) {
     valid::zone_in_region(&mut spec);
     spec.at_most_one(&["source", "imageRef"]).require(
         format!(
-            "has(self.size) || has(self.importFromServer) || {} || {}",
+            "has(self.size) || has(self.importFromServer) || {} || {} \
+             || has(self.bootable) && self.bootable && (has(self.source) || has(self.imageRef))",
             valid::SIZED_BY_SOURCE,
             valid::EXISTS
         ),
-        "size is required for an empty volume, and for one made from an image",
+        "size is required for an empty volume, and for one made from an image unless it is bootable",
     );
 }
 

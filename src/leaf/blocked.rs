@@ -116,6 +116,10 @@ impl From<stackit::Error> for Blocked {
                 let remedy = "check spec.projectId and spec.region";
                 Self::stalled(Reason::Error, format!("{error}; {remedy}")).recheck_after(look_again)
             }
+            ErrorKind::Unreadable => {
+                let remedy = "mend that in STACKIT, or upgrade the operator";
+                Self::stalled(Reason::Error, format!("{error}; {remedy}")).recheck_after(look_again)
+            }
             _ => Self::inconclusive(Reason::CloudUnavailable, error.to_string())
                 .recheck_after(error.retry_after().unwrap_or_default()),
         }

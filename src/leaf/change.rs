@@ -69,11 +69,6 @@ impl Change {
     }
 }
 
-/// What the user set, if the cloud has something else.
-pub(super) fn changed<T: Clone + PartialEq>(wanted: &Option<T>, actual: Option<&T>) -> Option<T> {
-    wanted.clone().filter(|wanted| Some(wanted) != actual)
-}
-
 /// The merge patch that sets `wanted`, removes what we set earlier, and leaves others' keys alone.
 ///
 /// `managed` becomes the keys that are ours, or will be once the patch is sent.

@@ -34,6 +34,10 @@ pub enum Item<'a> {
     Nic(&'a str),
     /// The machine that an address belongs to.
     Machine(&'a str),
+    /// An optional field that the spec set, by its path.
+    Field(&'a str),
+    /// A list that was sent in this order, as `path=JSON`.
+    Order(&'a str),
 }
 
 impl Item<'_> {

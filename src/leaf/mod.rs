@@ -21,6 +21,7 @@ mod public_ip;
 mod reader;
 mod security_group;
 mod server;
+mod settings;
 mod subject;
 #[cfg(test)]
 mod testing;

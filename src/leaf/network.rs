@@ -1,18 +1,19 @@
 //! Network.
 
-use std::{collections::BTreeSet, net::IpAddr};
+use std::net::IpAddr;
 
 use ipnet::IpNet;
 
 use super::{
     blocked::{describe, in_error, in_transition},
-    change::{Action, Change, changed},
+    change::Action,
     kind::{LONGEST_NAME, Leaf},
     reader::Reader,
+    settings::{self, Setting},
     subject::Subject,
 };
 use crate::{
-    api::{Network, Reason, Reported, Subnet},
+    api::{Network, NetworkSpec, Reason, Reported, Subnet},
     reconcile::{Ready, Step},
     stackit::{Request, Resource, wire},
 };
@@ -27,16 +28,21 @@ impl Leaf for Network {
     }
 
     async fn creation(reader: &Reader<'_, Self>, _: &mut Self::Status) -> Step<Request> {
-        let spec = &reader.object.spec;
+        let mut spec = reader.object.spec.clone();
+        // STACKIT refuses a family without a prefix or a length. Its nameservers follow as an update.
+        for family in [&mut spec.ipv4, &mut spec.ipv6] {
+            family.take_if(|it| it.prefix.is_none() && it.prefix_length.is_none());
+        }
+        let sent = settings_of(&spec, &wire::Network::default());
         Ok(Request::create::<wire::Network>(&wire::NewNetwork {
             name: reader.cloud_name(&spec.name, LONGEST_NAME),
-            labels: reader.new_labels(&[]),
+            labels: reader.new_labels(&settings::items(&sent)),
             dhcp: spec.dhcp,
             routed: spec.routed,
-            routing_table_id: spec.routing_table_id.clone(),
-            vpc_id: spec.vpc_id.clone(),
-            ipv4: new_family(&spec.ipv4),
-            ipv6: new_family(&spec.ipv6),
+            routing_table_id: spec.routing_table_id,
+            vpc_id: spec.vpc_id,
+            ipv4: spec.ipv4.map(new_family),
+            ipv6: spec.ipv6.map(new_family),
         }))
     }
 
@@ -56,18 +62,11 @@ impl Leaf for Network {
             return Ok(Some(Action::recover(cloud)));
         }
         Self::health(cloud)?;
-        let labels = subject.label_patch(cloud, &[], &mut status.record);
         let spec = &subject.object.spec;
-        let patch = wire::NetworkPatch {
-            name: subject.new_name(&spec.name, LONGEST_NAME, &cloud.name),
-            labels,
-            dhcp: changed(&spec.dhcp, Some(&cloud.dhcp.unwrap_or(true))),
-            routed: None,
-            routing_table_id: changed(&spec.routing_table_id, cloud.routing_table_id.as_ref()),
-            ipv4: family_patch(&spec.ipv4, &cloud.ipv4),
-            ipv6: family_patch(&spec.ipv6, &cloud.ipv6),
-        };
-        Ok(Change::patch(cloud, &patch).map(Action::Change))
+        let name = subject.new_name(&spec.name, LONGEST_NAME, &cloud.name);
+        let settings = settings_of(spec, cloud);
+        let update = settings::update(subject, cloud, name, &settings, &[], &mut status.record)?;
+        Ok(update.map(Action::Change))
     }
 
     fn health(cloud: &wire::Network) -> Step<Ready> {
@@ -97,36 +96,55 @@ impl Leaf for Network {
     }
 }
 
-/// STACKIT refuses a family without a prefix or a length. Its nameservers then follow as an update.
-fn new_family(subnet: &Option<Subnet>) -> Option<wire::NewNetworkFamily> {
-    let has_prefix = |it: &Subnet| it.prefix.is_some() || it.prefix_length.is_some();
-    let subnet = subnet.clone().filter(has_prefix)?;
-    Some(wire::NewNetworkFamily {
+fn new_family(subnet: Subnet) -> wire::NewNetworkFamily {
+    wire::NewNetworkFamily {
         prefix_length: subnet.prefix_length,
         prefix: subnet.prefix,
         gateway: subnet.gateway.map(Some),
         nameservers: subnet.nameservers,
         vpc_network_range_id: subnet.vpc_network_range_id,
-    })
+    }
 }
 
-fn family_patch(
-    subnet: &Option<Subnet>,
-    actual: &Option<wire::NetworkFamily>,
-) -> Option<wire::NetworkFamilyPatch> {
-    let (subnet, actual) = (subnet.clone()?, actual.as_ref()?);
-    let new_gateway = |gateway: &String| addresses([gateway]) != addresses(&actual.gateway);
-    let new_nameservers = |list: &Vec<String>| addresses(list) != addresses(&actual.nameservers);
-    let patch = wire::NetworkFamilyPatch {
-        gateway: subnet.gateway.filter(new_gateway).map(Some),
-        nameservers: subnet.nameservers.filter(new_nameservers),
-    };
-    Some(patch).filter(|patch| *patch != Default::default())
+fn settings_of(spec: &NetworkSpec, cloud: &wire::Network) -> Vec<Setting> {
+    let mut settings = vec![
+        Setting::new("dhcp", spec.dhcp, cloud.dhcp).or(true),
+        Setting::new(
+            "routingTableId",
+            &spec.routing_table_id,
+            &cloud.routing_table_id,
+        ),
+    ];
+    for (gateway, nameservers, subnet, actual) in [
+        ("ipv4.gateway", "ipv4.nameservers", &spec.ipv4, &cloud.ipv4),
+        ("ipv6.gateway", "ipv6.nameservers", &spec.ipv6, &cloud.ipv6),
+    ] {
+        let subnet = subnet.clone().unwrap_or_default();
+        let actual = actual.clone().unwrap_or_default();
+        let prefix = actual.prefixes.first().or(subnet.prefix.as_ref());
+        let [wanted, now] = [&subnet.gateway, &actual.gateway].map(|it| it.as_ref().map(address));
+        settings
+            .push(Setting::new(gateway, wanted, now).reverts_to(prefix.and_then(first_address)));
+        let addresses = |list: Vec<String>| Vec::from_iter(list.iter().map(address));
+        let (wanted, now) = (
+            subnet.nameservers.map(addresses),
+            addresses(actual.nameservers),
+        );
+        settings.push(Setting::new(nameservers, wanted, now));
+    }
+    settings
 }
 
-/// Neither the order nor the spelling of addresses survives a trip through STACKIT.
-fn addresses<'a>(texts: impl IntoIterator<Item = &'a String>) -> BTreeSet<Option<IpAddr>> {
-    texts.into_iter().map(|text| text.parse().ok()).collect()
+/// The spelling of an address doesn't survive a trip through STACKIT.
+fn address(text: impl AsRef<str>) -> String {
+    let text = text.as_ref();
+    text.parse()
+        .map_or(text.into(), |it: IpAddr| it.to_string())
+}
+
+fn first_address(prefix: impl AsRef<str>) -> Option<IpAddr> {
+    let prefix: IpNet = prefix.as_ref().parse().ok()?;
+    prefix.hosts().find(|host| *host != prefix.network())
 }
 
 /// The prefix and its length. STACKIT masks the host bits, so if the spec means the same
@@ -148,9 +166,12 @@ mod tests {
     use crate::leaf::testing::plan;
 
     #[test]
-    fn nameservers_in_another_order_or_spelling_are_no_change() {
+    fn nameservers_that_are_reported_in_another_order_or_spelling_are_only_recorded() {
         let spec = "ipv6: {nameservers: ['2001:db8:0::1', '2001:db8::2']}";
-        for (other, expected) in [("2001:db8::1", "nothing"), ("2001:db8::3", "update ipv6")] {
+        for (other, expected) in [
+            ("2001:db8::1", "update labels"),
+            ("2001:db8::3", "update ipv6, labels"),
+        ] {
             let cloud =
                 format!("status: CREATED, ipv6: {{nameservers: ['2001:db8::2', '{other}']}}");
             assert_eq!(plan::<Network>(spec, &cloud, ()), expected);
@@ -163,7 +184,7 @@ mod tests {
         for (spec, cloud, expected) in [
             ("", "status: CREATED, dhcp: false", "nothing"),
             ("dhcp: true", "status: CREATED", "nothing"),
-            ("dhcp: false, name: lan", "status: UPDATED", "update dhcp, name"),
+            ("dhcp: false, name: lan", "status: UPDATED", "update dhcp, labels, name"),
             ("dhcp: false", "status: UPDATING", "Transitioning"),
             ("dhcp: false", "status: FAILED", "AFew if watched"),
         ] {

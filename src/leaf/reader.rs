@@ -112,6 +112,11 @@ impl<L: InCloud> Reader<'_, L> {
         self.pass.find(&cache, Topic::Holding(id.into()))
     }
 
+    /// A resource of a kind that isn't worth observing. Nothing wakes the object when it changes.
+    pub async fn read_once<R: Resource>(&self, id: &str) -> Step<Option<R>> {
+        Ok(self.account.0.client.get(self.scope, id).await?)
+    }
+
     pub async fn attachments(&self, server: &str) -> Step<Vec<wire::Attachment>> {
         let client = &self.account.0.client;
         Ok(client.attachments(self.scope, server).await?)

@@ -8,14 +8,17 @@ use reqwest::header::CONTENT_LENGTH;
 use reqwest::{Method, Response, Url};
 use secrecy::ExposeSecret;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use tokio::time::Instant;
 
-use super::decode::{self, ListDecoder};
+use super::decode::{self, ListDecoder, Partial};
 use super::limiter::{Class, Limiter};
 use super::login::Session;
 use super::transport::{LIST_TIMEOUT, MAX_ITEM_BYTES, during, exchange, read_body, stream_body};
 use super::wire::{Attachment, MachineType, PerformanceClass, Quotas};
-use super::{Connector, Credential, ErrorKind, Priority, Request, Resource, Result, Scope};
+use super::{
+    Connector, Credential, Error, ErrorKind, Priority, Request, Resource, Result, Scope, Survey,
+};
 
 const MAX_LIST_BYTES: usize = 1 << 30;
 
@@ -38,7 +41,7 @@ struct Shared {
 pub struct Reply(Vec<u8>);
 
 impl Reply {
-    /// A field of an unexpected shape counts as absent.
+    /// A single value of an unexpected shape counts as absent.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         decode::lenient(&self.0)
     }
@@ -46,7 +49,7 @@ impl Reply {
     /// The resource that a create made. Of an image, only the ID is filled in.
     pub fn resource<R: Resource>(&self) -> Result<R> {
         Some(self.json::<R>()?)
-            .filter(has_id)
+            .filter(|resource| !resource.id().is_empty())
             .ok_or_else(decode::unreadable)
     }
 }
@@ -84,10 +87,15 @@ impl Client {
     }
 
     /// Everything of that kind in `scope`. A new resource may take a while to appear.
+    pub async fn survey<R: Resource>(&self, scope: &Scope) -> Result<Survey<R>> {
+        let entries = self.entries(scope, &Request::list::<R>()).await?;
+        Ok(Survey::of(entries))
+    }
+
+    /// Like [`Client::survey`], for a caller that needs no list or map but the labels.
     pub async fn list<R: Resource>(&self, scope: &Scope) -> Result<Vec<R>> {
-        let mut items = self.items(scope, &Request::list::<R>()).await?;
-        items.retain(has_id);
-        Ok(items)
+        let survey = self.survey(scope).await?;
+        survey.blind_spot.map_or(Ok(survey.resources), Err)
     }
 
     /// `None` only if STACKIT answers this read with a 404.
@@ -99,8 +107,10 @@ impl Client {
         }
     }
 
+    /// These say which disks would go with the server, so nothing in them is guessed.
     pub async fn attachments(&self, scope: &Scope, server_id: &str) -> Result<Vec<Attachment>> {
-        self.items(scope, &Request::attachments(server_id)).await
+        let items = self.items(scope, &Request::attachments(server_id)).await?;
+        decode::strict(Value::Array(items)).ok_or_else(|| Error::unreadable("an attachment"))
     }
 
     /// Those that can be ordered. A retired type is missing, though servers still run on it.
@@ -153,6 +163,18 @@ impl Client {
     }
 
     async fn items<T: DeserializeOwned>(&self, scope: &Scope, request: &Request) -> Result<Vec<T>> {
+        let entries = self.entries(scope, request).await?.into_iter();
+        let no_object = || Error::unreadable("an entry of a list");
+        entries
+            .map(|it| it.ok_or_else(no_object)?.whole())
+            .collect()
+    }
+
+    async fn entries<T: DeserializeOwned>(
+        &self,
+        scope: &Scope,
+        request: &Request,
+    ) -> Result<Vec<Option<Partial<T>>>> {
         let reply = self.call(scope, request, Class::Read).await?;
         let mut list = ListDecoder::new();
         stream_body(reply, MAX_LIST_BYTES, |chunk| list.feed(chunk)).await?;
@@ -233,10 +255,6 @@ impl Client {
     fn session(&self) -> Arc<Session> {
         self.0.session.lock().clone()
     }
-}
-
-fn has_id<R: Resource>(resource: &R) -> bool {
-    !resource.id().is_empty()
 }
 
 impl fmt::Debug for Client {

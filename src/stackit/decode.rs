@@ -1,4 +1,7 @@
 //! Reads replies leniently, and lists as they stream in.
+//!
+//! A single value of the wrong shape counts as absent, since a resource that went unseen would be
+//! made a second time. A list, map or object doesn't, because absent would say that it is empty.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -13,26 +16,56 @@ pub(super) fn unreadable() -> Error {
     Error::unanswered("STACKIT's reply is not the JSON that was expected")
 }
 
-/// Reads an object whose fields all have defaults. A field of the wrong shape counts as absent,
-/// since a resource that went unseen would be made a second time.
+/// What could be read of an object.
+#[derive(Debug)]
+pub(super) struct Partial<T> {
+    pub value: T,
+    /// The fields that are empty in `value` only because they could not be read.
+    pub unread: Vec<String>,
+}
+
+impl<T> Partial<T> {
+    pub fn whole(self) -> Result<T> {
+        match self.unread.first() {
+            None => Ok(self.value),
+            Some(field) => Err(Error::unreadable(&format!("the field {field}"))),
+        }
+    }
+}
+
+/// Reads an object whose fields all have defaults.
 pub(super) fn lenient<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
-    if let Ok(item) = serde_json::from_slice(json) {
-        return Ok(item);
+    partial(json)?.whole()
+}
+
+/// Reads an object of which no field may be guessed.
+pub(super) fn strict<T: DeserializeOwned>(mut item: Value) -> Option<T> {
+    drop_nulls(&mut item);
+    T::deserialize(item).ok()
+}
+
+fn partial<T: DeserializeOwned>(json: &[u8]) -> Result<Partial<T>> {
+    let mut unread = Vec::new();
+    if let Ok(value) = serde_json::from_slice(json) {
+        return Ok(Partial { value, unread });
     }
     let mut item: Value = serde_json::from_slice(json).map_err(|_| unreadable())?;
     drop_nulls(&mut item);
     let fields = item.as_object_mut().ok_or_else(unreadable)?;
+    let empty = [json!([]), json!({})];
     fields.retain(|field, value| {
-        let fits = T::deserialize(json!({field: value})).is_ok();
-        if !fits {
-            debug!(
-                field,
-                "ignoring a field of an unexpected shape in STACKIT's reply"
-            );
+        let fits = |value: &Value| T::deserialize(json!({field: value})).is_ok();
+        if fits(value) {
+            return true;
         }
-        fits
+        debug!(field, "a field of STACKIT's reply has an unexpected shape");
+        if empty.iter().any(fits) && !empty.contains(value) {
+            unread.push(field.clone());
+        }
+        false
     });
-    T::deserialize(item).map_err(|_| unreadable())
+    let value = T::deserialize(item).map_err(|_| unreadable())?;
+    Ok(Partial { value, unread })
 }
 
 fn drop_nulls(value: &mut Value) {
@@ -58,7 +91,7 @@ pub(super) struct ListDecoder<T> {
     text: Vec<u8>,
     /// Where in `text` the item being read began.
     item_start: Option<usize>,
-    items: Vec<Option<T>>,
+    items: Vec<Option<Partial<T>>>,
     depth: usize,
     in_string: bool,
     escaped: bool,
@@ -108,7 +141,7 @@ impl<T: DeserializeOwned> ListDecoder<T> {
     fn close(&mut self) -> Result<()> {
         self.depth = self.depth.checked_sub(1).ok_or_else(unreadable)?;
         if let Some(start) = self.item_start.take_if(|_| self.depth == Self::ITEM_DEPTH) {
-            let item = lenient(self.text.split_at(start).1)?;
+            let item = partial(self.text.split_at(start).1)?;
             self.text.truncate(start);
             self.text
                 .extend(format!(r#"{{"at":{}}}"#, self.items.len()).bytes());
@@ -117,8 +150,9 @@ impl<T: DeserializeOwned> ListDecoder<T> {
         Ok(())
     }
 
-    /// Fails for a reply without `items`: only a real list may say that nothing is there.
-    pub fn finish(mut self) -> Result<Vec<T>> {
+    /// Fails for a reply without `items`: only a real list may say that nothing is there. An
+    /// entry that is no object gives `None`.
+    pub fn finish(mut self) -> Result<Vec<Option<Partial<T>>>> {
         #[derive(Deserialize)]
         #[serde(untagged)]
         enum Entry {
@@ -129,7 +163,7 @@ impl<T: DeserializeOwned> ListDecoder<T> {
         struct Outline {
             // Null is how Go writes an empty list. Naming the function makes the field required.
             #[serde(deserialize_with = "Option::deserialize")]
-            items: Option<Vec<Entry>>,
+            items: Option<Vec<Option<Entry>>>,
         }
 
         // serde would also take an array for a struct.
@@ -137,9 +171,9 @@ impl<T: DeserializeOwned> ListDecoder<T> {
             .ok()
             .filter(|_| self.text.trim_ascii_start().starts_with(b"{"))
             .ok_or_else(unreadable)?;
-        let entries = outline.items.into_iter().flatten();
+        let entries = outline.items.into_iter().flatten().flatten();
         Ok(entries
-            .filter_map(|entry| match entry {
+            .map(|entry| match entry {
                 Entry::Item { at } => self.items.get_mut(at)?.take(),
                 Entry::Other(_) => None,
             })
@@ -156,6 +190,13 @@ mod tests {
     use crate::stackit::wire::Server;
 
     fn decode<T: DeserializeOwned>(text: &str, chunk: usize) -> Result<Vec<T>> {
+        let entries = entries(text, chunk)?.into_iter();
+        entries
+            .map(|it| it.ok_or_else(unreadable)?.whole())
+            .collect()
+    }
+
+    fn entries<T: DeserializeOwned>(text: &str, chunk: usize) -> Result<Vec<Option<Partial<T>>>> {
         let mut list = ListDecoder::new();
         text.as_bytes()
             .chunks(chunk)
@@ -178,12 +219,12 @@ mod tests {
     }
 
     #[test]
-    fn an_odd_field_costs_only_that_field() {
+    fn an_odd_value_costs_only_that_value() {
         let odd = json!({
             "id": "a", "name": 7, "status": "NEW-STATE", "volumes": null,
             "labels": {"ours": "yes", "odd": 1}, "nics": [{"nicId": "n", "securityGroups": null}],
         });
-        let reply = json!({"items": [null, odd, "odd", {"id": "b"}]});
+        let reply = json!({"items": [null, odd, {"id": "b", "metadata": []}]});
         let servers = decode::<Server>(&reply.to_string(), 7).unwrap();
         let [odd, plain] = &servers[..] else {
             panic!("{servers:?}")
@@ -193,7 +234,26 @@ mod tests {
             ("a", "b", "n")
         );
         assert_eq!(odd.status.as_deref(), Some("NEW-STATE"));
-        assert_eq!(odd.labels, [("ours".into(), "yes".into())].into());
+        assert_eq!(json!(odd.labels), json!({"ours": "yes", "odd": "1"}));
+    }
+
+    #[test]
+    fn an_odd_list_map_or_object_is_not_taken_as_empty() {
+        for (field, odd) in [
+            ("volumes", json!(["v", {"id": "w"}])),
+            ("serviceAccountMails", json!("a@b.c")),
+            ("nics", json!([{"nicId": "n", "securityGroups": [7]}])),
+            ("labels", json!(["a=b"])),
+            ("metadata", json!(7)),
+            ("bootVolume", json!({"deleteOnTermination": "true"})),
+        ] {
+            let reply = json!({"items": [{"id": "a", field: odd}, "odd"]}).to_string();
+            let [Some(server), None] = &entries::<Server>(&reply, 7).unwrap()[..] else {
+                panic!("{reply}")
+            };
+            assert_eq!(server.value.id, "a");
+            assert_eq!(server.unread, [field]);
+        }
     }
 
     #[test]

@@ -29,6 +29,8 @@ pub enum ErrorKind {
     TooManyDisks,
     Throttled,
     Transient,
+    /// A part of the reply has a shape that we don't know, and may hide anything.
+    Unreadable,
 }
 
 impl ErrorKind {
@@ -93,6 +95,13 @@ impl Error {
         Self {
             may_have_happened: true,
             ..Self::unsent(ErrorKind::Transient, message)
+        }
+    }
+
+    pub(super) fn unreadable(part: &str) -> Self {
+        Self {
+            kind: ErrorKind::Unreadable,
+            ..Self::unanswered(format!("cannot read {part} in STACKIT's reply"))
         }
     }
 

@@ -14,6 +14,7 @@ mod login;
 mod message;
 mod metrics;
 mod request;
+mod survey;
 mod transport;
 pub mod wire;
 
@@ -24,6 +25,7 @@ pub use error::{ConfigError, Error, ErrorKind};
 pub use limiter::Priority;
 pub use metrics::Metrics;
 pub use request::{Request, Scope};
+pub use survey::Survey;
 
 pub(crate) use transport::{http_client, root_cause};
 pub use wire::{LabelPatch, Labels, Resource};

@@ -134,7 +134,7 @@ impl Request {
     }
 
     pub(super) fn list<R: Resource>() -> Self {
-        Self::new::<R>("list", Method::GET, &[]).query(R::QUERY)
+        Self::new::<R>("list", Method::GET, &[]).query(R::LIST_QUERY)
     }
 
     pub(super) fn get<R: Resource>(id: &str) -> Self {

@@ -89,3 +89,31 @@ async fn a_lookup_is_resolved_once_and_then_pinned() {
     assert_eq!(world.cloud_writes(), [""; 0]);
     world.finish().await;
 }
+
+#[tokio::test]
+async fn a_lookup_finds_a_shared_image_but_prefers_any_other_that_is_current() {
+    let world = World::start().await;
+    let share = |name: &str| {
+        let fields =
+            json!({"name": name, "scope": "projects", "createdAt": "2024-01-01T00:00:00Z"});
+        world.sim.publish_image(fields)
+    };
+    let golden = share("Golden");
+    // This leaves a superseded public build, and no current one.
+    let patched = world.sim.publish_patch("Debian 12");
+    world.sim.withdraw_image(&patched);
+    let shared_debian = share("Debian 12");
+    let ubuntu = world.sim.public_image("Ubuntu 22.04");
+    share("Ubuntu 22.04");
+
+    for (object_name, name, expected) in [
+        ("golden", "Golden", golden),
+        ("debian", "Debian 12", shared_debian),
+        ("ubuntu", "Ubuntu 22.04", ubuntu),
+    ] {
+        let lookup = json!({"lookup": {"name": name}});
+        world.apply(object("Image", object_name, lookup)).await;
+        assert_eq!(world.ready("Image", object_name).await.cloud_id(), expected);
+    }
+    world.finish().await;
+}

@@ -3,6 +3,7 @@
 //! Each module covers one area of behaviour. `stackit_machine_dev::harness` has the helpers.
 
 mod admission;
+mod boot_disk;
 mod chart;
 mod cli;
 mod client;
@@ -10,6 +11,7 @@ mod cloud_errors;
 mod cloud_states;
 mod composition;
 mod connection_secret;
+mod copies;
 mod cost;
 mod crashes;
 mod credentials;
@@ -33,10 +35,12 @@ mod machine_lifecycle;
 mod memory;
 mod network;
 mod one_operator;
+mod outage;
 mod ownership;
 mod process;
 mod public_ip;
 mod recovery;
+mod removed_fields;
 mod replacement;
 mod safety;
 mod server;
@@ -45,5 +49,6 @@ mod ssh;
 mod teardown;
 mod templates;
 mod tenancy;
+mod unreadable;
 mod user_data;
 mod volume;

@@ -6,7 +6,9 @@
 use super::cel::{BUILT, NEW, has, is_among, is_recorded, matches_built, same, unchanged};
 use crate::api::fields::{Field, field};
 use crate::api::schema::Node;
-use crate::api::{DEFAULT_BOOT_VOLUME_GB, DEFAULT_REGION, limits::MAX_VOLUMES, machine_fields};
+use crate::api::{
+    DEFAULT_BOOT_VOLUME_GB, DEFAULT_REGION, DEFAULT_SIZE_KEY, limits::MAX_VOLUMES, machine_fields,
+};
 
 const SMALLER: &str = "cannot shrink below the disk's size in status.built";
 
@@ -101,6 +103,14 @@ fn boot_disk(root: &mut Node) {
         has(NEW, size)
     );
     let wanted = or_default(size, &DEFAULT_BOOT_VOLUME_GB.to_string());
+    let has_default_size = format!(
+        "'{size}' in {BUILT} && {}",
+        is_among(
+            &format!("{BUILT}['{size}'][0]"),
+            &format!("'bootVolume.{DEFAULT_SIZE_KEY}'"),
+            ""
+        )
+    );
     root.allow_edit(
         size,
         &[
@@ -108,11 +118,11 @@ fn boot_disk(root: &mut Node) {
             &grown,
             &no_disk,
             &left_to_template(size),
-            &format!("!({}) && ({})", has(NEW, size), is_import()),
+            &format!("!({}) && ({} || {has_default_size})", has(NEW, size), is_import()),
             &at_least_built(&wanted, &format!("'{size}'")),
             &new_disk,
         ],
-        &format!("{SMALLER} (unset, it is {DEFAULT_BOOT_VOLUME_GB}); only a change of image makes a new boot disk"),
+        &format!("{SMALLER} (unset, it is {DEFAULT_BOOT_VOLUME_GB} or what the image needed); only a change of image makes a new boot disk"),
     );
     for path in ["bootVolume.performanceClass", "bootVolume.importId"] {
         let as_built = matches_built(&field(path).open(), NEW, &format!("'{path}'"));

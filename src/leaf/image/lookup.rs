@@ -32,13 +32,23 @@ async fn source_of_disk(reader: &Reader<'_, Image>) -> Step<Option<String>> {
 }
 
 async fn search(reader: &Reader<'_, Image>, wanted: &ImageLookup) -> Step<String> {
-    let retry = reader.slow_retry();
     let is_usable = |image: &wire::Image| {
         image.state() == Some("AVAILABLE") && reader.check_namespace(image).is_ok()
     };
-    let usable = reader.list_recent(is_usable).await?;
-    let chosen = choose(wanted, &Vec::from_iter(usable.iter().map(|seen| &**seen)));
-    chosen.map_err(|message| Blocked::stalled(Reason::NotFound, message).recheck_after(retry))
+    let plain = reader.list_recent(is_usable).await?;
+    let mut images = Vec::from_iter(plain.iter().map(|seen| &**seen));
+    if let Ok(id) = choose(wanted, &images) {
+        return Ok(id);
+    }
+    // Other projects' images come last, and only they are taken from the longer list: it doesn't
+    // say which of the public ones are superseded.
+    let is_shared = |wire::AnyImage(image): &wire::AnyImage| {
+        matches!(image.scope.as_deref(), Some("projects" | "organization")) && is_usable(image)
+    };
+    let shared = reader.list_recent(is_shared).await?;
+    images.extend(shared.iter().map(|seen| &seen.0));
+    let not_found = |message| Blocked::stalled(Reason::NotFound, message);
+    choose(wanted, &images).map_err(|it| not_found(it).recheck_after(reader.slow_retry()))
 }
 
 /// The ID of the best match, or else a message with the near ones.

@@ -3,17 +3,18 @@
 mod content;
 mod lookup;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     blocked::{describe, in_error, in_transition},
-    change::{Action, Change, changed},
+    change::{Action, Change},
     kind::{LONGEST_NAME, Leaf, User},
     reader::Reader,
-    subject::Subject,
+    settings::{self, Setting},
+    subject::{InCloud, Subject},
 };
 use crate::{
-    api::{Difference, Image, ImageConfig, Reason, Reported},
+    api::{DEFAULT_BOOT_VOLUME_GB, Difference, Image, ImageSpec, Reason, Reported},
     reconcile::{Blocked, Ready, Step},
     stackit::{self, Reply, Request, Resource, wire},
 };
@@ -41,14 +42,16 @@ impl Leaf for Image {
     async fn creation(reader: &Reader<'_, Self>, _: &mut Self::Status) -> Step<Request> {
         content::check_source(reader)?;
         let spec = &reader.object.spec;
+        let sent = settings_of(spec, &wire::Image::default());
+        let config: Option<wire::ImageConfig> = serde_json::from_value(json!(spec.config))?;
         Ok(Request::create::<wire::Image>(&wire::NewImage {
             name: reader.cloud_name(&spec.name, LONGEST_NAME),
-            labels: reader.new_labels(&[]),
+            labels: reader.new_labels(&settings::items(&sent)),
             disk_format: spec.disk_format.map_or("", |format| format.as_str()).into(),
             min_disk_size: spec.min_disk_size,
             min_ram: spec.min_ram,
             protected: spec.protected,
-            config: config_changes(&spec.config, &wire::ImageConfig::default())?,
+            config: config.filter(|it| *it != wire::ImageConfig::default()),
         }))
     }
 
@@ -95,25 +98,18 @@ impl Leaf for Image {
         observed: Self::Observed,
         status: &mut Self::Status,
     ) -> Step<Option<Action>> {
-        let labels = subject.label_patch(cloud, &[], &mut status.record);
         let spec = &subject.object.spec;
-        let patch = wire::ImagePatch {
-            name: subject.new_name(&spec.name, LONGEST_NAME, &cloud.name),
-            labels,
-            disk_format: None,
-            min_disk_size: changed(&spec.min_disk_size, Some(&cloud.min_disk_size.unwrap_or(0))),
-            min_ram: changed(&spec.min_ram, Some(&cloud.min_ram.unwrap_or(0))),
-            protected: changed(&spec.protected, Some(&cloud.protected.unwrap_or(false))),
-            config: config_changes(&spec.config, &cloud.config)?,
-        };
+        let name = subject.new_name(&spec.name, LONGEST_NAME, &cloud.name);
+        let settings = settings_of(spec, cloud);
+        let update = settings::update(subject, cloud, name, &settings, &[], &mut status.record);
         if !content::awaits_upload(cloud) {
             Self::health(cloud)?;
         }
         let content = content::plan(subject, cloud, observed, status);
-        match (content, Change::patch(cloud, &patch)) {
+        match (content, update) {
             // An image on its way out gets no update, which would put its protection back.
-            (content @ Ok(Some(_)), _) | (content, None) => content,
-            (_, Some(change)) => Ok(Some(Action::Change(change))),
+            (content @ Ok(Some(_)), _) | (content, Ok(None)) => content,
+            (_, update) => Ok(update?.map(Action::Change)),
         }
     }
 
@@ -159,41 +155,64 @@ impl Leaf for Image {
                  or deletionPolicy to Retain to keep it",
             ));
         }
-        let unprotect = wire::ImagePatch {
-            protected: Some(false),
-            ..wire::ImagePatch::default()
-        };
-        Ok(Change::patch(cloud, &unprotect))
+        Ok(Change::patch(cloud, &json!({"protected": false})))
     }
 }
 
-/// The settings that the user wrote, if the cloud differs in any. They are sent together, since
-/// some are only valid in pairs.
-fn config_changes(
-    wanted: &Option<ImageConfig>,
-    actual: &wire::ImageConfig,
-) -> Step<Option<wire::ImageConfig>> {
-    let (wanted, actual) = (serde_json::to_value(wanted)?, serde_json::to_value(actual)?);
-    let differs = |(key, value): (&String, &Value)| match actual.get(key) {
-        Some(actual) => actual != value,
-        None => !value.is_null(),
+fn settings_of(spec: &ImageSpec, cloud: &wire::Image) -> Vec<Setting> {
+    let (wanted, actual) = (json!(spec.config), json!(cloud.config));
+    // Some of these are valid only in pairs.
+    let config = |path: &'static str| {
+        let key = path.trim_start_matches("config.");
+        Setting::new(path, &wanted[key], &actual[key]).with_siblings()
     };
-    match wanted.as_object().into_iter().flatten().any(differs) {
-        true => Ok(Some(serde_json::from_value(wanted)?)),
-        false => Ok(None),
-    }
+    vec![
+        Setting::new("minDiskSize", spec.min_disk_size, cloud.min_disk_size).or(0),
+        Setting::new("minRam", spec.min_ram, cloud.min_ram).or(0),
+        Setting::new("protected", spec.protected, cloud.protected).or(false),
+        config("config.architecture").or("x86"),
+        config("config.bootMenu").or(false),
+        config("config.cdromBus").or(Value::Null),
+        config("config.diskBus").or(Value::Null),
+        config("config.nicModel").or(Value::Null),
+        // STACKIT takes no null for this one.
+        config("config.operatingSystem"),
+        config("config.operatingSystemDistro").or(Value::Null),
+        config("config.operatingSystemVersion").or(Value::Null),
+        config("config.rescueBus").or(Value::Null),
+        config("config.rescueDevice").or(Value::Null),
+        config("config.secureBoot").or(false),
+        config("config.uefi").or(true),
+        config("config.videoModel").or(Value::Null),
+        config("config.virtioScsi").or(false),
+    ]
+}
+
+/// The size in GB of a new boot disk for which the spec gives none.
+pub(super) async fn default_boot_size<L: InCloud>(
+    reader: &Reader<'_, L>,
+    image: &str,
+) -> Step<i64> {
+    let image = reader.get::<wire::Image>(image).await?;
+    Ok(image.map_or(DEFAULT_BOOT_VOLUME_GB, |image| boot_size_for(&image)))
+}
+
+fn boot_size_for(image: &wire::Image) -> i64 {
+    let content = image.size.unwrap_or(0).saturating_add((1 << 30) - 1) >> 30;
+    let least = image.min_disk_size.unwrap_or(0);
+    DEFAULT_BOOT_VOLUME_GB.max(least).max(content)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::leaf::testing::plan;
+    use crate::leaf::testing::{merged, plan};
 
     #[test]
     #[rustfmt::skip]
     fn an_image_without_content_waits_for_it_or_is_registered_again() {
         for (spec, cloud, seen, expected) in [
-            ("minRam: 512", "status: AVAILABLE", None, "update minRam"),
+            ("minRam: 512", "status: AVAILABLE", None, "update labels, minRam"),
             ("", "status: DEACTIVATED", None, "Deactivated"),
             ("", "status: CREATING", Some("url"), "AwaitingUpload"),
             ("protected: true", "status: CREATING", None, "remake: its upload URL was lost"),
@@ -201,6 +220,17 @@ mod tests {
         ] {
             let seen = content::Observed { url: seen.map(Into::into), ..Default::default() };
             assert_eq!(plan::<Image>(spec, cloud, seen), expected, "{spec} on {cloud}");
+        }
+    }
+
+    #[test]
+    fn a_boot_disk_holds_the_images_content_and_meets_its_minimum() {
+        for (image, expected) in [
+            ("minDiskSize: 4", 32),
+            ("minDiskSize: 50", 50),
+            ("minDiskSize: 4, size: 42949672961", 41),
+        ] {
+            assert_eq!(boot_size_for(&merged(&[image])), expected, "{image}");
         }
     }
 }

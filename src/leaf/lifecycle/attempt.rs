@@ -1,17 +1,21 @@
 //! Recording a create before it is sent, and knowing whether one may be outstanding.
 
+use std::time::Duration;
+
 use tokio::time::Instant;
 
 use super::{
     Job,
-    job::{PendingCreate, scope_of},
+    job::{Backoff, PendingCreate, scope_of},
 };
 use crate::{
-    api::{CreateAttempt, keys},
+    api::{self, CreateAttempt, keys},
     leaf::{identity, kind::Leaf, observer::Interest},
     reconcile::{Blocked, Step},
-    stackit::{Resource, Scope},
+    stackit::{Request, Resource, Scope},
 };
+
+const LONGEST_CREATE_BACKOFF: Duration = Duration::from_secs(120);
 
 impl<L: Leaf> Job<'_, L> {
     /// Writes the finalizer and the annotation for a resource that is about to be created.
@@ -113,11 +117,29 @@ impl<L: Leaf> Job<'_, L> {
         let Some(deadline) = pending_until.filter(|until| listed_since < *until) else {
             return Ok(());
         };
-        let (labelled, since) = (Interest::Labelled(self.identity.clone()), self.busy_since());
+        let (labelled, failing_since) = (
+            Interest::Labelled(self.identity.clone()),
+            self.pass.memory.failing_since,
+        );
+        let since = failing_since.unwrap_or_else(|| self.busy_since());
         self.observer.expect_change(labelled, since);
         let noun = L::Cloud::NOUN;
         let message = format!("waiting to see whether an earlier request has made the {noun}");
         Err(waiting(message).recheck_after(deadline - Instant::now()))
+    }
+
+    /// Holds an unanswered create back for up to as long as creates have been failing. The loop's
+    /// own backoff can't, because each wait for a pending create starts it anew.
+    pub(super) fn back_off_create(&mut self, request: &Request, why: &Blocked) {
+        let memory = &mut self.pass.memory;
+        let failing_since = *memory.failing_since.get_or_insert_with(Instant::now);
+        let delay = failing_since.elapsed().min(LONGEST_CREATE_BACKOFF);
+        memory.backoff = Some(Backoff {
+            digest: api::digest(request),
+            until: Instant::now() + delay.mul_f64(rand::random_range(0.5..=1.0)),
+            why: why.clone(),
+            may_last: false,
+        });
     }
 
     /// The oldest list that a search by labels may use. Once a pending create's grace period has

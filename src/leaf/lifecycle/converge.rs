@@ -68,6 +68,7 @@ impl<L: Leaf> Job<'_, L> {
     fn record_observation(&mut self, cloud: &L::Cloud, holder: Option<String>) {
         self.mirror(cloud);
         self.keep_watch(cloud);
+        self.pass.memory.failing_since = None;
         if cloud.state().is_some_and(|state| state != "CREATING") {
             self.pass.memory.pending_create = PendingCreate::None;
         }

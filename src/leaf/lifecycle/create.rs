@@ -80,6 +80,9 @@ impl<L: Leaf> Job<'_, L> {
             }
         }
         let blocked = self.refused(request, &error, Purpose::Create, remedy);
+        if error.kind() == ErrorKind::Transient && error.may_have_happened() {
+            self.back_off_create(request, &blocked);
+        }
         let for_good = self.pass.object.record_mut().refusal.is_some();
         if for_good && self.object().cloud_id().is_none() {
             self.withdraw_attempt().await?;

@@ -30,6 +30,8 @@ pub type LeafPass<L> = Pass<L, Memory<<L as Leaf>::Memory, <L as InCloud>::Cloud
 pub struct Memory<M, R> {
     pub kind: M,
     pub(super) pending_create: PendingCreate,
+    /// When the first of a run of creates went unanswered.
+    pub(super) failing_since: Option<Instant>,
     pub(super) accepted: Option<Accepted<R>>,
     pub(super) backoff: Option<Backoff>,
     pub(super) busy_since: Option<Instant>,

@@ -233,7 +233,7 @@ impl<L: Leaf> Job<'_, L> {
                 return Blocked::failed(Reason::InUse, to_delete("remove what uses it"));
             }
             ErrorKind::Conflict => return Blocked::failed(failure, error.to_string()),
-            ErrorKind::Throttled | ErrorKind::Transient => {
+            ErrorKind::Throttled | ErrorKind::Transient | ErrorKind::Unreadable => {
                 return Blocked::failed(Reason::CloudUnavailable, error.to_string())
                     .recheck_after(error.retry_after().unwrap_or_default());
             }

@@ -65,6 +65,7 @@ impl Observers {
                 snapshot: Snapshot::default(),
                 schedule: Schedule::new(self.drift_interval),
                 failure: None,
+                blind_spot: None,
             }),
             replan: Notify::new(),
             list_ended: Notify::new(),
@@ -88,6 +89,8 @@ struct State<R> {
     schedule: Schedule,
     /// Why the latest list failed, if it did.
     failure: Option<Failure>,
+    /// Why the latest list can't show that something is missing, if it can't.
+    blind_spot: Option<Error>,
 }
 
 struct Failure {
@@ -135,7 +138,7 @@ impl<R: Resource> Observer<R> {
     ) -> Result<Vec<Seen<R>>> {
         self.subscribe(Interest::Labelled(identity.clone()), waker);
         self.listed_since(Some(since)).await?;
-        Ok(self.labelled(identity, waker))
+        self.conclusive(self.labelled(identity, waker))
     }
 
     /// Like [`Observer::find`], from whatever is known now.
@@ -159,7 +162,15 @@ impl<R: Resource> Observer<R> {
             };
             found.extend(latest.filter(|seen| is_wanted(seen)));
         }
-        Ok(found)
+        self.conclusive(found)
+    }
+
+    /// The result of a search, unless it is empty and may have overlooked something.
+    fn conclusive(&self, found: Vec<Seen<R>>) -> Result<Vec<Seen<R>>> {
+        match &self.state.lock().blind_spot {
+            Some(error) if found.is_empty() => Err(error.clone()),
+            _ => Ok(found),
+        }
     }
 
     /// Reads ahead of the drift interval until a change is seen. The longer something has been in
@@ -228,17 +239,20 @@ impl<R: Resource> Observer<R> {
 
     async fn list(&self) {
         let began = Instant::now();
-        let listed = self.client.list::<R>(&self.scope).await;
+        let listed = self.client.survey::<R>(&self.scope).await;
 
         let mut state = self.state.lock();
         let earlier = state.failure.take();
         let error = listed.as_ref().err();
         let retry_after = error.map(|it| it.retry_after().unwrap_or_default());
         match listed {
-            Ok(resources) => {
-                let changes = state.snapshot.listed(resources, began);
+            Ok(survey) => {
+                let changes = state.snapshot.listed(survey.resources, began);
+                state.snapshot.doubt(survey.partial);
                 state.schedule.saw(&changes);
-                if earlier.is_some() {
+                let was_blind =
+                    std::mem::replace(&mut state.blind_spot, survey.blind_spot).is_some();
+                if earlier.is_some() || was_blind && state.blind_spot.is_none() {
                     state.snapshot.subscribers.wake_all();
                 }
             }

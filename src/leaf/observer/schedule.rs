@@ -63,7 +63,7 @@ impl Schedule {
     }
 
     pub fn poll(&mut self, interest: Interest, since: Instant) {
-        let due = Some(next_poll(since, Instant::now()));
+        let due = Some(next_poll(&interest, since, Instant::now()));
         let poll = self.polls.entry(interest).or_insert(Poll { since, due });
         if since > poll.since {
             *poll = Poll { since, due };
@@ -76,8 +76,9 @@ impl Schedule {
     }
 
     pub fn get_ended(&mut self, id: Arc<str>) {
-        if let Some(poll) = self.polls.get_mut(&Interest::Id(id)) {
-            poll.due = Some(next_poll(poll.since, Instant::now()));
+        let interest = Interest::Id(id);
+        if let Some(poll) = self.polls.get_mut(&interest) {
+            poll.due = Some(next_poll(&interest, poll.since, Instant::now()));
         }
     }
 
@@ -135,21 +136,27 @@ impl Schedule {
     fn begin_list(&mut self, now: Instant) {
         (self.last_list, self.listing, self.list_wanted) = (now, true, false);
         let next_drift_list = now + self.drift_interval;
-        self.polls.retain(|_, poll| {
-            let due = next_poll(poll.since, now);
+        self.polls.retain(|interest, poll| {
+            let due = next_poll(interest, poll.since, now);
             poll.due = poll.due.and(Some(due));
             due < next_drift_list
         });
     }
 }
 
-fn next_poll(in_flight_since: Instant, now: Instant) -> Instant {
-    now + ((now - in_flight_since) / POLL_FRACTION).max(SHORTEST_POLL)
+fn next_poll(interest: &Interest, in_flight_since: Instant, now: Instant) -> Instant {
+    let wait = match interest {
+        Interest::Id(_) => (now - in_flight_since) / POLL_FRACTION,
+        // It follows a create that failed, so STACKIT is in trouble and there may be nothing to find.
+        Interest::Labelled(_) => now - in_flight_since,
+    };
+    now + wait.max(SHORTEST_POLL)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::leaf::identity::Identity;
 
     const DRIFT: Duration = Duration::from_secs(30);
 
@@ -204,6 +211,17 @@ mod tests {
         let (gets, lists) = reads(1000, Duration::from_secs(20)).await;
         assert!(gets.is_empty());
         assert!((10..=20).contains(&lists.len()), "{lists:?}");
+    }
+
+    #[test]
+    fn a_search_for_what_a_failed_create_may_have_made_doubles_its_waits() {
+        let (start, labelled) = (
+            Instant::now(),
+            Interest::Labelled(Identity::new("ns", "it")),
+        );
+        let next = |now: &Instant| Some(next_poll(&labelled, start, *now));
+        let lists = std::iter::successors(next(&start), next);
+        assert_eq!(lists.take_while(|at| *at < start + DRIFT * 2).count(), 9);
     }
 
     #[tokio::test(start_paused = true)]

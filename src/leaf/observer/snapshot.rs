@@ -45,7 +45,7 @@ pub(super) enum Known<R> {
     Present(Seen<R>),
     /// A read of this very resource gave a 404.
     Gone,
-    /// We wrote to it, or a list disagrees. Only a read of the resource itself can tell.
+    /// We wrote to it, or a list disagrees or showed only a part. Only a read of it can tell.
     Stale,
 }
 
@@ -62,6 +62,8 @@ pub(super) struct Snapshot<R> {
     pub subscribers: Subscribers<Interest>,
     records: HashMap<Arc<str>, Record<R>>,
     by_identity: HashMap<Identity, BTreeSet<Arc<str>>>,
+    /// The IDs that the latest list showed only in part.
+    partial: HashSet<String>,
 }
 
 impl<R> Default for Snapshot<R> {
@@ -71,6 +73,7 @@ impl<R> Default for Snapshot<R> {
             subscribers: Subscribers::default(),
             records: HashMap::new(),
             by_identity: HashMap::new(),
+            partial: HashSet::new(),
         }
     }
 }
@@ -154,6 +157,20 @@ impl<R: Resource> Snapshot<R> {
         }
         self.listed_at = Some(began);
         self.announce(changes)
+    }
+
+    /// Takes the IDs that a list showed only in part. What is hidden may have changed, so their
+    /// objects wake each time, and once more when it shows again.
+    pub fn doubt(&mut self, partial: HashSet<String>) {
+        for id in &partial {
+            if let Some(record) = self.records.get_mut(id.as_str()) {
+                record.stale = true;
+            }
+        }
+        for id in partial.union(&self.partial) {
+            self.subscribers.wake(&Interest::Id(id.as_str().into()));
+        }
+        self.partial = partial;
     }
 
     fn put(&mut self, id: Arc<str>, new: Option<Arc<R>>, at: Instant, changes: &mut Vec<Interest>) {

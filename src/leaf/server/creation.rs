@@ -5,12 +5,10 @@ use serde_json::json;
 use super::{LONGEST_NAME, disks, groups, inherited, records, user_data};
 use crate::{
     api::{Image, KeyPair, LeafKind, Network, Reason, Server, ServerSpec, ServerStatus},
-    leaf::{catalogue::Claim, identity::BUILD, reader::Reader},
+    leaf::{catalogue::Claim, identity::BUILD, image::default_boot_size, reader::Reader},
     reconcile::{Blocked, Step},
     stackit::{Labels, Request, Resource, wire},
 };
-
-const DEFAULT_BOOT_GB: i64 = 32;
 
 pub(super) async fn request(
     reader: &Reader<'_, Server>,
@@ -89,7 +87,6 @@ async fn gather(reader: &Reader<'_, Server>, replaced: Option<&str>) -> Step<wir
             let disk = disks::free_for_new_server(reader, target, &mut zone, replaced).await?;
             wire::NewBootVolume {
                 source: source("volume", disk),
-                delete_on_termination: Some(false),
                 ..wire::NewBootVolume::default()
             }
         }
@@ -142,18 +139,14 @@ async fn boot_from_image(
     let disk = spec.boot_volume.clone().unwrap_or_default();
     let size = match disk.size {
         Some(size) => size,
-        None => {
-            let image = reader.get::<wire::Image>(&image).await?;
-            let least = image.and_then(|it| it.min_disk_size);
-            least.unwrap_or(0).max(DEFAULT_BOOT_GB)
-        }
+        None => default_boot_size(reader, &image).await?,
     };
     Ok(wire::NewBootVolume {
         source: source("image", image),
         size: Some(size),
         performance_class: disk.performance_class,
         // STACKIT's own default leaves a nameless disk behind.
-        delete_on_termination: Some(disk.delete_on_termination.unwrap_or(true)),
+        delete_on_termination: disk.delete_on_termination.unwrap_or(true).then_some(true),
     })
 }
 

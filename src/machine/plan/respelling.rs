@@ -5,7 +5,9 @@
 
 use serde_json::json;
 
-use crate::api::{Resolve, StackitMachine, StackitMachineSpec, VolumeSpec, VolumeStatus, keys};
+use crate::api::{
+    DEFAULT_SIZE_KEY, Resolve, StackitMachine, StackitMachineSpec, VolumeSpec, VolumeStatus, keys,
+};
 use crate::compose::readiness::{self, State};
 use crate::compose::{ChildId, Inventory, Live};
 use crate::machine::leaves::{self, LeafObject};
@@ -121,6 +123,13 @@ fn awaits_record(id: &ChildId, live: &Live) -> bool {
         && readiness::health(id, live).state != State::Stalled
 }
 
+fn has_written_size(disk: &Live) -> bool {
+    let status: VolumeStatus = disk.status();
+    let sizes = status.size.zip(status.record.built);
+    let is_default = sizes.is_some_and(|(size, it)| it.has(DEFAULT_SIZE_KEY, &size.to_string()));
+    status.volume_id.is_some() && disk.body["spec"].get("size").is_some() && !is_default
+}
+
 fn is_named_for_import(spec: &StackitMachineSpec, disk: &Live) -> bool {
     let VolumeStatus {
         volume_id,
@@ -216,6 +225,7 @@ impl Search<'_> {
             boot_disk_is_imported: attempt.is_some_and(|it| it.imported.is_some()),
             boot_disk_outlives_server: disk
                 .is_some_and(|it| it.status::<VolumeStatus>().outlives_server),
+            boot_disk_has_written_size: disk.is_some_and(has_written_size),
             network_id: network.filter(|_| import_is_done).map(Into::into),
             import_is_done,
             ..self.kept

@@ -1,10 +1,11 @@
-//! What follows for the built-in children when the server or its boot disk is imported.
+//! What follows for the built-in children from where the server and its boot disk come from.
 //!
 //! It runs after the overrides, since one of those may be what names the server.
 
 use serde_json::Value as Json;
 
 use super::Kept;
+use crate::api::DEFAULT_BOOT_VOLUME_GB;
 use crate::compose::Child;
 use crate::machine::leaves::LeafObject;
 
@@ -35,7 +36,14 @@ pub fn link(children: &mut Vec<Child>, kept: &Kept, boot_volume: &Json) {
             spec.remove("source");
             needless_image = spec.remove("imageRef");
         }
-        if is_boot_disk && is_import && boot_volume.get("size").is_none() {
+        // The Volume can read what its image needs. An override may have replaced our default.
+        let is_from_image = spec.contains_key("imageRef")
+            || spec.get("source").is_some_and(|it| it["type"] == "image");
+        let is_default = spec
+            .get("size")
+            .is_some_and(|it| *it == DEFAULT_BOOT_VOLUME_GB);
+        let follows_image = is_from_image && is_default && !kept.boot_disk_has_written_size;
+        if is_boot_disk && (is_import || follows_image) && boot_volume.get("size").is_none() {
             spec.remove("size");
         }
         let has_no_policy = boot_volume.get("deletionPolicy").is_none();

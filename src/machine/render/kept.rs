@@ -18,6 +18,8 @@ pub struct Kept {
     pub boot_disk_is_imported: bool,
     /// It came with a server that would have left it behind.
     pub boot_disk_outlives_server: bool,
+    /// The boot disk exists, and has a size that its Volume asked for.
+    pub boot_disk_has_written_size: bool,
     /// The machine has had its server, so a new Server object has nothing to import.
     pub import_is_done: bool,
     /// The network of that server.

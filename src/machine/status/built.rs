@@ -1,6 +1,8 @@
 //! What a machine was built from, gathered from its children for admission to read.
 
-use crate::api::{Built, ServerStatus, UNKNOWN, VolumeStatus, fields, machine_fields};
+use crate::api::{
+    Built, DEFAULT_SIZE_KEY, ServerStatus, UNKNOWN, VolumeStatus, fields, machine_fields,
+};
 use crate::compose::{ChildKind, Inventory, Live};
 use crate::machine::leaves::{self, LeafObject, is_in_place};
 use crate::machine::render::Names;
@@ -53,6 +55,12 @@ fn add_disk(built: &mut Built, prefix: &str, live: &Live) {
     built.add(&format!("{prefix}.importId"), id);
     if let Some(size) = status.size {
         built.add(&format!("{prefix}.size"), size.to_string());
+    }
+    if prefix == "bootVolume" {
+        built.set(
+            format!("{prefix}.{DEFAULT_SIZE_KEY}"),
+            disk.spellings(DEFAULT_SIZE_KEY),
+        );
     }
     for fields::Field { path, .. } in machine_fields::DISK {
         built.set(format!("{prefix}.{path}"), disk.spellings(path));

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{LabelPatch, Labels, Resource, accessors};
+use super::{Labels, Resource, accessors};
 use crate::json::{apply, omit_empty, request_body};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -25,7 +25,7 @@ pub struct Image {
     pub size: Option<i64>,
     /// The ID of the project that owns it.
     pub owner: Option<String>,
-    /// Who can see it, such as `public` or `local`.
+    /// Who can see it: `public`, `local`, `projects` or `organization`.
     pub scope: Option<String>,
 }
 
@@ -34,6 +34,25 @@ impl Resource for Image {
     const COLLECTION: &str = "images";
 
     accessors!(id: id, state: status);
+}
+
+/// An image of the longer list, which adds those that other projects share and the superseded
+/// public ones.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(transparent)]
+pub struct AnyImage(pub Image);
+
+impl Resource for AnyImage {
+    const NOUN: &str = Image::NOUN;
+    const COLLECTION: &str = Image::COLLECTION;
+    const LIST_QUERY: Option<&str> = Some("all=true");
+
+    fn id(&self) -> &str {
+        self.0.id()
+    }
+    fn labels(&self) -> &Labels {
+        self.0.labels()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -81,15 +100,4 @@ pub struct NewImage {
 pub struct CreatedImage {
     pub id: String,
     pub upload_url: String,
-}
-
-#[apply(request_body!)]
-pub struct ImagePatch {
-    pub name: Option<String>,
-    pub labels: LabelPatch,
-    pub disk_format: Option<String>,
-    pub min_disk_size: Option<i64>,
-    pub min_ram: Option<i64>,
-    pub protected: Option<bool>,
-    pub config: Option<ImageConfig>,
 }

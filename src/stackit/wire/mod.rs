@@ -3,6 +3,7 @@
 //! Reading is lenient: every field has a default, and states are open strings. Bodies leave out
 //! whatever is unset, because STACKIT refuses most nulls and gives the others a meaning.
 
+mod backup;
 mod catalogue;
 mod image;
 mod key_pair;
@@ -19,8 +20,8 @@ use serde::de::{Deserialize, DeserializeOwned, Deserializer};
 use serde_json::Value;
 
 pub use self::{
-    catalogue::*, image::*, key_pair::*, network::*, public_ip::*, security_group::*, server::*,
-    snapshot::*, volume::*,
+    backup::*, catalogue::*, image::*, key_pair::*, network::*, public_ip::*, security_group::*,
+    server::*, snapshot::*, volume::*,
 };
 
 pub type Labels = BTreeMap<String, String>;
@@ -40,6 +41,7 @@ pub trait Resource: DeserializeOwned + Clone + PartialEq + Send + Sync + 'static
     const REUSES_IDS: bool = false;
     /// The query that reads need in order to see all of it.
     const QUERY: Option<&str> = None;
+    const LIST_QUERY: Option<&str> = Self::QUERY;
 
     fn id(&self) -> &str;
     fn labels(&self) -> &Labels;
@@ -69,14 +71,16 @@ macro_rules! accessors {
 }
 use accessors;
 
-/// Skips entries that are not strings. We find our resources by label, so one such entry must not
-/// make the whole map unreadable.
+/// Reads every entry as text. We find our resources by label, so one entry of another type must
+/// neither make the whole map unreadable nor pass for absent.
 fn string_entries<'de, D: Deserializer<'de>>(map: D) -> Result<Labels, D::Error> {
     let entries = BTreeMap::<String, Value>::deserialize(map)?.into_iter();
     Ok(entries
         .filter_map(|(key, value)| match value {
+            Value::Null => None,
             Value::String(text) => Some((key, text)),
-            _ => None,
+            Value::Bool(_) | Value::Number(_) => Some((key, value.to_string())),
+            Value::Array(_) | Value::Object(_) => Some((key, String::new())),
         })
         .collect())
 }

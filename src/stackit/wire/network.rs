@@ -1,6 +1,6 @@
 use serde::Deserialize;
 
-use super::{LabelPatch, Labels, Resource, accessors};
+use super::{Labels, Resource, accessors};
 use crate::json::{apply, request_body};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -59,21 +59,4 @@ pub struct NewNetworkFamily {
     /// Absent gives the network area's defaults, and an empty list gives none.
     pub nameservers: Option<Vec<String>>,
     pub vpc_network_range_id: Option<String>,
-}
-
-#[apply(request_body!)]
-pub struct NetworkPatch {
-    pub name: Option<String>,
-    pub labels: LabelPatch,
-    pub dhcp: Option<bool>,
-    pub routed: Option<bool>,
-    pub routing_table_id: Option<String>,
-    pub ipv4: Option<NetworkFamilyPatch>,
-    pub ipv6: Option<NetworkFamilyPatch>,
-}
-
-#[apply(request_body!)]
-pub struct NetworkFamilyPatch {
-    pub gateway: Option<Option<String>>,
-    pub nameservers: Option<Vec<String>>,
 }

@@ -1,7 +1,9 @@
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 
-use super::{LabelPatch, Labels, Resource, accessors};
+use super::{Labels, Resource, accessors};
 use crate::json::{apply, request_body};
+use crate::stackit::decode;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -12,6 +14,7 @@ pub struct SecurityGroup {
     pub labels: Labels,
     pub description: Option<String>,
     pub stateful: Option<bool>,
+    #[serde(deserialize_with = "each_rule")]
     pub rules: Vec<Rule>,
 }
 
@@ -20,6 +23,19 @@ impl Resource for SecurityGroup {
     const COLLECTION: &str = "security-groups";
 
     accessors!(id: id);
+}
+
+/// A rule of an odd shape keeps only its ID, so it has no direction, and hides no other rule.
+fn each_rule<'de, D: Deserializer<'de>>(list: D) -> Result<Vec<Rule>, D::Error> {
+    let read = |rule: Value| {
+        let id = rule["id"].as_str().unwrap_or_default().into();
+        decode::strict(rule).unwrap_or(Rule {
+            id,
+            ..Rule::default()
+        })
+    };
+    let rules = Vec::<Option<Value>>::deserialize(list)?;
+    Ok(rules.into_iter().flatten().map(read).collect())
 }
 
 /// A rule as STACKIT normalises it: a full port range and ICMP type 0, code 0 are absent, and the
@@ -66,13 +82,6 @@ pub struct NewSecurityGroup {
     pub labels: Labels,
     pub description: Option<String>,
     pub stateful: Option<bool>,
-}
-
-#[apply(request_body!)]
-pub struct SecurityGroupPatch {
-    pub name: Option<String>,
-    pub labels: LabelPatch,
-    pub description: Option<String>,
 }
 
 #[apply(request_body!)]

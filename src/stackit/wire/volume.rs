@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{LabelPatch, Labels, Resource, accessors};
+use super::{Labels, Resource, accessors};
 use crate::json::{apply, request_body};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -62,14 +62,6 @@ pub struct NewVolume {
     pub bootable: Option<bool>,
     pub description: Option<String>,
     pub source: Option<VolumeSource>,
-}
-
-#[apply(request_body!)]
-pub struct VolumePatch {
-    pub name: Option<String>,
-    pub labels: LabelPatch,
-    pub bootable: Option<bool>,
-    pub description: Option<String>,
 }
 
 /// A volume's place on a server.

@@ -31,12 +31,11 @@ fn files_read_the_same_however_they_were_saved() {
     let other = json!({"apiVersion": "infrastructure.cluster.x-k8s.io/v1alpha1", "kind": MACHINE});
     let exported = json!({"metadata": {"uid": "1", "generation": 2}, "status": {"serverId": "x"}});
     let utf16 = format!("\u{feff}{EXAMPLE}");
-    let variants: [Vec<u8>; 10] = [
+    let variants: [Vec<u8>; 9] = [
         format!("\u{feff}{}", EXAMPLE.replace('\n', "\r\n")).into(),
         utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         format!("---\n---\n# \u{e000}\n{EXAMPLE}---\n{other}\n---\n").into(),
         format!("{EXAMPLE}  labels:\n  publicIp: no\n").into(),
-        format!("{EXAMPLE}  bootVolume: {{size: 32.0}}\n").into(),
         format!("{object:#}").replace("  ", "\t").into(),
         format!("{other}\n{object}\n").into(),
         json!({"apiVersion": "v1", "kind": "List", "items": [other, object]})
@@ -45,6 +44,8 @@ fn files_read_the_same_however_they_were_saved() {
         merged(object.clone(), exported).to_string().into(),
         EXAMPLE.replace("name: web", "<<: {name: web}").into(),
     ];
+    let sized = |size| render(format!("{EXAMPLE}  bootVolume: {{size: {size}}}\n"));
+    assert_eq!(sized("32.0"), sized("32"));
     let expected = render(EXAMPLE);
     for variant in variants {
         assert_eq!(

@@ -152,9 +152,7 @@ spec:
                 pattern: ^[a-z]+[0-9]+$
                 type: string
               size:
-                description: >-
-                  Size in GB. Required for an empty volume or one made from an image. It can only
-                  grow.
+                description: "Size in GB. It can only grow. Required for an empty volume or one made from an image, except that with `bootable: true` the latter gets 32, or what the image needs if that is more."
                 format: int64
                 maximum: 16000.0
                 minimum: 1.0
@@ -193,11 +191,14 @@ spec:
               rule: "!has(self.availabilityZone) || self.availabilityZone == '' || self.availabilityZone.startsWith(self.region + '-') || has(self.existingId) && self.existingId != '' || has(self.importId)"
             - message: set only one of source and imageRef
               rule: "(has(self.source) ? 1 : 0) + (has(self.imageRef) ? 1 : 0) <= 1"
-            - message: size is required for an empty volume, and for one made from an image
+            - message: >-
+                size is required for an empty volume, and for one made from an image unless it
+                is bootable
               rule: >-
                 has(self.size) || has(self.importFromServer) || has(self.source) &&
                 self.source.type != 'image' || has(self.existingId) && self.existingId != '' ||
-                has(self.importId)
+                has(self.importId) || has(self.bootable) && self.bootable && (has(self.source) ||
+                has(self.imageRef))
           status:
             default:
               observedGeneration: -1
@@ -271,6 +272,13 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              defaults:
+                additionalProperties:
+                  type: string
+                description: >-
+                  What STACKIT chose for optional fields, as JSON. One that leaves the spec goes
+                  back to this.
+                type: object
               failure:
                 description: >-
                   The last resource that failed before it ever worked. It is forgotten once one

@@ -25,7 +25,9 @@ impl Cloud {
         let own = self.store.at_home(collection, request.home(collection));
         let listed = public.chain(own).filter(|entry| {
             let lagging = (entry.ordered_at).is_some_and(|at| at + self.list_lag > self.store.now);
-            !lagging && (all || !entry.hidden.superseded) && is_selected(entry, &selector)
+            let is_shared = matches!(text(&entry.document["scope"]), "projects" | "organization");
+            let is_plain = !entry.hidden.superseded && !is_shared;
+            !lagging && (all || is_plain) && is_selected(entry, &selector)
         });
         let items: Vec<_> = listed.map(|entry| self.text_of(entry, details)).collect();
         let body = format!(r#"{{"items":[{}]}}"#, items.join(","));

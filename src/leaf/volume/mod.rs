@@ -1,21 +1,21 @@
 //! Volume. Attaching and detaching are the Server's work.
 
-use kube::ResourceExt;
+mod creation;
 
 use super::{
-    blocked::{describe, in_error, in_transition, lost},
-    change::{Action, Change, Refusals, changed},
-    identity::NAMESPACE,
+    blocked::{describe, in_error, in_transition},
+    change::{Action, Change, Refusals},
     kind::{LONGEST_NAME, Leaf, User},
     managed::Item,
     observer::Seen,
     reader::Reader,
+    settings::{self, Setting},
     subject::Subject,
 };
 use crate::{
     api::{
-        Difference, Image, Kind, LeafKind, Reason, Reported, Server, Volume, VolumeSource,
-        VolumeSourceType, keys,
+        DEFAULT_SIZE_KEY, Difference, LeafKind, Reason, Reported, Server, Volume, VolumeSource,
+        VolumeSourceType,
     },
     reconcile::{Blockage, Blocked, Ready, Step, Topic},
     stackit::{Request, Resource, wire},
@@ -44,42 +44,7 @@ impl Leaf for Volume {
     }
 
     async fn creation(reader: &Reader<'_, Self>, _: &mut Self::Status) -> Step<Request> {
-        let spec = &reader.object.spec;
-        if let Some(server) = &spec.import_from_server {
-            let which = format!("that server {server} boots from");
-            return Err(reader.not_found("importFromServer", &which));
-        }
-        // The only disk that an object makes again is one that never worked.
-        if reader.object.cloud_id().is_none() {
-            check_never_existed(reader).await?;
-        }
-        let mut source = spec.source.clone();
-        if let Some(image) = &spec.image_ref {
-            let id = reader.ready_id::<Image>(image).await?;
-            let r#type = VolumeSourceType::Image;
-            source = Some(VolumeSource { id, r#type });
-        } else if let Some(VolumeSource { id, r#type }) = &source {
-            match r#type {
-                VolumeSourceType::Volume => reader.check_attachable::<wire::Volume>(id).await?,
-                VolumeSourceType::Image => reader.check_attachable::<wire::Image>(id).await?,
-                _ => {}
-            }
-        }
-        let inherits_class = source.as_ref().is_some_and(inherits_class);
-        Ok(Request::create::<wire::Volume>(&wire::NewVolume {
-            name: Some(reader.cloud_name(&spec.name, LONGEST_NAME)),
-            labels: reader.new_labels(&[]),
-            availability_zone: (spec.availability_zone.clone())
-                .unwrap_or_else(|| format!("{}-1", spec.common.region)),
-            size: spec.size,
-            performance_class: spec.performance_class.clone().filter(|_| !inherits_class),
-            bootable: spec.bootable,
-            description: spec.description.clone(),
-            source: source.map(|it| wire::VolumeSource {
-                id: it.id,
-                kind: it.r#type.as_str().into(),
-            }),
-        }))
+        creation::request(reader).await
     }
 
     fn mirror(cloud: &wire::Volume, status: &mut Self::Status) {
@@ -126,22 +91,17 @@ impl Leaf for Volume {
         }
         Self::health(cloud)?;
         let item = outlives.then_some(Item::OutlivesServer);
-        let labels = subject.label_patch(cloud, item.as_slice(), &mut status.record);
         let spec = &subject.object.spec;
-        let description = cloud.description.clone().unwrap_or_default();
-        let patch = wire::VolumePatch {
-            name: subject.new_name(&spec.name, LONGEST_NAME, &cloud.name),
-            labels,
-            bootable: changed(&spec.bootable, Some(&cloud.bootable.unwrap_or(false))),
-            description: changed(&spec.description, Some(&description)),
-        };
+        let name = subject.new_name(&spec.name, LONGEST_NAME, &cloud.name);
+        let (settings, record) = (settings_of(subject, cloud), &mut status.record);
+        let update = settings::update(subject, cloud, name, &settings, item.as_slice(), record);
         let is_larger = |size: &i64| cloud.size.is_some_and(|now| *size > now);
         let grow = spec.size.filter(is_larger).map(|size| {
             let request = Request::resize_volume(&cloud.id, size);
             Change::new(request, format!("grow to {size} GB"))
         });
-        match (Change::patch(cloud, &patch), grow) {
-            (None, None) => Ok(None),
+        match (update.clone().unwrap_or_default(), grow) {
+            (None, None) => update.map(|_| None),
             _ if cloud.is_occupied() => Err(in_transition(cloud)),
             (None, Some(grow)) if cloud.is_reserved() => Err(cannot_grow(cloud, &grow, &observed)),
             (patch, grow) => Ok(patch.or(grow).map(Action::Change)),
@@ -167,7 +127,10 @@ impl Leaf for Volume {
             spec.performance_class.is_some() && spec.source.as_ref().is_some_and(inherits_class);
         let class = cloud.performance_class.clone().filter(|_| !is_overruled);
         let source = cloud.source.clone();
+        let is_boot_disk = spec.bootable == Some(true);
+        let default_size = cloud.size.filter(|_| is_boot_disk && spec.size.is_none());
         Ok(vec![
+            (DEFAULT_SIZE_KEY, default_size.map(|size| size.to_string())),
             ("availabilityZone", Some(cloud.availability_zone.clone())),
             ("performanceClass", class),
             ("source.id", source.clone().map(|source| source.id)),
@@ -225,6 +188,29 @@ impl Leaf for Volume {
     }
 }
 
+fn settings_of(subject: &Subject<Volume>, cloud: &wire::Volume) -> [Setting; 2] {
+    let spec = &subject.object.spec;
+    let bootable = Setting::new("bootable", spec.bootable, cloud.bootable.unwrap_or(false));
+    [
+        Setting::new("description", &spec.description, &cloud.description).or(""),
+        match bootable_by_default(subject, &cloud.source) {
+            Some(default) => bootable.or(default),
+            None => bootable,
+        },
+    ]
+}
+
+/// `None` if it depends on what the disk was copied from, or on how somebody else made it.
+fn bootable_by_default(
+    subject: &Subject<Volume>,
+    source: &Option<wire::VolumeSource>,
+) -> Option<bool> {
+    match source {
+        Some(source) => (source.kind == "image").then_some(true),
+        None => (!subject.is_import()).then_some(false),
+    }
+}
+
 fn inherits_class(source: &VolumeSource) -> bool {
     source.r#type == VolumeSourceType::Volume || source.r#type == VolumeSourceType::Snapshot
 }
@@ -272,35 +258,6 @@ fn managed_users(reader: &Reader<Volume>) -> Vec<String> {
     let users = users.iter().filter_map(|it| it.decode::<Server>().ok());
     let managing = users.filter(|it| it.common().existing_id.is_none());
     managing.filter_map(|it| it.status?.server_id).collect()
-}
-
-/// Stalls if this data disk existed and is gone. A rebuilt cluster has no status that says so, but
-/// the labels of the server that had the disk do.
-async fn check_never_existed(reader: &Reader<'_, Volume>) -> Step {
-    let (volume, name) = (reader.object, reader.pass.name());
-    let disk = volume.annotations().get(keys::DISK);
-    if disk.is_some_and(|disk| disk == "boot") {
-        return Ok(());
-    }
-    let had_it = |server: &wire::Server| {
-        server.labels.get(NAMESPACE) == Some(&reader.identity.namespace)
-            && reader.is_from_this_cluster(server)
-            && Item::VolumeName(name).is_in(&server.labels)
-    };
-    for server in reader.list(had_it).await? {
-        let holder = reader.objects_with_id::<Server>(&server.id).pop();
-        let status = holder.and_then(|it| it.decode::<Server>().ok()?.status);
-        let earlier = status.and_then(|mut it| it.known_volumes.remove(name));
-        // Deleting the object that had the disk is how a person asks for an empty one.
-        let was_asked_for = earlier.is_some_and(|uid| !uid.is_empty() && Some(uid) != volume.uid());
-        if !was_asked_for
-            && let Some(latest) = reader.get_fresh(&server.id).await?
-            && had_it(&latest)
-        {
-            return Err(lost::<Volume>(None));
-        }
-    }
-    Ok(())
 }
 
 #[cfg(test)]
