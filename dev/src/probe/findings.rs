@@ -15,6 +15,7 @@ pub enum Assumption {
     RefusalIsVoid,
     RefusalRepeats,
     ShortageWords,
+    NamedRights,
     ListedTypes,
     QuotaFreed,
     BootDiskGoes,
@@ -25,6 +26,7 @@ pub enum Assumption {
     ReservedWrites,
     SnapshotHoldsVolume,
     SourceReadsBack,
+    BootableFromImage,
     BackupOutlivesVolume,
     LaunchShows,
     FailedServer,
@@ -33,11 +35,15 @@ pub enum Assumption {
     FirstNic,
     EarlyAddress,
     ListedRules,
+    IcmpType,
     DefaultGroup,
+    ImageScopes,
     ImportProgress,
     CutUpload,
+    PatchClears,
     LateNameservers,
     AddressKeepsNic,
+    GuestEffects,
 }
 
 impl Assumption {
@@ -49,6 +55,10 @@ impl Assumption {
             Self::BusyServer => {
                 Some("only STACKIT and its other services bring these states about")
             }
+            Self::NamedRights => {
+                Some("it takes an account with no other rights, which the probe can't make")
+            }
+            Self::GuestEffects => Some("only a guest can tell, and the probe lets nobody into one"),
             _ => None,
         }
     }

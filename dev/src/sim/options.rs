@@ -122,6 +122,8 @@ pub enum Quirk {
     AnyPerformanceClass,
     /// Volumes read back without `source`.
     MissingVolumeSource,
+    /// Volumes read back as not bootable.
+    NeverBootable,
     /// Deleting a volume deletes its backups.
     BackupGoesWithVolume,
     /// A new server's `deleteOnTermination` is ignored.

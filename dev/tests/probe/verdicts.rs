@@ -20,8 +20,14 @@ use stackit_machine_dev::{
 
 use crate::run::{Probe, cloud};
 
-/// No account can provoke these.
-const UNTRIED: [&str; 3] = ["busy-server", "failed-server", "shortage-words"];
+/// No account can provoke these cheaply and safely.
+const UNTRIED: [&str; 5] = [
+    "busy-server",
+    "failed-server",
+    "guest-effects",
+    "named-rights",
+    "shortage-words",
+];
 
 #[test]
 fn the_table_of_assumptions_has_one_row_for_each_check() {
@@ -37,6 +43,7 @@ fn the_table_of_assumptions_has_one_row_for_each_check() {
 #[tokio::test]
 async fn the_plain_simulator_confirms_all_that_can_be_tried() {
     let sim = cloud().await;
+    sim.publish_patch("Debian 12");
     let report = Probe::start(&sim, "").end().await;
     assert!(report.succeeded, "{}", report.output);
     assert_eq!(report.names("not tried"), UNTRIED, "{}", report.output);
@@ -53,7 +60,7 @@ async fn the_plain_simulator_confirms_all_that_can_be_tried() {
         *made.entry(event.collection).or_insert(0) += 1;
     }
     let announced = [
-        (Volume, 7),
+        (Volume, 8),
         (Snapshot, 1),
         (Backup, 1),
         (Image, 2),
@@ -121,6 +128,7 @@ contradictions! {
     };
     snapshot_holds_volume: "gave 204", "volumes", fault("delete_volume", Effect::body(204, ""));
     source_reads_back: "no source", "backups", quirk(MissingVolumeSource);
+    bootable_from_image: "bootable false", "images", quirk(NeverBootable);
     backup_outlives_volume: "not found", "backups", quirk(BackupGoesWithVolume);
     launch_shows: "no launchedAt", "servers", quirk(DeallocatedHidesLaunch);
     deallocated_server: "no metadata", "servers", quirk(DeallocatedHidesMetadata);
@@ -130,7 +138,17 @@ contradictions! {
         sim.set_timings(Timings::quick().scaled(0.0));
         quirk(ListsOmitRules)(sim)
     };
+    icmp_type: "no icmpParameters", "networks", fault("get_rule", Effect::body(200, "{}"));
     default_group: "gave 201", "networks", quirk(SecondDefaultGroup);
+    image_scopes: "organization", "images", |sim| {
+        let old = sim.public_image("Debian 12");
+        sim.publish_patch("Debian 12");
+        sim.edit(Image, &old, serde_json::json!({"scope": "organization"}));
+    };
+    patch_clears: "/minRam", "images --drift-interval 0s", |sim| {
+        sim.set_timings(Timings::quick().scaled(0.0));
+        fault("update_image", Effect::body(200, "{}"))(sim)
+    };
     import_progress: "importProgress 0", "images --drift-interval 0s", |_| ();
     cut_upload: "AVAILABLE", "images", quirk(ImportsCutUploads);
     late_nameservers: "no ipv4", "networks", fault("update_network", Effect::error(400, "no ipv4"));

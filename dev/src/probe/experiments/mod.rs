@@ -39,7 +39,7 @@ impl Experiment {
         match self {
             Self::Volumes => volumes::run(lab, supplies).await,
             Self::Backups => backups::run(lab, supplies).await,
-            Self::Images => images::run(lab).await,
+            Self::Images => images::run(lab, supplies).await,
             Self::Networks => networks::run(lab).await,
             Self::Servers => servers::run(lab, supplies).await,
         }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::probe::{
     Assumption::*,
     api::{items, text},
-    lab::Lab,
+    lab::{Lab, fields},
     ledger::{
         Kind::{Network, SecurityGroup},
         Resource,
@@ -64,11 +64,22 @@ async fn add_nameservers(lab: &mut Lab) -> Result<()> {
 
 async fn list_rules(lab: &mut Lab) -> Result<()> {
     let group = lab.make(SecurityGroup, "listed", json!({})).await?;
-    let rule = json!({"direction": "egress", "ipRange": "192.0.2.0/24"});
+    let rule = json!({
+        "direction": "egress", "ipRange": "192.0.2.0/24",
+        "protocol": "icmp", "icmpParameters": {"type": 8, "code": 0},
+    });
     let made = lab
         .ask(Method::POST, format!("{group}/rules"), rule)
         .await?
         .ok()?;
+    let path = format!("{group}/rules/{}", text(&made["id"]));
+    let read = lab.api.get(&path).await?.ok()?;
+    let evidence = format!(
+        "type 8 with code 0 read back with {}",
+        fields(&read, &["icmpParameters"])
+    );
+    lab.note(IcmpType, read["icmpParameters"]["type"] == 8, evidence);
+
     let has_rule = |it: &Value| items(&it["rules"]).iter().any(|it| it["id"] == made["id"]);
     let (mut poll, mut listed) = (lab.poll(lab.pace.write_grace()), Value::Null);
     while !has_rule(&listed) && poll.again().await {

@@ -101,6 +101,7 @@ fn misreport(cloud: &Cloud, quirk: Quirk, operation: &str, body: &mut Value) {
             types.retain(|it| it["name"] != "c1.1");
         }
         (MissingVolumeSource, "get_volume", _) => *body = without(body, &["source"]),
+        (NeverBootable, "get_volume", _) => body["bootable"] = false.into(),
         (DeallocatedKeepsDisks, "get_volume", _) => {
             let volume = cloud.store.get(text(&body["id"]));
             let server = volume.and_then(|it| cloud.store.get(text(&it.document["serverId"])));
