@@ -9,6 +9,10 @@ const BOUND_MIB: u64 = 128;
 /// The stack of the thread that renders, which the kernel counts although little of it is touched.
 const STACK_MIB: u64 = 256;
 
+/// The most memory that we know how to get for Jinja's fuel.
+const RUNAWAY: &str = "{% set n = namespace(a=1) %}{% for i in range(99999) %}\
+                       {% set n.a = {1: {1: {1: {1: {1: {1: n.a} } } } } } %}{% endfor %}";
+
 /// No monitor, which would keep a copy of each version of these objects.
 async fn world_at_rest() -> (World, f64) {
     let setup = World::setup().unmonitored().patience(3 * PATIENCE);
@@ -63,6 +67,7 @@ async fn small_manifests_that_make_large_trees_fit_under_a_cap_and_hold_up_no_ot
             json!({"resources": config_maps(15, "{{ values.text }}")}),
         ),
         ("filled", json!({"parameters": filled})),
+        ("runaway", json!({"resources": RUNAWAY})),
     ] {
         spec["builtin"] = false.into();
         world.set_template(name, spec).await;
@@ -78,6 +83,7 @@ async fn small_manifests_that_make_large_trees_fit_under_a_cap_and_hold_up_no_ot
         (4, with("echo", mappings(most)), ""),
         (4, with("texts", text), ""),
         (2, with("filled", mappings(most)), "with its defaults"),
+        (2, with("runaway", json!({})), "too much work"),
         (
             2,
             json!({"overrides": vec![operations; 30]}),
@@ -117,7 +123,7 @@ async fn small_manifests_that_make_large_trees_fit_under_a_cap_and_hold_up_no_ot
         assert_eq!(machine.is_ready(), end.is_empty(), "{name}: {said}");
     }
     assert_within_bound(&world, at_rest);
-    for name in ["echo", "texts", "filled"] {
+    for name in ["echo", "texts", "filled", "runaway"] {
         world.delete(TEMPLATE, &world.template_name(name)).await;
     }
 }

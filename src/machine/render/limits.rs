@@ -4,8 +4,9 @@ use serde_json::Value as Json;
 
 use crate::api::{MAPPING_NODES, Size};
 
-/// Jinja's work: an instruction, or 64 bytes of text made or read, costs one unit.
-pub const FUEL: u64 = 300_000;
+/// Jinja's work: an instruction, or 64 bytes of text made or read, costs one unit. It bounds
+/// memory too, since three units make a mapping.
+pub const FUEL: u64 = 150_000;
 /// Bytes of text in the documents of one render, after aliases and values are filled in.
 pub const OUTPUT_BYTES: usize = 4 << 20;
 /// Nodes in the documents of one render, counted as [`Size`] does.

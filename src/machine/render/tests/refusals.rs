@@ -58,7 +58,7 @@ fn huge_and_deep_output_is_refused() {
     for (text, expected) in [
         (grown(50, "[n.a, n.a]", "{{ n.a }}"), too_many),
         (grown(50, "[n.a, n.a]", "{{ n.a | string }}"), too_many),
-        (grown(20000, "[n.a]", "{{ n.a }}"), "deeper than 64"),
+        (grown(10000, "[n.a]", "{{ n.a }}"), "deeper than 64"),
         (grown(99999, "[[[[[[[[n.a]]]]]]]]", ""), "too much work"),
         ("- ".repeat(5000), "deeper than 64"),
         (repeated.into(), "larger than 4 MiB"),
@@ -66,6 +66,16 @@ fn huge_and_deep_output_is_refused() {
     ] {
         assert_text_refused(&text, expected);
     }
+}
+
+#[test]
+fn the_most_disks_and_rules_that_admission_takes_fit_within_the_limits_of_a_render() {
+    use crate::api::limits::{MAX_RULES, MAX_VOLUMES};
+    let disks = (0..MAX_VOLUMES).map(|n| format!("{{name: v{n}, size: 1}},"));
+    let rules = (1..=MAX_RULES).map(|n| format!("{{port: {n}, from: 10.0.0.0/8}},"));
+    let (disks, rules) = (String::from_iter(disks), String::from_iter(rules));
+    let machine = minimal_with(&format!("volumes: [{disks}], firewall: [{rules}]"));
+    assert!(render(&machine, None).unwrap().len() > MAX_VOLUMES);
 }
 
 #[test]
