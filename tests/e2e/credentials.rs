@@ -1,5 +1,7 @@
 //! How a credentials Secret is read, held and released.
 
+mod rights;
+
 use serde_json::{Value, json};
 use stackit_machine_dev::harness::*;
 

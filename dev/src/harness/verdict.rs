@@ -9,6 +9,7 @@ use serde_json::json;
 use super::objects::must;
 use super::{Json, World, kinds};
 use crate::process::tail;
+use crate::sim::documented_operations;
 
 /// Put this into user data, and the test fails if it reaches a log, event, metric or condition.
 pub const SECRET_MARK: &str = "do-not-disclose-7f3a9c";
@@ -31,7 +32,8 @@ impl World {
     }
 
     /// What must never happen, in any test: a broken status rule, a cloud call or reply that the
-    /// OpenAPI file forbids, a panic or death of the operator, or a disclosed secret.
+    /// OpenAPI file forbids, a call without a documented right, a panic or death of the operator, or
+    /// a disclosed secret.
     pub async fn faults(&self) -> Vec<String> {
         for kind in kinds() {
             // A test may have removed the CRD.
@@ -42,6 +44,12 @@ impl World {
         }
         let mut faults = self.monitor.violations();
         faults.extend(self.sim.violations());
+        for operation in self.sim.counts().into_keys() {
+            if !documented_operations().any(|it| it == operation) {
+                let remedy = "add it to dev/src/sim/iam.rs and docs/credentials.md";
+                faults.push(format!("{operation} has no documented right; {remedy}"));
+            }
+        }
 
         let versions = self.monitor.history();
         // The rest of a status may hold an upload URL, which is there to be read.

@@ -13,6 +13,7 @@ mod control;
 mod exchange;
 mod fault;
 mod http;
+mod iam;
 mod journal;
 mod openapi;
 mod options;
@@ -33,6 +34,7 @@ pub use self::{
     auth::{Account, Rights},
     cloud::{Collection, quota::Quota},
     fault::{Effect, Fault, Injected},
+    iam::documented_operations,
     journal::{Call, Change, Event, Labels},
     options::{Options, Quirk, Timings},
     routes::operations,
