@@ -1,6 +1,7 @@
 pub mod api;
 pub mod cli;
 pub mod compose;
+mod conceal;
 mod json;
 pub mod leaf;
 pub mod machine;

@@ -36,9 +36,8 @@ fn from_body(mut body: Json, machine: &Machine) -> Result<Child, String> {
     let kind = ChildKind::new(text("/apiVersion")?, text("/kind")?);
     let name = text("/metadata/name")?;
     if !is_object_name(name) {
-        return Err(format!(
-            "{name:?} is no valid name: use up to 253 lower-case letters, digits, '-' and '.'"
-        ));
+        let remedy = "use up to 253 lower-case letters, digits, '-' and '.'";
+        return Err(format!("metadata.name is no valid name: {remedy}"));
     }
     let id = ChildId::new(&kind, name);
     if kind.is_secret() && name == connection_secret(&machine.name) {

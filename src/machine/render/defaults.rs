@@ -5,6 +5,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::{Error, child};
 use crate::api::{DEFAULT_BOOT_VOLUME_GB, DEFAULT_REGION, StackitMachineSpec};
+use crate::conceal::without_value;
 
 /// These must hold even when nothing renders, or are about one server. So only the machine can set them.
 const MACHINE_ONLY: [&str; 7] = [
@@ -51,7 +52,7 @@ pub fn merge(spec: &mut Json, mut defaults: Json) -> Result<(), String> {
         }
     }
     // One spelling for each meaning, since digests in names are taken from it.
-    let typed = StackitMachineSpec::deserialize(&*spec).map_err(|error| error.to_string())?;
+    let typed = StackitMachineSpec::deserialize(&*spec).map_err(|it| without_value(&it))?;
     *spec = to_json(&typed);
     Ok(())
 }
@@ -126,7 +127,8 @@ fn fill(target: &mut Json, defaults: Json) {
 fn check_fields(spec: &Json, defaults: &Map<String, Json>) -> Result<(), String> {
     for (field, default) in defaults {
         let alone = json!({"projectId": spec["projectId"], field: default});
-        let typed = StackitMachineSpec::deserialize(alone).map_err(|e| format!("{field}: {e}"))?;
+        let typed = StackitMachineSpec::deserialize(alone);
+        let typed = typed.map_err(|error| format!("{field}: {}", without_value(&error)))?;
         if let Some(lost) = first_lost(default, &to_json(&typed)[field]) {
             return Err(format!("a machine has no field {field}{lost}"));
         }

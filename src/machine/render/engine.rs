@@ -8,6 +8,9 @@ use serde_json::Value as Json;
 use super::error::{Error, Location};
 use super::limits::{self, Budget};
 use super::{filters, slots, yaml};
+use crate::conceal::conceal;
+
+const PRIVATE: [&str; 3] = ["values", "machine.spec.userData", "machine.spec.image.url"];
 
 pub struct Source {
     name: &'static str,
@@ -79,7 +82,7 @@ impl Source {
     }
 
     pub fn render(&self, context: &Value) -> Result<Vec<Document<'_>>, Error> {
-        let explain = |error| self.explain(&error);
+        let explain = |error| discreet(self.explain(&error), context);
         let template = self.env.get_template(self.name).map_err(explain)?;
         let rendered = template.render_captured(context.clone()).map_err(explain)?;
         let origin = |offset| Origin {
@@ -155,6 +158,19 @@ impl Origin<'_> {
             }
             _ => span.source_range().start,
         });
-        Error::at(self.source.locate(offset), message)
+        let error = Error::at(self.source.locate(offset), message);
+        discreet(error, &self.context)
     }
+}
+
+/// The error without whatever in a render's context may be secret.
+fn discreet(mut error: Error, context: &Value) -> Error {
+    for path in PRIVATE {
+        let mut steps = path.split('.');
+        let value = steps.try_fold(context.clone(), |value, step| value.get_attr(step));
+        if let Some(private) = value.ok().and_then(|it| serde_json::to_value(it).ok()) {
+            error.message = conceal(&error.message, [&private]);
+        }
+    }
+    error
 }

@@ -8,10 +8,10 @@ use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use minijinja::value::{Rest, Serde, ValueOrKwargs};
-use minijinja::{Environment, Error, State, UndefinedBehavior, Value};
+use minijinja::{Environment, Error, ErrorKind, State, UndefinedBehavior, Value};
 use serde_json::Value as Json;
 
-use super::{limits, nested, slots, yaml};
+use super::{cloud_config, limits, nested, slots, yaml};
 use crate::api;
 
 const WRAPPED: [&str; 45] = [
@@ -89,9 +89,13 @@ pub fn environment() -> Environment<'static> {
         };
         env.add_filter(name, wrapper);
     }
-    env.add_filter("toyaml", toyaml);
+    env.add_filter("toyaml", |state: &State, value: &Value| {
+        document(state, value).map(|document| nested::to_yaml(&document))
+    });
     env.add_filter("cloudconfig", |state: &State, value: &Value| {
-        toyaml(state, value).map(|body| format!("#cloud-config\n{body}"))
+        let refuse = |why| Error::new(ErrorKind::InvalidOperation, why);
+        cloud_config::check_format(value.as_str().unwrap_or_default()).map_err(refuse)?;
+        cloud_config::write(&document(state, value)?).map_err(refuse)
     });
     env
 }
@@ -136,9 +140,9 @@ fn holds_text(option: &Value) -> bool {
     is_text(option) || keywords.any(|key| option.get_item(&key).is_ok_and(|value| is_text(&value)))
 }
 
-/// Writes data as YAML. Markup is parsed first, so the values in it stay values.
-fn toyaml(state: &State, value: &Value) -> Result<String, Error> {
-    let document = match value.as_str() {
+/// The data of a nested document. Markup is parsed first, so the values in it stay values.
+fn document(state: &State, value: &Value) -> Result<Json, Error> {
+    match value.as_str() {
         Some(markup) if value.is_safe() => slots::metered(state, |budget| {
             let mut documents = yaml::parse(markup, slots::of(state), budget)
                 .map_err(|fault| format!("in the nested document: {}", fault.message))?;
@@ -147,8 +151,7 @@ fn toyaml(state: &State, value: &Value) -> Result<String, Error> {
                 (None, _) => Ok(Json::Object(Default::default())),
                 _ => Err("a nested document can't hold `---`".into()),
             }
-        })?,
-        _ => slots::to_json(state, value)?,
-    };
-    Ok(nested::to_yaml(&document))
+        }),
+        _ => slots::to_json(state, value),
+    }
 }

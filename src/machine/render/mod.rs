@@ -6,6 +6,7 @@
 
 mod builtin;
 mod child;
+mod cloud_config;
 mod defaults;
 mod engine;
 mod error;

@@ -12,11 +12,11 @@ pub fn link(children: &mut [Child]) -> Result<(), Error> {
     for child in children.iter_mut() {
         let written = child.body["metadata"]["annotations"][keys::DEPENDS_ON].as_str();
         let written = written.into_iter().flat_map(|list| list.split(','));
-        for wanted in written.map(str::trim) {
+        for (place, wanted) in (1..).zip(written.map(str::trim)) {
             let is_it = |id: &&ChildId| wanted.split_once('/') == Some((&id.kind.kind, &id.name));
             let Some(found) = ids.iter().find(is_it) else {
                 return Err(Error::failed(format!(
-                    "{} depends on {wanted:?}, which is no child of this machine; write Kind/name",
+                    "{}: entry {place} of its depends-on is no child of this machine; write Kind/name",
                     child.id
                 )));
             };

@@ -114,7 +114,12 @@ fn patch_child(
         };
         if !kept {
             let show = |value: Option<&Json>| value.map_or("absent".into(), Json::to_string);
-            let (needed, given) = (show(needed), show(given));
+            // What is copied or moved may be the user data.
+            let carries = |it| matches!(it, &PatchOperation::Copy(_) | &PatchOperation::Move(_));
+            let (needed, given) = match patch.iter().any(carries) {
+                true => (show(needed), "something else".into()),
+                false => (show(needed), show(given)),
+            };
             return Err(format!(
                 "{pointer} must stay {needed}, but the override makes it {given}"
             ));

@@ -39,7 +39,11 @@ impl Parameters {
         })?;
         let faults = self.validator.iter_errors(&values).take(FAULTS_SHOWN);
         let faults: Vec<_> = faults
-            .map(|fault| format!("spec.template.values{}: {fault}", fault.instance_path()))
+            .map(|fault| {
+                // A value may be a password.
+                let (path, fault) = (fault.instance_path(), fault.masked_with("the value"));
+                format!("spec.template.values{path}: {fault}")
+            })
             .collect();
         match faults.is_empty() {
             true => Ok(values),

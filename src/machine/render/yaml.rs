@@ -9,7 +9,7 @@ use serde_json::{Map, Value as Json};
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, Tag};
 
 use super::limits::Budget;
-use super::slots::Slots;
+use super::slots::{MARK, Slots};
 
 /// What is wrong, at a byte offset in the parsed text.
 pub struct Fault {
@@ -82,6 +82,8 @@ struct Mapping {
     merged: Map<String, Json>,
     /// The key that waits for its value.
     key: Option<Key>,
+    /// A value was filled into that key, so no message may quote it.
+    key_has_value: bool,
 }
 
 enum Key {
@@ -93,6 +95,9 @@ impl Builder<'_> {
     /// Takes one event, and returns the document that it completes.
     fn take(&mut self, event: Event) -> Result<Option<Json>, String> {
         let depth = self.open.len();
+        if self.slots.is_some() {
+            check_tag(&event)?;
+        }
         let (anchor, node) = match event {
             Event::SequenceStart(_, anchor, _) => {
                 return self.start(anchor, Collection::List(Vec::new()));
@@ -113,6 +118,7 @@ impl Builder<'_> {
                 if let Some((_, Collection::Mapping(mapping))) = self.open.last_mut()
                     && mapping.key.is_none()
                 {
+                    mapping.key_has_value = text.contains(MARK);
                     mapping.key = Some(match (&*text, style) {
                         ("<<", ScalarStyle::Plain) => Key::Merge,
                         _ => Key::Name(fill(self.slots, &text, self.budget)?),
@@ -167,7 +173,15 @@ impl Collection {
     fn add(&mut self, node: Json) -> Result<(), String> {
         match self {
             Self::List(items) => items.push(node),
-            Self::Mapping(Mapping { own, merged, key }) => match key.take() {
+            Self::Mapping(Mapping {
+                own,
+                merged,
+                key,
+                key_has_value,
+            }) => match key.take() {
+                Some(Key::Name(name)) if own.contains_key(&name) && *key_has_value => {
+                    return Err("the key that a value gives appears twice".into());
+                }
                 Some(Key::Name(name)) if own.contains_key(&name) => {
                     return Err(format!("the key {name:?} appears twice"));
                 }
@@ -177,6 +191,31 @@ impl Collection {
             },
         }
         Ok(())
+    }
+}
+
+/// The output has no tags, so one that changes a node's meaning, such as `!!binary`, would be lost.
+fn check_tag(event: &Event) -> Result<(), String> {
+    let Some(tag) = event.tag() else {
+        return Ok(());
+    };
+    let plain = event
+        .scalar()
+        .filter(|(_, style)| *style == ScalarStyle::Plain);
+    let agreeing: &[&str] = match (event, plain.and_then(|(text, _)| literal(text))) {
+        (Event::SequenceStart(..), _) => &["seq"],
+        (Event::MappingStart(..), _) => &["map"],
+        (_, Some(Json::Null)) => &["str", "null"],
+        (_, Some(Json::Bool(_))) => &["str", "bool"],
+        (_, Some(Json::Number(_))) => &["str", "int", "float"],
+        _ => &["str"],
+    };
+    match agreeing.iter().any(|it| tag.is_yaml_core_schema_tag(it)) {
+        true => Ok(()),
+        false => Err(format!(
+            "the tag {} would be lost; remove it, and give binary content as base64 text",
+            tag.original()
+        )),
     }
 }
 

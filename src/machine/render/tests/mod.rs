@@ -1,4 +1,6 @@
 mod builtin;
+mod cloud_config;
+mod discretion;
 mod refusals;
 mod templates;
 mod values;

@@ -52,7 +52,7 @@ fn values_get_the_schemas_defaults_and_are_checked_against_it() {
     let spec = effective("", template.clone()).unwrap();
     assert_eq!(spec["bootVolume"]["size"], 7);
     let wrong = effective("template: {name: t, values: {disk: {size: big}}}", template);
-    let expected = r#"spec.template.values/disk/size: "big" is not of type "integer""#;
+    let expected = r#"spec.template.values/disk/size: the value is not of type "integer""#;
     assert_refused(wrong, expected);
 }
 
