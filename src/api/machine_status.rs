@@ -46,6 +46,8 @@ pub struct AppliedTemplate {
     /// Whether the machine counts against the template's `maxUnavailable`.
     #[serde(default)]
     pub updating: bool,
+    /// A digest of what the template's edit has left waiting for the machine's turn.
+    pub held_back: Option<String>,
 }
 
 /// An address of a machine.

@@ -22,6 +22,18 @@ pub struct Progress {
     pub conditions: Vec<Condition>,
     /// The last value of the `compute.sostackit.dev/retry` annotation that was acted on.
     pub last_retry: Option<String>,
+    /// The last spec that was checked. A pause tells by it whether it holds anything back.
+    pub checked: Option<Checked>,
+}
+
+/// How an object stood when it was last checked, and so wasn't paused.
+#[apply(api_struct!)]
+pub struct Checked {
+    /// A digest of its spec, apart from `paused`.
+    pub spec: String,
+    /// Whether it was Ready.
+    #[serde(default)]
+    pub ready: bool,
 }
 
 fn never_observed() -> i64 {
@@ -34,6 +46,7 @@ impl Default for Progress {
             observed_generation: never_observed(),
             conditions: Vec::new(),
             last_retry: None,
+            checked: None,
         }
     }
 }
@@ -44,6 +57,11 @@ impl Progress {
         self.conditions
             .iter()
             .find(|condition| condition.type_ == type_)
+    }
+
+    /// Whether a condition is true, for whichever generation.
+    pub fn holds(&self, type_: &str) -> bool {
+        self.condition(type_).is_some_and(|it| it.status == "True")
     }
 
     /// Whether `Ready` is true, and was found so at `generation` or later.

@@ -67,6 +67,7 @@ impl<O: Owner> Composer<'_, O> {
             let noun = O::NOUN;
             let message = format!("waiting until {id} of an earlier {noun} of this name is gone");
             let blocked = Blocked::waiting(Reason::WaitingForReference, message);
+            let blocked = blocked.doubtful_if(existing.progress().holds("Stalled"));
             return Err(blocked.recheck_after(PREDECESSOR_RECHECK));
         }
         self.confirm_owner().await?;

@@ -8,9 +8,10 @@ use serde_json::{Value as Json, json};
 use super::child::{Child, ChildId};
 use super::composer::{Composer, Owner, concurrently};
 use super::inventory::{Inventory, Live};
+use super::refusal::explain;
 use super::{emptied, readiness};
-use crate::api::{self, Reason, keys};
-use crate::reconcile::{Blocked, Step, Stored};
+use crate::api::{self, keys};
+use crate::reconcile::{Step, Stored};
 
 /// No object has this resource version. An apply that demands it can create, and nothing else.
 const CREATE_ONLY: &str = "1";
@@ -133,7 +134,7 @@ impl<O: Owner> Composer<'_, O> {
             manifest["metadata"]["annotations"][key] = value.into();
         }
         let reply = self.server_side_apply(write.id, manifest).await?;
-        reply.map_err(|error| explain(write.id, error))
+        reply.map_err(|error| explain(write.id, &write.desired, error))
     }
 
     async fn server_side_apply(
@@ -164,30 +165,6 @@ impl<O: Owner> Composer<'_, O> {
             Some(seen) => memory.normalised.insert(id.clone(), api::digest(&seen)),
             None => memory.normalised.remove(id),
         };
-    }
-}
-
-/// What the API server's answer to an apply means for the owner.
-pub fn explain(id: &ChildId, error: kube::Error) -> Blocked {
-    let kube::Error::Api(status) = &error else {
-        return error.into();
-    };
-    // A body that doesn't fit the kind's schema is answered with a 500.
-    let (code, text) = (status.code, &status.message);
-    let invalid =
-        matches!(code, 400 | 413 | 422) || text.starts_with("failed to create typed patch object");
-    let refused = format!("{id} was refused");
-    if invalid && id.kind.is_secret() {
-        // The message may quote the content.
-        let causes = status.details.iter().flat_map(|details| &details.causes);
-        let fields: String = causes.map(|cause| format!(", {}", cause.field)).collect();
-        Blocked::stalled(Reason::ApplyFailed, format!("{refused} as invalid{fields}"))
-    } else if invalid {
-        Blocked::stalled(Reason::ApplyFailed, format!("{refused}: {text}"))
-    } else if code == 403 {
-        Blocked::failed(Reason::ApplyFailed, format!("{refused}: {text}"))
-    } else {
-        error.into()
     }
 }
 

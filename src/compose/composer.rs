@@ -110,6 +110,7 @@ impl<'a, O: Owner> Composer<'a, O> {
                 let store = store.ok_or_else(|| {
                     let message = format!("the cluster has no kind {kind}; install its CRD");
                     Blocked::waiting(Reason::WaitingForReference, message)
+                        .doubtful()
                         .recheck_after(UNKNOWN_KIND_RECHECK)
                 })?;
                 self.include(kind, store);

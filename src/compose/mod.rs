@@ -12,17 +12,19 @@ mod kind;
 mod pace;
 mod prune;
 pub mod readiness;
+mod refusal;
 mod report;
 mod store;
 
 pub use self::{
     adopt::check_adoptable,
-    apply::{explain, is_applied},
+    apply::is_applied,
     child::{Child, ChildId, Deferral},
     composer::{Composer, Memory, Owner, Pass},
     inventory::{Inventory, Live},
     kind::{ChildKind, STANDARD_KINDS},
     prune::only_this,
+    refusal::explain,
     report::Report,
     store::{Store, Stores, discover},
 };

@@ -44,7 +44,9 @@ impl RevertBackoff {
                 "another client keeps changing {id}, so it is corrected less and less often; \
                  stop that client, and make the change on its owner"
             );
-            Err(Blocked::waiting(Reason::Conflict, message).recheck_after(wait))
+            Err(Blocked::waiting(Reason::Conflict, message)
+                .doubtful()
+                .recheck_after(wait))
         })
     }
 

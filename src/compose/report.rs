@@ -74,7 +74,10 @@ impl Report {
         let unready = self.0.iter().filter(|(.., it)| it.state != State::Ready);
         let culprit =
             unready.min_by_key(|(_, standing, health)| (health.state != State::Stalled, *standing));
-        culprit.map_or(Ok(()), |(id, _, health)| Err(held_up_by(id, health)))
+        // If no live child is at work, nothing is left that could end the wait.
+        culprit.map_or(Ok(()), |(id, standing, health)| {
+            Err(held_up_by(id, health).doubtful_if(*standing != Standing::Live))
+        })
     }
 
     /// Names the child that a deletion waits for. Those that nothing refers to go first.

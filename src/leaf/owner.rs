@@ -171,6 +171,13 @@ pub fn cached_entry<L: LeafKind>(pass: &PassView<L>) -> Option<ChildDisposal> {
     children.remove(&key(&pass.object))
 }
 
+/// Whether the object's owner has or will make the leaf of this `Kind/name`. The object wakes when
+/// the owner changes.
+pub fn renders<L: LeafKind>(pass: &PassView<L>, key: &str) -> bool {
+    let disposal = Owner::watched(pass).and_then(|owner| owner.status.disposal);
+    disposal.is_some_and(|it| it.children.contains_key(key))
+}
+
 /// Blocks if the owner has gone. The garbage collector is about to delete the object then, and
 /// nobody could order the deletion of a resource that it made.
 pub fn check_not_gone<L: LeafKind>(pass: &PassView<L>) -> Step {

@@ -130,7 +130,8 @@ fn check_not_shown(reader: &Reader<PublicIp>, ip: &wire::PublicIp) -> Step {
         return Ok(());
     };
     let generation = server.metadata.generation.unwrap_or_default();
-    let will_look = !server.paused() && server.metadata.deletion_timestamp.is_none();
+    let is_paused = server.paused() || server.progress().is_some_and(|it| it.holds("Paused"));
+    let will_look = !is_paused && server.metadata.deletion_timestamp.is_none();
     let status = server.status.unwrap_or_default();
     let shows_it = ip.ip.is_some() && status.nics.iter().any(|nic| nic.public_ip == ip.ip);
     match status.server_id {
@@ -151,10 +152,11 @@ async fn nic_of(
 ) -> Step<String> {
     let server = reader.referent::<Server>(target)?;
     let status = server.status.unwrap_or_default();
+    let is_stalled = status.progress.holds("Stalled");
     let nic = status.nics.into_iter().next().unwrap_or_default();
     let no_nic = || {
         let message = format!("waiting for Server {} to have a NIC", target.name);
-        Blocked::waiting_for_reference(message)
+        Blocked::waiting_for_reference(message).doubtful_if(is_stalled)
     };
     let is_going = |state: Option<&str>| state == Some("DELETING");
     let ids = status.server_id.zip(nic.nic_id);

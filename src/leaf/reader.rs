@@ -12,6 +12,7 @@ use super::{
     change::Refusals,
     credentials::Account,
     observer::{Interest, Observer, Seen},
+    owner,
     subject::{InCloud, Subject},
 };
 use crate::{
@@ -154,7 +155,7 @@ impl<L: InCloud> Reader<'_, L> {
     /// The object that a ref names, whether or not it is Ready.
     pub fn referent<T: InCloud>(&self, target: &ObjectRef) -> Step<T> {
         let referent = self.pass.get::<T>(&target.name)?;
-        let referent = referent.ok_or_else(|| waiting_for::<T>(target))?;
+        let referent = referent.ok_or_else(|| self.absent::<T>(target))?;
         let (theirs, ours) = (referent.common(), self.object.common());
         let apart = (&theirs.project_id, &theirs.region) != (&ours.project_id, &ours.region);
         if apart && T::Cloud::REGIONAL {
@@ -170,10 +171,20 @@ impl<L: InCloud> Reader<'_, L> {
         Ok(referent)
     }
 
+    fn absent<T: InCloud>(&self, target: &ObjectRef) -> Blocked {
+        let (kind, name) = (T::kind(&()), &target.name);
+        if owner::renders(self.pass, &format!("{kind}/{name}")) {
+            return waiting_for::<T>(target);
+        }
+        let message = format!("{kind} {name} does not exist; create it, or correct the name");
+        Blocked::waiting_for_reference(message).doubtful()
+    }
+
     /// The referent's cloud ID, for recognising a resource that is in use already.
     pub fn known_id<T: InCloud>(&self, target: &ObjectRef) -> Step<String> {
-        let id = self.referent::<T>(target)?.cloud_id().map(str::to_owned);
-        id.ok_or_else(|| waiting_for::<T>(target))
+        let referent = self.referent::<T>(target)?;
+        let id = referent.cloud_id().map(str::to_owned);
+        id.ok_or_else(|| unready(&referent, target))
     }
 
     /// The referent's cloud ID, once it is fit to be put to a new use.
@@ -183,7 +194,7 @@ impl<L: InCloud> Reader<'_, L> {
         let is_ready = referent.progress().is_some_and(|p| p.is_ready(generation))
             && referent.meta().deletion_timestamp.is_none();
         let id = referent.cloud_id().filter(|_| is_ready);
-        let id = id.ok_or_else(|| waiting_for::<T>(target))?;
+        let id = id.ok_or_else(|| unready(&referent, target))?;
         if referent.common().existing_id.is_some() {
             self.check_attachable::<T::Cloud>(id).await?;
         }
@@ -224,7 +235,16 @@ impl<L: InCloud> Reader<'_, L> {
     }
 }
 
-/// The same words for missing and for not Ready, which saves a status write.
+fn unready<T: InCloud>(referent: &T, target: &ObjectRef) -> Blocked {
+    if !referent.progress().is_some_and(|it| it.holds("Stalled")) {
+        return waiting_for::<T>(target);
+    }
+    let (kind, name) = (T::kind(&()), &target.name);
+    let message = format!("waiting for {kind} {name}, which is stalled: follow its message");
+    Blocked::waiting_for_reference(message).doubtful()
+}
+
+/// The same words for a sibling that is yet to be made and for not Ready, which saves a status write.
 fn waiting_for<T: InCloud>(target: &ObjectRef) -> Blocked {
     let (kind, name) = (T::kind(&()), &target.name);
     let message = format!("waiting for {kind} {name} to exist and be Ready");

@@ -36,7 +36,7 @@ impl Reconciler for Machines {
         let propagated = execute::propagate(composer, &intent).await;
         let applied = applied.and_then(|applied| propagated.map(|()| applied));
 
-        let is_queued = matches!(applied, Ok(Applied::Queued));
+        let is_queued = matches!(applied, Ok(Applied::Queued { .. }));
         let outcome = status::report(composer, &intent.rendering, applied);
         if let Some(template) = &mut pass.object.status_mut().template {
             template.updating &= outcome.is_err();

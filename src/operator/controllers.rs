@@ -60,7 +60,8 @@ impl Controllers {
     /// Works until `stop`, then finishes the writes that are in flight.
     pub async fn run(self, stop: &CancellationToken) -> Result<()> {
         let (namespaces, concurrency) = (self.settings.watched(), self.settings.concurrency);
-        let context = Context::start(self.client.clone(), namespaces, concurrency.get());
+        let (client, stall_after) = (self.client.clone(), self.settings.stall_after);
+        let context = Context::start(client, namespaces, concurrency.get(), stall_after);
         context.metrics.register(&mut self.server.registry.write());
         if stop
             .run_until_cancelled(self.sync(&context))

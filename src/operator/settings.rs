@@ -40,6 +40,11 @@ pub struct Settings {
     #[arg(value_parser = time(Duration::ZERO..=24 * HOUR))]
     pub create_grace: Duration,
 
+    /// How long an object waits for something that may need a person, before it is Stalled
+    #[arg(long, value_name = "TIME", default_value = "60s")]
+    #[arg(value_parser = time(Duration::ZERO..=24 * HOUR))]
+    pub stall_after: Duration,
+
     /// Calls a second to STACKIT, per credential
     #[arg(long, value_name = "N", default_value = "20", value_parser = rate)]
     pub cloud_qps: f64,

@@ -20,53 +20,95 @@ const LONGEST_MESSAGE: usize = 1024;
 pub(super) enum Outcome {
     Ready(Ready),
     Blocked(Blocked),
-    Paused { deleted: bool },
+    Paused(Pause),
+}
+
+/// What has been asked of a paused object since its last pass before the pause.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Pause {
+    Unedited,
+    Edited,
+    Deleted,
 }
 
 impl Outcome {
     pub fn into_step(self) -> Step {
         match self {
             Self::Blocked(blocked) => Err(blocked),
-            Self::Ready(_) | Self::Paused { .. } => Ok(()),
+            Self::Ready(_) | Self::Paused(_) => Ok(()),
         }
     }
 }
 
 /// Writes an outcome into the conditions, and tells whether Ready now says something else.
 pub(super) fn record(progress: &mut Progress, generation: i64, outcome: &Outcome) -> bool {
-    let (ready, raised, reason, message): (_, &[&str], _, &str) = match outcome {
-        Outcome::Ready(ready) => (Some(true), &[], ready.reason, &ready.message),
-        Outcome::Paused { deleted: false } => (
-            None,
-            &[PAUSED],
-            Reason::Paused,
-            "paused: nothing is checked or changed until spec.paused is false",
-        ),
-        Outcome::Paused { deleted: true } => (
-            Some(false),
-            &[PAUSED, STALLED],
-            Reason::Paused,
-            "the pause blocks deletion: set spec.paused to false to finish it",
-        ),
-        Outcome::Blocked(blocked) => {
-            let raised: &[&str] = match blocked.blockage {
-                Blockage::Inconclusive if progress.is_ready(generation) => return false,
-                Blockage::Stalled => &[STALLED],
-                _ => &[RECONCILING],
-            };
-            (Some(false), raised, blocked.reason, &blocked.message)
+    let is_still_ready = progress.is_ready(generation) && !progress.holds(PAUSED);
+    let (summary, reason, message) = match outcome {
+        Outcome::Ready(ready) => (READY, ready.reason, ready.message.clone()),
+        Outcome::Paused(pause) => while_paused(progress, generation, *pause),
+        Outcome::Blocked(it) if it.blockage == Blockage::Inconclusive && is_still_ready => {
+            return false;
         }
+        Outcome::Blocked(it) if it.needs_person() => (STALLED, it.reason, it.message.clone()),
+        Outcome::Blocked(it) => (RECONCILING, it.reason, it.message.clone()),
     };
+    let pause = matches!(outcome, Outcome::Paused(_)).then(|| match (summary, reason) {
+        (STALLED, Reason::Paused) => message.as_str(),
+        _ => "paused: nothing is checked or changed until spec.paused is false",
+    });
 
     progress.observed_generation = generation;
-    for type_ in [RECONCILING, STALLED, PAUSED] {
-        if raised.contains(&type_) {
-            set_condition(progress, generation, type_, Some(true), reason, message);
-        } else {
-            progress.conditions.retain(|other| other.type_ != type_);
+    let raised = |type_| (summary == type_).then_some((reason, message.as_str()));
+    for (type_, cause) in [
+        (RECONCILING, raised(RECONCILING)),
+        (STALLED, raised(STALLED)),
+        (PAUSED, pause.map(|message| (Reason::Paused, message))),
+    ] {
+        match cause {
+            Some((why, text)) => {
+                _ = set_condition(progress, generation, type_, Some(true), why, text)
+            }
+            None => progress.conditions.retain(|other| other.type_ != type_),
         }
     }
-    set_condition(progress, generation, READY, ready, reason, message)
+    let is_ready = Some(summary == READY);
+    set_condition(progress, generation, READY, is_ready, reason, &message)
+}
+
+/// A pause alone leaves Ready or Stalled as it was. Whatever it holds back takes a person.
+fn while_paused(
+    progress: &Progress,
+    generation: i64,
+    pause: Pause,
+) -> (&'static str, Reason, String) {
+    let as_it_is = |type_: &'static str| {
+        let condition = progress.condition(type_).filter(|it| it.status == "True")?;
+        Some((
+            type_,
+            condition.reason.parse().ok()?,
+            condition.message.clone(),
+        ))
+    };
+    let because = |summary, message: &str| (summary, Reason::Paused, message.to_owned());
+    let was_ready = progress.checked.as_ref().is_some_and(|it| it.ready);
+    let holds_back = "the pause holds back an edit or unfinished work: set spec.paused to false";
+    match pause {
+        Pause::Deleted => because(
+            STALLED,
+            "the pause blocks deletion: set spec.paused to false to finish it",
+        ),
+        _ if progress.is_ready(generation) || pause == Pause::Unedited && was_ready => {
+            as_it_is(READY).unwrap_or_else(|| because(READY, "it was Ready when it was paused"))
+        }
+        Pause::Unedited => as_it_is(STALLED).unwrap_or_else(|| because(STALLED, holds_back)),
+        Pause::Edited => because(STALLED, holds_back),
+    }
+}
+
+/// Whether the status already shows this as a stall.
+pub(super) fn is_stalled_by(progress: &Progress, blocked: &Blocked) -> bool {
+    let stalled = progress.condition(STALLED);
+    stalled.is_some_and(|it| it.message == shorten(&blocked.message))
 }
 
 /// Sets one condition, where a `status` of `None` is Unknown. Tells whether it now says something
@@ -128,6 +170,9 @@ mod tests {
         let mut progress = Progress::default();
         for (generation, outcome) in outcomes {
             record(&mut progress, generation, &outcome);
+            if !matches!(outcome, Outcome::Paused(_)) {
+                progress.checked.get_or_insert_default().ready = progress.is_ready(generation);
+            }
         }
         let conditions = progress.conditions.iter();
         let mut shown: Vec<_> = conditions
@@ -164,8 +209,26 @@ mod tests {
     }
 
     #[test]
-    fn a_pause_makes_readiness_unknown() {
-        let shown = after([(1, ready()), (2, Outcome::Paused { deleted: false })]);
-        assert_eq!(shown, ["Paused=True", "Ready=Unknown"]);
+    fn a_pause_keeps_ready_unless_it_holds_something_back() {
+        let paused = |generation, pause| (generation, Outcome::Paused(pause));
+        let (unedited, edited) = (|| paused(3, Pause::Unedited), || paused(2, Pause::Edited));
+        let kept = ["Paused=True", "Ready=True"];
+        assert_eq!(after([(1, ready()), unedited()]), kept);
+        assert_eq!(after([(1, ready()), edited(), unedited()]), kept);
+        let stalled = ["Paused=True", "Ready=False", "Stalled=True"];
+        assert_eq!(after([(1, ready()), edited()]), stalled);
+        assert_eq!(after([(1, ready()), paused(2, Pause::Deleted)]), stalled);
+        assert_eq!(after([(1, blocked(Blocked::waiting)), unedited()]), stalled);
+        assert_eq!(after([(1, blocked(Blocked::stalled)), unedited()]), stalled);
+    }
+
+    #[test]
+    fn a_failed_look_after_a_pause_does_not_vouch_for_it() {
+        let (paused, unknown) = (
+            Outcome::Paused(Pause::Unedited),
+            blocked(Blocked::inconclusive),
+        );
+        let shown = after([(1, ready()), (1, paused), (1, unknown)]);
+        assert_eq!(shown, ["Ready=False", "Reconciling=True"]);
     }
 }

@@ -1,6 +1,6 @@
 //! What all controllers share.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::{Api, Client, api::ApiResource, api::ObjectMeta};
@@ -25,6 +25,8 @@ pub struct Context {
     pub namespaces: Vec<String>,
     /// How many passes run at once, per kind and lane.
     pub concurrency: usize,
+    /// How long a doubtful wait lasts before the object stalls.
+    pub stall_after: Duration,
     pub metrics: Metrics,
     /// Once cancelled, controllers start no pass, finish the protected ones and return.
     pub shutdown: CancellationToken,
@@ -35,11 +37,17 @@ pub struct Context {
 
 impl Context {
     /// Starts watching our own kinds. Their caches are incomplete until [`Context::synced`].
-    pub fn start(client: Client, namespaces: Vec<String>, concurrency: usize) -> Arc<Self> {
+    pub fn start(
+        client: Client,
+        namespaces: Vec<String>,
+        concurrency: usize,
+        stall_after: Duration,
+    ) -> Arc<Self> {
         let context = Self {
             client,
             namespaces,
             concurrency,
+            stall_after,
             metrics: Metrics::default(),
             shutdown: CancellationToken::new(),
             room: Room::default(),
@@ -87,7 +95,7 @@ impl Context {
         let watch = self.watch(resource.clone(), selection, |_| Vec::new());
         watch.synced().await.map_err(|cause| {
             let message = format!("can't watch {}: {cause}", resource.plural);
-            Blocked::inconclusive(Reason::Error, message)
+            Blocked::inconclusive(Reason::Error, message).doubtful()
         })?;
         Ok(watch.cache.clone())
     }

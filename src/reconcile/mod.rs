@@ -13,6 +13,7 @@ mod listing;
 mod metrics;
 mod outcome;
 mod pass;
+mod patience;
 mod queue;
 mod room;
 mod stored;

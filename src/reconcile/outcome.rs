@@ -29,6 +29,8 @@ impl Ready {
 pub struct Blocked {
     pub blockage: Blockage,
     pub awaited: Option<Awaited>,
+    /// It may end by itself, but if it lasts, it takes a person. The loop then stalls the object.
+    pub doubtful: bool,
     /// Only for showing. Code decides on `blockage` and `awaited`.
     pub reason: Reason,
     pub message: String,
@@ -42,6 +44,8 @@ pub enum Blockage {
     Waiting,
     /// A person must act.
     Stalled,
+    /// A person must act, and nothing tells when they have, so it is tried again after a backoff.
+    Refused,
     /// Work that is needed failed, and may succeed after a backoff.
     Failed,
     /// A read failed. Like `Failed`, but an object that was Ready for this spec stays so.
@@ -70,6 +74,7 @@ impl Blocked {
         Self {
             blockage,
             awaited: None,
+            doubtful: false,
             reason,
             message: message.into(),
             recheck: None,
@@ -84,8 +89,13 @@ impl Blocked {
         Self::new(Blockage::Stalled, reason, message)
     }
 
+    pub fn refused(reason: Reason, message: impl Into<String>) -> Self {
+        Self::new(Blockage::Refused, reason, message)
+    }
+
+    /// Every failure is doubtful but an outage, which no edit would mend.
     pub fn failed(reason: Reason, message: impl Into<String>) -> Self {
-        Self::new(Blockage::Failed, reason, message)
+        Self::new(Blockage::Failed, reason, message).doubtful_if(reason != Reason::CloudUnavailable)
     }
 
     pub fn inconclusive(reason: Reason, message: impl Into<String>) -> Self {
@@ -98,6 +108,15 @@ impl Blocked {
 
     pub fn awaiting(mut self, awaited: Awaited) -> Self {
         self.awaited = Some(awaited);
+        self
+    }
+
+    pub fn doubtful(self) -> Self {
+        self.doubtful_if(true)
+    }
+
+    pub fn doubtful_if(mut self, doubtful: bool) -> Self {
+        self.doubtful = doubtful;
         self
     }
 
@@ -118,6 +137,10 @@ impl Blocked {
         self
     }
 
+    pub fn needs_person(&self) -> bool {
+        matches!(self.blockage, Blockage::Stalled | Blockage::Refused)
+    }
+
     pub fn backs_off(&self) -> bool {
         !matches!(self.blockage, Blockage::Waiting | Blockage::Stalled)
     }
@@ -125,12 +148,12 @@ impl Blocked {
 
 impl From<kube::Error> for Blocked {
     fn from(error: kube::Error) -> Self {
-        let cause = match error {
+        let (cause, is_refusal) = match error {
             kube::Error::Api(status) if status.is_conflict() => return Self::outdated(),
-            kube::Error::Api(status) => status.message,
-            other => other.to_string(),
+            kube::Error::Api(status) => (status.message, matches!(status.code, 400 | 403 | 422)),
+            other => (other.to_string(), false),
         };
-        Self::inconclusive(Reason::Error, format!("Kubernetes: {cause}"))
+        Self::inconclusive(Reason::Error, format!("Kubernetes: {cause}")).doubtful_if(is_refusal)
     }
 }
 

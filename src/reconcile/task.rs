@@ -1,6 +1,7 @@
 //! The task that runs one pass: decode, pause, apply or clean up, then report.
 
 use std::{
+    collections::BTreeMap,
     pin::pin,
     sync::{
         Arc,
@@ -13,18 +14,20 @@ use kube::{
     Resource, ResourceExt,
     api::{ApiResource, Patch},
 };
-use serde_json::json;
+use serde::Deserialize;
+use serde_json::{json, value::RawValue};
 use tokio::time::Instant;
 use tracing::Instrument;
 
 use super::{
     Blockage, Blocked, Context, Pass, Reconciler, Step, Stored, Waker,
-    conditions::{self, Outcome},
+    conditions::{self, Outcome, Pause},
     events::{self, PendingEvent},
     pass,
+    patience::Patience,
     room::Reservation,
 };
-use crate::api::{Kind, Reason, keys};
+use crate::api::{self, Checked, Kind, Reason, keys};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(120);
@@ -42,6 +45,7 @@ pub(super) struct ObjectState<M> {
     failures: u32,
     /// The generation and `retry` value that failed. A new one starts without backoff.
     failures_of: (Option<i64>, Option<String>),
+    patience: Patience,
     memory: M,
 }
 
@@ -135,8 +139,9 @@ impl<R: Reconciler> Task<R> {
             (self.state.failures, self.state.failures_of) = (0, asked);
         }
 
-        let ended = match self.dispatch(&mut pass).await {
-            Some(outcome) => self.report(&mut pass, outcome).await,
+        let is_paused = self.reconciler.is_paused(&pass);
+        let ended = match self.dispatch(&mut pass, is_paused).await {
+            Some(outcome) => self.report(&mut pass, outcome, is_paused).await,
             None => Ok(()),
         };
         self.publish(pass.events).await;
@@ -148,14 +153,19 @@ impl<R: Reconciler> Task<R> {
     }
 
     /// Runs the reconciler. `None` for a deleted object without our finalizer: it gets no status.
-    async fn dispatch(&self, pass: &mut PassOf<R>) -> Option<Outcome> {
+    async fn dispatch(&self, pass: &mut PassOf<R>, is_paused: bool) -> Option<Outcome> {
         if pass.is_deleted() && !pass.has_finalizer() {
             return None;
         }
-        if self.reconciler.is_paused(pass) {
-            let deleted = pass.is_deleted();
+        if is_paused {
+            let checked = pass.object.progress_mut().checked.clone();
+            let pause = match checked {
+                _ if pass.is_deleted() => Pause::Deleted,
+                Some(checked) if checked.spec == spec_digest(&self.stored) => Pause::Unedited,
+                _ => Pause::Edited,
+            };
             let step = self.reconciler.while_paused(pass).await;
-            return Some(step.map_or_else(Outcome::Blocked, |()| Outcome::Paused { deleted }));
+            return Some(step.map_or_else(Outcome::Blocked, |()| Outcome::Paused(pause)));
         }
         let outcome = if pass.is_deleted() {
             Outcome::Blocked(self.finalize(pass).await.err()?)
@@ -175,7 +185,12 @@ impl<R: Reconciler> Task<R> {
         pass.set_finalizer_and_annotations(false, &[]).await
     }
 
-    async fn report(&self, pass: &mut PassOf<R>, outcome: Outcome) -> Step {
+    async fn report(
+        &mut self,
+        pass: &mut PassOf<R>,
+        mut outcome: Outcome,
+        is_paused: bool,
+    ) -> Step {
         if matches!(&outcome, Outcome::Blocked(b) if b.blockage == Blockage::Outdated) {
             return outcome.into_step();
         }
@@ -183,7 +198,13 @@ impl<R: Reconciler> Task<R> {
         let generation = metadata.generation.unwrap_or_default();
         let progress = pass.object.progress_mut();
         let unready_since = conditions::unready_since(progress, metadata);
+        let limit = self.context.stall_after;
+        self.state.patience.judge(&mut outcome, progress, limit);
         let changed = conditions::record(progress, generation, &outcome);
+        if !is_paused {
+            let (spec, ready) = (spec_digest(&self.stored), progress.is_ready(generation));
+            progress.checked = Some(Checked { spec, ready });
+        }
         pass.save_status().await?;
 
         match (&outcome, unready_since) {
@@ -233,10 +254,9 @@ impl<R: Reconciler> Task<R> {
 
     fn schedule(&mut self, blocked: Option<Blocked>) {
         let state = &mut self.state;
-        state.settled = blocked
-            .as_ref()
-            .is_none_or(|b| b.blockage == Blockage::Stalled);
+        state.settled = blocked.as_ref().is_none_or(Blocked::needs_person);
         state.recheck = blocked.as_ref().and_then(|blocked| blocked.recheck);
+        let patience = blocked.as_ref().and_then(|it| state.patience.left(it));
         match blocked.filter(Blocked::backs_off) {
             None => state.failures = 0,
             Some(blocked) => {
@@ -246,7 +266,21 @@ impl<R: Reconciler> Task<R> {
                 state.recheck = Some(delay);
             }
         }
+        state.recheck = state.recheck.into_iter().chain(patience).min();
     }
+}
+
+/// Of the spec as it is stored, apart from `paused`. Its fields stay text, since they can be large.
+fn spec_digest(object: &Stored) -> String {
+    #[derive(Default, Deserialize)]
+    struct Body {
+        spec: BTreeMap<String, Box<RawValue>>,
+    }
+    let Body { spec } = object.decode_body().unwrap_or_default();
+    let fields = spec.iter().filter(|(field, _)| *field != "paused");
+    api::digest(&Vec::from_iter(
+        fields.map(|(field, value)| (field, value.get())),
+    ))
 }
 
 /// Doubles with each failure, less up to half at random, so that a fleet doesn't retry in step.

@@ -1,5 +1,7 @@
 //! Failures that explain themselves on the machine.
 
+pub mod lasting;
+
 use serde_json::json;
 use stackit_machine_dev::harness::*;
 use stackit_machine_dev::sim::{Quirk, Quota};

@@ -4,6 +4,7 @@ mod children;
 mod generated;
 mod overrides;
 mod redis;
+mod refusals;
 mod rollout;
 
 use serde_json::{Value, json};

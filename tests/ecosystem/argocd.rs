@@ -277,6 +277,12 @@ async fn one_health_check_knows_every_state_of_every_kind() {
             "Suspended",
             "Paused",
         ),
+        (
+            "StackitMachine",
+            status(2, &["Stalled", "Paused"]),
+            "Suspended",
+            "Paused",
+        ),
         ("KeyPair", status(2, &["Ready"]), "Healthy", "Ready"),
         (
             "MachineTemplate",

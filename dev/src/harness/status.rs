@@ -73,8 +73,9 @@ pub trait Json {
     /// Whether the status is about the present spec.
     fn is_observed(&self) -> bool;
 
+    /// Beside `Paused`, Ready says only how things stood before the pause.
     fn is_ready(&self) -> bool {
-        self.is_observed() && self.is("Ready")
+        self.is_observed() && self.is("Ready") && !self.is("Paused")
     }
 
     /// Follows `Compute` in the kstatus package of sigs.k8s.io/cli-utils.
@@ -161,8 +162,12 @@ pub fn broken_rules(previous: Option<&Value>, object: &Value) -> Vec<&'static st
             "Ready is True beside Reconciling or Stalled",
         ),
         (
-            ready["status"] == "False" && !working && !object.is("Paused"),
-            "Ready is False, but neither Reconciling nor Stalled says who must act",
+            !ready.is_null() && !object.is("Ready") && !working,
+            "Ready is not True, but neither Reconciling nor Stalled says who must act",
+        ),
+        (
+            object.is("Paused") && object.is("Reconciling"),
+            "Reconciling is True during a pause, so Flux would wait for ever",
         ),
         (
             ready["status"] == "False" && object.message().is_empty(),
@@ -211,6 +216,7 @@ mod tests {
     const UNREADY: (&str, &str) = ("Ready", "False");
     const RECONCILING: (&str, &str) = ("Reconciling", "True");
     const STALLED: (&str, &str) = ("Stalled", "True");
+    const PAUSED: (&str, &str) = ("Paused", "True");
 
     #[test]
     fn sound_statuses_break_no_rule_and_have_the_right_kstatus() {
@@ -220,6 +226,8 @@ mod tests {
             (object(2, 2, &[UNREADY, RECONCILING]), Kstatus::InProgress),
             (object(2, 2, &[UNREADY, STALLED]), Kstatus::Failed),
             (object(2, 2, &[READY]), Kstatus::Current),
+            (object(2, 2, &[READY, PAUSED]), Kstatus::Current),
+            (object(2, 2, &[UNREADY, STALLED, PAUSED]), Kstatus::Failed),
         ] {
             assert_eq!(broken_rules(None, &object), [""; 0], "{object}");
             assert_eq!(object.kstatus(), kstatus, "{object}");
@@ -237,6 +245,8 @@ mod tests {
             (object(2, 2, &[UNREADY, RECONCILING, STALLED]), "both"),
             (object(2, 2, &[READY, RECONCILING]), "beside"),
             (object(2, 2, &[UNREADY]), "neither"),
+            (object(2, 2, &[("Ready", "Unknown"), PAUSED]), "neither"),
+            (object(2, 2, &[UNREADY, RECONCILING, PAUSED]), "pause"),
             (stale_child, "old generation"),
         ] {
             let broken = broken_rules(None, &object);

@@ -12,7 +12,8 @@ use crate::harness::Json;
 use crate::trial::{Estate, Trial, decoded};
 
 /// Fields that tell how or when a state was reached, or that are random.
-const INCIDENTAL: [&str; 13] = [
+const INCIDENTAL: [&str; 14] = [
+    "checked",
     "compute.sostackit.dev/applied",
     "compute.sostackit.dev/create-attempt",
     "createdAt",

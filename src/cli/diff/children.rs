@@ -200,8 +200,9 @@ impl Planner<'_> {
         }
         let api = self.cluster.api(&resource, namespace);
         let params = PatchParams::apply(keys::FIELD_MANAGER).force().dry_run();
-        let after = api.patch(&id.name, &params, &Patch::Apply(desired)).await;
-        let after = after.map_err(|error| anyhow!(compose::explain(id, error).message))?;
+        let after = api.patch(&id.name, &params, &Patch::Apply(&desired)).await;
+        let after =
+            after.map_err(|error| anyhow!(compose::explain(id, &desired, error).message))?;
         let after = Live::new(after.into());
         let change = Change::between(id, before, &after, disruption)?;
         if let Some(change) = &change {

@@ -55,6 +55,16 @@ fn reported(id: &ChildId, live: &Live) -> Health {
         };
     }
     let raised = |type_| raised(body, type_).filter(|condition| !is_behind(condition));
+    // Beside `Paused`, our other conditions say how things stood before the pause.
+    let paused = raised("Paused").filter(|_| id.kind.group == keys::GROUP && !live.is_deleted());
+    match (paused, body["spec"]["paused"] == true, raised("Stalled")) {
+        // It follows its owner's pause, and has yet to look again when that ends.
+        (Some(paused), false, _) => return Health::from_condition(State::Waiting, paused),
+        (Some(paused), true, None) if raised("Ready").is_some() => {
+            return Health::from_condition(State::Ready, paused);
+        }
+        _ => {}
+    }
     if let Some(stalled) = raised("Stalled") {
         return Health::from_condition(State::Stalled, stalled);
     }
@@ -95,6 +105,17 @@ mod tests {
         assert_eq!(leaf(with("Ready", "True", 1)), Waiting);
         assert_eq!(leaf(with("Ready", "Unknown", 2)), Waiting);
         assert_eq!(leaf(Json::Null), Waiting);
+    }
+
+    #[test]
+    fn a_leaf_that_its_owner_paused_counts_only_once_it_has_looked_again() {
+        for (summary, own_pause) in [("Ready", Ready), ("Stalled", Stalled)] {
+            let raised =
+                ["Ready", "Paused", summary].map(|it| json!({"type": it, "status": "True"}));
+            let status = json!({"conditions": raised});
+            assert_eq!(state("", json!({}), status.clone()), Waiting);
+            assert_eq!(state("", json!({"paused": true}), status), own_pause);
+        }
     }
 
     #[test]

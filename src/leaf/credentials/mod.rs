@@ -124,7 +124,8 @@ impl Credentials {
             (false, true) => Err(Blocked::waiting_for_reference(format!(
                 "Secret {} is being deleted; create it again, or change credentialsRef",
                 key.name
-            ))),
+            ))
+            .doubtful()),
         }
     }
 
@@ -191,5 +192,5 @@ fn is_deleted(object: &Stored) -> bool {
 fn missing(secret: &ObjectKey) -> Blocked {
     let name = &secret.name;
     let message = format!("Secret {name} does not exist; create it, or correct credentialsRef");
-    Blocked::waiting_for_reference(message)
+    Blocked::waiting_for_reference(message).doubtful()
 }

@@ -131,7 +131,8 @@ pub(super) fn plan(
         Some(_) => Err(Blocked::waiting(
             Reason::AwaitingUpload,
             "upload the image with an HTTP PUT to status.uploadUrl",
-        )),
+        )
+        .doubtful()),
         None if subject.is_import() => Err(in_transition(cloud)),
         None => Ok(Some(Action::Remake("its upload URL was lost".into()))),
     }

@@ -129,7 +129,9 @@ fn check_due(recovery: Recovery, failures: i64, left: Option<Duration>, give_up:
         (_, None) => Ok(()),
         (Tries::AFew, Some(left)) => {
             let failed = Blocked::failed(cause.reason, cause.message).recheck_after(left);
-            Err(failed.with_remedy("it never worked, and is made again shortly"))
+            Err(failed
+                .doubtful_if(false)
+                .with_remedy("it never worked, and is made again shortly"))
         }
         (Tries::Unlimited, Some(left)) => {
             let remedy = "trying again slowly, or choose another machine type";

@@ -21,10 +21,12 @@ impl<L: Leaf> Job<'_, L> {
         let topic = Topic::Using(L::INFO.kind, self.pass.neighbour(self.pass.name()));
         for stored in self.pass.find(&self.pass.context.cache::<U>(), topic) {
             let user = as_user(&stored.decode::<U>()?);
-            if user.is_some_and(|user| L::is_needed_by(cloud, &user)) {
+            if let Some(user) = user.filter(|user| L::is_needed_by(cloud, user)) {
+                let is_leaving = stored.metadata.deletion_timestamp.is_some();
+                let is_doubtful = !is_leaving && !user.is_being_created;
                 let (kind, name) = (U::kind(&()), stored.key().name);
                 let message = format!("waiting until {kind} {name} no longer uses it");
-                return Err(Blocked::in_use(message));
+                return Err(Blocked::in_use(message).doubtful_if(is_doubtful));
             }
         }
         Ok(())

@@ -256,7 +256,8 @@ fn check_free(
             "Volume {} is attached to server {other}, and is never taken from it: \
                  detach it there",
             target.name
-        )),
+        ))
+        .doubtful(),
         (None, _) => {
             Blocked::waiting_for_reference(format!("Volume {}: {}", target.name, describe(volume)))
         }
@@ -286,6 +287,6 @@ fn check_zone(target: &ObjectRef, volume: Option<&String>, server: Option<&Strin
 fn present(volume: Option<Seen<wire::Volume>>, target: &ObjectRef) -> Step<Seen<wire::Volume>> {
     volume.ok_or_else(|| {
         let message = format!("the disk of Volume {} is gone from STACKIT", target.name);
-        Blocked::waiting_for_reference(message)
+        Blocked::waiting_for_reference(message).doubtful()
     })
 }

@@ -61,7 +61,7 @@ where
     let object = context.read_whole(api.get_opt(&key.name)).await?;
     object.and_then(value).ok_or_else(|| {
         let (kind, KeyRef { name, key }) = (&resource.kind, key);
-        let message = format!("spec.userDataFrom: waiting for key {key} in {kind} {name}");
-        Blocked::waiting_for_reference(message)
+        let message = format!("spec.userDataFrom: waiting for key {key} in {kind} {name}; create it, or correct the name");
+        Blocked::waiting_for_reference(message).doubtful()
     })
 }

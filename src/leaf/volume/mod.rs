@@ -165,7 +165,9 @@ impl Leaf for Volume {
     ) -> Step<Option<Change>> {
         if let Some(server) = reader.server_holding(cloud).await? {
             let message = format!("waiting until it is detached from server {server}");
-            return Err(Blocked::in_use(message));
+            // Only a Server object would take it off.
+            let is_foreign = reader.objects_with_id::<Server>(&server).is_empty();
+            return Err(Blocked::in_use(message).doubtful_if(is_foreign));
         }
         match Self::health(cloud) {
             Err(blocked) if blocked.blockage == Blockage::Waiting => Err(blocked),

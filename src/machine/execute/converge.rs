@@ -5,7 +5,7 @@ use super::{propagate, reclaim};
 use crate::api::{AddressType, AppliedTemplate, Kind};
 use crate::compose::{Child, Inventory};
 use crate::machine::connection;
-use crate::machine::plan::{self, Changes, Plan, Rendering, Stage};
+use crate::machine::plan::{self, Meanwhile, Plan, Rendering, Stage};
 use crate::machine::template::Rollouts;
 use crate::machine::{Composer, Pass};
 use crate::reconcile::{Blocked, Step};
@@ -15,8 +15,12 @@ pub enum Applied {
     All,
     /// Only these leaves, whose answer the rest waits for.
     Probes(Vec<Child>),
-    /// A rollout doesn't let the machine update yet.
-    Queued,
+    /// A rollout doesn't let the machine take its server down yet.
+    Queued {
+        /// What waits may be the machine's own edit, and not just the template's.
+        holds_own_edit: bool,
+        is_halted: bool,
+    },
     /// There was no render.
     Nothing,
 }
@@ -54,21 +58,33 @@ pub async fn converge(
             return Err(Blocked::outdated());
         }
     }
-    let Changes {
-        disruptions,
-        disowned,
-        orphans,
-        ..
-    } = changes?;
+    let changes = changes?;
+    let (mut applied, mut part) = (Applied::All, None);
     let template = blueprint.template();
-    if !disruptions.is_empty() && !rollouts.admit(composer.pass, template).await? {
-        return Ok(Applied::Queued);
+    if !changes.disruptions.is_empty() && !rollouts.admit(composer.pass, template).await? {
+        let meanwhile = plan::meanwhile(children, &changes, &composer.inventory);
+        (applied, part) = wait_for_turn(composer.pass, meanwhile, rollouts);
+        if part.is_none() {
+            return Ok(applied);
+        }
     }
+    let (due, orphans, stage) = match &part {
+        Some(it) => (
+            &it.children,
+            &it.orphans,
+            Stage::PartlyApplied(it.orphans.clone()),
+        ),
+        None => (
+            children,
+            &changes.orphans,
+            Stage::Applied(changes.orphans.clone()),
+        ),
+    };
 
     intent.record(composer, &Stage::Applying);
-    composer.apply(children, &notes).await?;
+    composer.apply(due, &notes).await?;
     propagate::to_leaves(composer, intent).await?;
-    for id in &disowned {
+    for id in &changes.disowned {
         composer.disown(id).await?;
     }
     if let Some(connection) = &mut connection {
@@ -82,18 +98,43 @@ pub async fn converge(
         connection.update(composer.pass, &situation, host).await?;
     }
 
-    intent.record(composer, &Stage::Applied(orphans.clone()));
+    intent.record(composer, &stage);
     if !orphans.is_empty() {
         // A leaf reads its order from the status, so that is saved before the leaf is deleted.
         composer.pass.save_status().await?;
     }
-    composer.prune(&orphans).await?;
+    composer.prune(orphans).await?;
     reclaim::reclaim(composer, children).await?;
     let is_deferred_server = |it: &Child| it.id.kind.is("Server") && it.deferred.is_some();
-    if !children.iter().any(is_deferred_server) {
+    if part.is_none() && !children.iter().any(is_deferred_server) {
         note_revision(composer.pass, rendering);
     }
-    Ok(Applied::All)
+    Ok(applied)
+}
+
+/// Gives the part to apply while the machine waits. That is nothing unless it has an edit of its
+/// own, so that a template's mistake reaches as few machines as it can.
+fn wait_for_turn(
+    pass: &mut Pass,
+    meanwhile: Option<Meanwhile>,
+    rollouts: &Rollouts,
+) -> (Applied, Option<Meanwhile>) {
+    let is_halted = rollouts.is_halted_for(&pass.object);
+    let generation = pass.object.metadata.generation;
+    let held_back = meanwhile.as_ref().map(|it| it.held_back.clone());
+    let (is_edited, holds_own_edit) = match &mut pass.object.status_mut().template {
+        Some(note) if note.machine_generation == generation => {
+            note.held_back = held_back;
+            (false, false)
+        }
+        Some(note) => (true, held_back.is_none() || note.held_back != held_back),
+        None => (true, true),
+    };
+    let queued = Applied::Queued {
+        holds_own_edit,
+        is_halted,
+    };
+    (queued, meanwhile.filter(|_| is_edited))
 }
 
 /// Adopts the machine's former children, even those no longer rendered, so that they get pruned.
@@ -127,6 +168,7 @@ fn note_revision(pass: &mut Pass, rendering: &Rendering) {
                 .as_ref()
                 .is_some_and(|it| it.updating && it.name == name),
             revision: Some(template.revision.clone()),
+            held_back: None,
             machine_generation,
             name,
         });

@@ -5,6 +5,7 @@
 mod disposal;
 mod disruption;
 mod import;
+mod meanwhile;
 mod observed;
 mod respelling;
 
@@ -12,6 +13,7 @@ use serde_json::json;
 
 pub use self::disposal::{Situation, Stage, TemplateOutline};
 pub use self::disruption::Disruption;
+pub use self::meanwhile::{Meanwhile, meanwhile};
 pub use self::observed::observe;
 pub use self::respelling::{Unresolved, keep_names};
 use super::leaves::LeafObject;
@@ -90,8 +92,10 @@ fn probes(rendering: &Rendering, inventory: &Inventory) -> Step<Option<Vec<Child
             Ok(Some(image.cloned().collect()))
         }
         Some(Unresolved::Unknown(id)) => {
-            let message = format!("waiting for {id}, to tell whether the image has changed");
-            Err(Blocked::waiting(Reason::WaitingForReference, message))
+            let message = format!(
+                "waiting for {id}, to tell whether the image has changed; check that it exists and is Ready"
+            );
+            Err(Blocked::waiting(Reason::WaitingForReference, message).doubtful())
         }
     }
 }

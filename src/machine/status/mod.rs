@@ -29,11 +29,7 @@ pub fn report(
     let before = composer.pass.object.status_mut().clone();
     let rendering = rendering.as_ref();
     let (in_effect, queue) = match &applied {
-        Ok(Applied::Queued) => {
-            let message = "the template's edit takes the server down, and waits for its turn";
-            let queued = Blocked::waiting(Reason::WaitingForRollout, message);
-            (None, Some(queued))
-        }
+        Ok(Applied::Queued { is_halted, .. }) => (None, Some(queued(composer, *is_halted))),
         // A take-over's Server is applied although it is deferred.
         Ok(Applied::Probes(probes)) if rendering.is_ok_and(|it| it.unresolved.is_none()) => {
             (Some(&probes[..]), None)
@@ -54,13 +50,29 @@ pub fn report(
     composer.set_step("ResourcesReady", ready.as_ref().err(), ALL_READY);
 
     // A machine in the queue runs on as it is, so it is Ready unless its own spec waits too.
+    let queue = queue.filter(|_| {
+        matches!(
+            applied,
+            Ok(Applied::Queued {
+                holds_own_edit: true,
+                ..
+            })
+        )
+    });
     let machine = &mut composer.pass.object;
-    let template = before.template.as_ref();
-    let applied_generation = template.and_then(|it| it.machine_generation);
-    let queue = queue.filter(|_| applied_generation != machine.metadata.generation);
     // Admission judges edits by the server's ID, so that can't wait.
     let is_urgent = machine.status_mut().server_id != before.server_id;
     composer.debounce(before, is_urgent, failure.or(queue).map_or(ready, Err))
+}
+
+fn queued(composer: &Composer, is_halted: bool) -> Blocked {
+    let mut message =
+        "the template's edit takes the server down, and waits for its turn".to_owned();
+    if is_halted && let Some(template) = &composer.pass.object.spec.template {
+        let name = &template.name;
+        message += &format!("; the rollout is halted, and MachineTemplate {name} says by what");
+    }
+    Blocked::waiting(Reason::WaitingForRollout, message).doubtful_if(is_halted)
 }
 
 /// Writes the status of a deleted machine that still has children.

@@ -82,13 +82,20 @@ fn report(template: &mut MachineTemplate, generation: i64, revision: &str, state
     });
 
     let done = updated == total;
-    let (reason, detail) = match (&state.halted_by, &state.stuck) {
-        (Some((key, why)), _) => (Reason::RolloutHalted, format!("; halted by {key}: {why}")),
-        (None, Some((key, why))) => (Reason::RollingOut, format!("; {key} is stalled: {why}")),
-        _ if done => (Reason::Updated, String::new()),
-        _ => (Reason::RollingOut, String::new()),
+    let mut message = format!("{updated} of {total} machines are up to date");
+    let reason = if let Some((key, why)) = &state.halted_by {
+        message += &format!("; halted by {key}: {why}");
+        Reason::RolloutHalted
+    } else if done {
+        Reason::Updated
+    } else {
+        let awaited = state.awaited.iter();
+        message.extend(awaited.map(|(key, why)| format!("; waiting for {key} ({why})")));
+        message.extend(state.paused.iter().map(|key| format!("; {key} is paused")));
+        let stuck = state.stuck.iter();
+        message.extend(stuck.map(|(key, why)| format!("; {key} is stalled: {why}")));
+        Reason::RollingOut
     };
-    let message = format!("{updated} of {total} machines are up to date{detail}");
     let status = template.progress_mut();
     set_condition(status, generation, ROLLED_OUT, Some(done), reason, &message);
 }

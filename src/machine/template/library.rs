@@ -54,8 +54,10 @@ impl Library {
         let key = ObjectKey::new("", name);
         self.state.lock().readers.add(key, &pass.waker);
         let Some((outline, template)) = self.get(name).await else {
-            let message = format!("MachineTemplate {name} does not exist");
-            let missing = Blocked::waiting(Reason::WaitingForReference, message);
+            let message = format!(
+                "MachineTemplate {name} does not exist; create it, or correct spec.template.name"
+            );
+            let missing = Blocked::waiting(Reason::WaitingForReference, message).doubtful();
             return (None, Err(missing));
         };
         let template = template.map(Some).map_err(|mut broken| {

@@ -31,6 +31,8 @@ struct Fleet {
     updating: BTreeSet<ObjectKey>,
     queue: BTreeMap<ObjectKey, Waker>,
     max_unavailable: usize,
+    /// What the queue was last told.
+    was_halted: bool,
     watcher: Option<Waker>,
 }
 
@@ -39,6 +41,9 @@ struct Member {
     revision: Option<String>,
     /// The message of its Stalled condition.
     stall: Option<String>,
+    /// The reason of its Reconciling condition.
+    wait: Option<String>,
+    is_paused: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -50,6 +55,10 @@ pub struct RolloutState {
     pub halted_by: Option<(ObjectKey, String)>,
     /// A machine that stalled short of the revision, and why. It holds up no other.
     pub stuck: Option<(ObjectKey, String)>,
+    /// A machine that is paused short of the revision. It holds up no other either.
+    pub paused: Option<ObjectKey>,
+    /// A machine that has a turn, and the reason why it isn't Ready again yet.
+    pub awaited: Option<(ObjectKey, String)>,
 }
 
 impl Rollouts {
@@ -84,6 +93,14 @@ impl Rollouts {
         applied.updating = true;
         pass.object.status_mut().template = Some(applied);
         pass.save_status().await.map(|()| true)
+    }
+
+    /// Whether a failure keeps the machine from its turn. A queued one is woken when that changes.
+    pub fn is_halted_for(&self, machine: &StackitMachine) -> bool {
+        let ledger = self.0.lock();
+        let template = ledger.template_of.get(&ObjectKey::of(&machine.metadata));
+        let fleet = template.and_then(|name| ledger.fleets.get(name));
+        fleet.is_some_and(|fleet| fleet.failure().is_some())
     }
 
     /// Gives up a place in a rollout, unless the machine is in the middle of its update.
@@ -129,6 +146,9 @@ impl Rollouts {
         let members = fleet.members.iter();
         let behind = members.filter(|(_, member)| member.revision.as_deref() != Some(revision));
         let updated = fleet.members.len() - behind.clone().count();
+        let paused = behind.clone().filter(|(_, member)| member.is_paused);
+        let mut updating = fleet.updating.iter();
+        let awaited = updating.find_map(|key| Some((key, fleet.members.get(key)?.wait.as_ref()?)));
         let stuck = behind.filter_map(|(key, member)| Some((key, member.stall.as_ref()?)));
         let owned = |(machine, why): (&ObjectKey, &String)| (machine.clone(), why.clone());
         RolloutState {
@@ -137,6 +157,8 @@ impl Rollouts {
             updating: fleet.updating.iter().cloned().collect(),
             halted_by: fleet.failure().map(owned),
             stuck: stuck.min().map(owned),
+            paused: paused.map(|(key, _)| key).min().cloned(),
+            awaited: awaited.map(owned),
         }
     }
 
@@ -150,11 +172,15 @@ impl Rollouts {
         let applied = machine.status().and_then(|it| it.template.as_ref());
         let applied = applied.filter(|applied| applied.name == template.name);
         let updating = applied.is_some_and(|applied| applied.updating);
-        let stalled = machine.progress().and_then(|it| it.condition("Stalled"));
+        let condition = |type_| machine.progress()?.condition(type_);
         let revision = applied.and_then(|applied| applied.revision.clone());
         let member = Member {
             revision: revision.filter(|_| !updating),
-            stall: stalled.map(|stalled| stalled.message.clone()),
+            stall: condition("Stalled").map(|it| it.message.clone()),
+            wait: condition("Reconciling")
+                .filter(|_| updating)
+                .map(|it| it.reason.clone()),
+            is_paused: machine.paused(),
         };
         let fleet = ledger.join(key, &template.name);
         // Only at first sight. Later `ask` and `withdraw` know better, since the cache lags.
@@ -208,6 +234,10 @@ impl Fleet {
     }
 
     fn advance(&mut self) {
+        let is_halted = self.failure().is_some();
+        if std::mem::replace(&mut self.was_halted, is_halted) != is_halted {
+            self.queue.values().for_each(|waker| waker.wake());
+        }
         while self.updating.len() < self.max_unavailable
             && !self.queue.is_empty()
             && self.failure().is_none()

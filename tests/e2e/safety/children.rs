@@ -289,3 +289,44 @@ async fn the_connection_secret_is_held_only_while_its_machine_is_protected() {
     }
     world.finish().await;
 }
+
+#[tokio::test]
+async fn a_dropped_disk_that_is_put_back_before_its_detach_stays_on_its_server() {
+    let world = World::start().await;
+    world.ready_machine("web", with_disk(Some("Delete"))).await;
+    let disk = world.get("Volume", "web.data").await;
+    let outage = Fault::on("detach_volume", Effect::status(503));
+    world.sim.inject(outage.forever());
+    world.edit(MACHINE, "web", json!({"volumes": []})).await;
+    world.reason("Volume", "web.data", "InUse").await;
+
+    world.edit(MACHINE, "web", with_disk(Some("Delete"))).await;
+    assert_back_on_its_resource(&world, &disk).await;
+    let web = world.ready(MACHINE, "web").await;
+    let disk = kept(&world, Collection::Volume, disk.cloud_id());
+    assert_eq!(disk["serverId"], web.cloud_id());
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn an_edit_reaches_the_group_of_a_child_that_was_deleted_just_before() {
+    use super::routes::{Held, Route};
+    for route in [Route::OperatorDown, Route::Paused] {
+        let held = Held::by(route, full_spec()).await;
+        let world = &held.world;
+        let group = world.only("SecurityGroup").await;
+        world.delete("SecurityGroup", "web").await;
+        held.edit(json!({"firewall": []})).await;
+        held.release().await;
+
+        assert_back_on_its_resource(world, &group).await;
+        world.ready(MACHINE, "web").await;
+        let group = world.in_cloud("SecurityGroup", "web").await;
+        let rules = group.items("/rules");
+        assert!(
+            rules.iter().all(|it| it["direction"] == "egress"),
+            "{group}"
+        );
+        held.world.finish().await;
+    }
+}

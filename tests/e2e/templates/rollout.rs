@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::*;
+use crate::failures::lasting::impatient;
 
 async fn set_defaults(world: &World, machine_type: &str, image: &str, rest: Value) {
     let defaults = format!("machineType: {machine_type}\nimage: {{name: {image}}}");
@@ -18,7 +19,10 @@ async fn set_type(world: &World, machine_type: &str, max_unavailable: usize) {
 
 /// Ready machines of one template, each with its name and its `updatePolicy`.
 async fn fleet(machines: &[(&str, &str)]) -> World {
-    let world = World::start().await;
+    fill(World::start().await, machines).await
+}
+
+async fn fill(world: World, machines: &[(&str, &str)]) -> World {
     set_type(&world, "g2i.2", 1).await;
     for (name, policy) in machines {
         world
@@ -207,5 +211,65 @@ async fn one_edit_can_change_the_image_and_retain_the_old_boot_disk() {
     world.gone("Volume", old.name()).await;
     world.ready(MACHINE, "web").await;
     assert_eq!(world.sim.list(Collection::Volume).len(), 2);
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn the_template_names_a_machine_that_keeps_its_turn_or_is_paused() {
+    let world = fleet(&[("a", "InPlace"), ("b", "InPlace")]).await;
+    let absent = json!({"volumes": [{"name": "data", "ref": {"name": "absent"}}]});
+    world.edit(MACHINE, "a", absent).await;
+    world.reason(MACHINE, "a", "WaitingForReference").await;
+    world.edit(MACHINE, "b", json!({"paused": true})).await;
+    world.condition(MACHINE, "b", "Paused").await;
+
+    set_type(&world, "g2i.4", 1).await;
+    let namespace = &world.namespace;
+    reported(&world, &format!("{namespace}/a (WaitingForReference)")).await;
+    reported(&world, &format!("{namespace}/b is paused")).await;
+    world.edit(MACHINE, "a", json!({"paused": true})).await;
+    reported(&world, &format!("halted by {namespace}/a: the pause")).await;
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_machine_that_waits_for_its_turn_applies_its_edits_that_take_no_server_down() {
+    let world = fill(impatient().await, &[("a", "Replace"), ("b", "Replace")]).await;
+    set_defaults(&world, "g9z.2", "Debian 12", json!({})).await;
+    reported(&world, "halted by").await;
+    let name = queued(&world, 1).await[0].name().to_owned();
+    let before = world.in_cloud(MACHINE, &name).await;
+    let edit = async |spec| world.edit(MACHINE, &name, spec).await;
+
+    let disk = json!([{"name": "data", "size": 1, "deletionPolicy": "Delete"}]);
+    edit(json!({"metadata": {"team": "db"}, "publicIp": true, "volumes": disk})).await;
+    let machine = world.ready(MACHINE, &name).await;
+    assert_eq!(machine.condition("Applied")["reason"], "WaitingForRollout");
+    let server = world.in_cloud(MACHINE, &name).await;
+    assert_eq!(server["metadata"]["team"], "db");
+    let disk = world.in_cloud("Volume", &format!("{name}.data")).await;
+    assert_eq!(disk["serverId"], before["id"]);
+    edit(json!({"publicIp": false, "volumes": []})).await;
+    world.ready(MACHINE, &name).await;
+    assert!(world.sim.list(Collection::PublicIp).is_empty());
+    assert_eq!(world.sim.get(Collection::Volume, disk.text("/id")), None);
+
+    // This one takes the server down, so it waits, and for a person as long as the rollout halts.
+    edit(json!({"machineType": "g2i.4"})).await;
+    let machine = world.stalled(MACHINE, &name, "WaitingForRollout").await;
+    assert_says(&machine, &["halted", &world.template_name("t")]);
+    let server = world.in_cloud(MACHINE, &name).await;
+    for field in ["id", "machineType", "status"] {
+        assert_eq!(server[field], before[field]);
+    }
+    for kind in ["Volume", "Image"] {
+        let mut children = world.list(kind).await;
+        children.retain(|it| it.name().starts_with(&format!("{name}.")));
+        assert_eq!(children.len(), 1, "a {kind} was made ahead of the turn");
+    }
+
+    set_defaults(&world, "g2i.4", "Debian 12", json!({})).await;
+    reported(&world, "2 of 2").await;
+    assert_eq!(types_in_cloud(&world), ["g2i.4"; 2]);
     world.finish().await;
 }

@@ -106,6 +106,21 @@ spec:
               observedGeneration: -1
             description: Whether the template compiles, and how far its machines have followed it.
             properties:
+              checked:
+                description: >-
+                  The last spec that was checked. A pause tells by it whether it holds anything
+                  back.
+                properties:
+                  ready:
+                    default: false
+                    description: Whether it was Ready.
+                    type: boolean
+                  spec:
+                    description: A digest of its spec, apart from `paused`.
+                    type: string
+                required:
+                - spec
+                type: object
               conditions:
                 description: "`Ready`; `Reconciling` while work remains; `Stalled` when a person must act; `Paused`."
                 items:

@@ -429,6 +429,21 @@ spec:
                   judged by it.
                 maxProperties: 64
                 type: object
+              checked:
+                description: >-
+                  The last spec that was checked. A pause tells by it whether it holds anything
+                  back.
+                properties:
+                  ready:
+                    default: false
+                    description: Whether it was Ready.
+                    type: boolean
+                  spec:
+                    description: A digest of its spec, apart from `paused`.
+                    type: string
+                required:
+                - spec
+                type: object
               conditions:
                 description: "`Ready`; `Reconciling` while work remains; `Stalled` when a person must act; `Paused`."
                 items:

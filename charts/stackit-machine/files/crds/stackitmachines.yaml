@@ -783,6 +783,21 @@ spec:
                   what was built. Edits are judged by it.
                 maxProperties: 869
                 type: object
+              checked:
+                description: >-
+                  The last spec that was checked. A pause tells by it whether it holds anything
+                  back.
+                properties:
+                  ready:
+                    default: false
+                    description: Whether it was Ready.
+                    type: boolean
+                  spec:
+                    description: A digest of its spec, apart from `paused`.
+                    type: string
+                required:
+                - spec
+                type: object
               childKinds:
                 description: The kinds of its children, other than this operator's own.
                 items:
@@ -1043,6 +1058,9 @@ spec:
               template:
                 description: How far the machine has followed its template.
                 properties:
+                  heldBack:
+                    description: A digest of what the template's edit has left waiting for the machine's turn.
+                    type: string
                   machineGeneration:
                     description: The machine's generation when it was applied.
                     format: int64

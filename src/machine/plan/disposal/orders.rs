@@ -18,6 +18,8 @@ pub enum Stage {
     Applying,
     /// It is applied, and these children are no longer needed.
     Applied(Vec<ChildId>),
+    /// The same, but the Servers wait for a turn, and aren't as the machine asks.
+    PartlyApplied(Vec<ChildId>),
     /// The machine is deleted.
     TearingDown,
     /// The machine is deleted, and its children stay.
@@ -46,8 +48,14 @@ impl Situation<'_> {
         let child = self.child(id).filter(|child| child.deferred.is_none());
         let (action, because) = match (stage, child) {
             (Stage::TearingDown, _) => self.last_order(id),
-            (Stage::Applied(orphans), None) if orphans.contains(id) => self.last_order(id),
-            (Stage::Applying | Stage::Applied(_), Some(child)) if live.is_deleted() => {
+            (Stage::Applied(orphans) | Stage::PartlyApplied(orphans), None)
+                if orphans.contains(id) =>
+            {
+                self.last_order(id)
+            }
+            (Stage::Applying | Stage::Applied(_) | Stage::PartlyApplied(_), Some(child))
+                if live.is_deleted() =>
+            {
                 (self.hand_over(child, live, entry), None)
             }
             (Stage::Applied(_), Some(_)) if id.kind.is("Server") => {
