@@ -64,6 +64,7 @@ spec:
                 type: string
               bootVolume:
                 description: The boot volume that is made from the image.
+                nullable: true
                 properties:
                   deleteOnTermination:
                     description: "Whether the boot volume goes with the server. Default: true for one made from an image."
@@ -80,7 +81,6 @@ spec:
                     minimum: 1.0
                     type: integer
                 type: object
-                x-kubernetes-map-type: atomic
               bootVolumeRef:
                 description: Volume object to boot from. It takes precedence over an image. Create-only.
                 properties:

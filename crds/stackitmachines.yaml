@@ -77,6 +77,7 @@ spec:
                 type: string
               bootVolume:
                 description: The boot disk.
+                nullable: true
                 properties:
                   deletionPolicy:
                     description: "Whether the disk is deleted or left when the machine no longer needs it. Default: `Delete`."
@@ -103,7 +104,6 @@ spec:
                     minimum: 1.0
                     type: integer
                 type: object
-                x-kubernetes-map-type: atomic
               configDrive:
                 description: "Offers the user data on a drive as well, which some images need. Default: true where there is user data. A change needs a new server."
                 type: boolean

@@ -17,9 +17,10 @@ pub fn allow(spec: &mut JSONSchemaProps) {
 }
 
 fn allow_within(parent: &mut JSONSchemaProps) {
-    for field in parent.properties.iter_mut().flat_map(|it| it.values_mut()) {
-        if field.additional_properties.is_some() {
-            // Each key keeps its own manager, and a null reads as no keys.
+    for (name, field) in parent.properties.iter_mut().flatten() {
+        // Each field keeps its own manager, and a null reads as no fields. Were `bootVolume`
+        // replaced whole, an apply of its size would drop a Retain that somebody else has set.
+        if field.additional_properties.is_some() || name == "bootVolume" {
             field.nullable = Some(true);
         } else if can_be_empty(field) {
             // `ipv6: {}` asks for something that a null does not, so it is replaced whole.

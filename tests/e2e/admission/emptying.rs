@@ -30,7 +30,7 @@ async fn an_emptied_object_is_stored_empty_and_an_emptied_map_has_no_keys() {
         for manifest in [edited, fresh] {
             let stored = desk.objects.apply(manifest).await.expect(empty);
             let mut spec = stored["spec"].clone();
-            for map in ["labels", "metadata"] {
+            for map in ["labels", "metadata", "bootVolume"] {
                 let keys = spec[map].take();
                 assert!(keys.is_null() || keys == json!({}), "{map} is {keys}");
             }
@@ -51,6 +51,18 @@ async fn two_managers_keep_their_own_keys_of_a_map() {
         stored = desk.objects.apply_as(manager, &manifest).await.unwrap();
     }
     assert_eq!(stored["spec"]["labels"], json!({"c": "d"}));
+}
+
+#[tokio::test]
+async fn an_apply_leaves_a_boot_disks_policy_that_another_manager_set() {
+    let mut desk = Desk::open(MACHINE).await;
+    let mut manifest = desk.manifest("");
+    let mut stored = Value::Null;
+    for (manager, disk) in [("person", "deletionPolicy: Retain"), ("git", "size: 40")] {
+        manifest["spec"]["bootVolume"] = fields(disk);
+        stored = desk.objects.apply_as(manager, &manifest).await.unwrap();
+    }
+    assert_eq!(stored["spec"]["bootVolume"]["deletionPolicy"], "Retain");
 }
 
 #[tokio::test]
