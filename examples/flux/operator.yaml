@@ -8,7 +8,7 @@ spec:
   interval: 1h
   url: https://git.example.com/platform/stackit-machine.git
   # Change this to upgrade: the chart of a release runs the image of the same version.
-  ref: {tag: v0.1.0}
+  ref: {tag: v0.2.0}
 ---
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease

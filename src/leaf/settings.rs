@@ -136,7 +136,16 @@ pub(super) fn update<L: InCloud>(
         match value {
             Some(value)
                 if setting.is_at(&value) && !setting.order.as_deref().is_some_and(is_new) => {}
-            Some(value) => setting.put(value, &mut patch),
+            Some(value) => {
+                // The record of a removed field stays until STACKIT shows the default.
+                items.extend(
+                    setting
+                        .wanted
+                        .is_null()
+                        .then_some(Item::Field(setting.path)),
+                );
+                setting.put(value, &mut patch);
+            }
             None => {
                 items.push(Item::Field(setting.path));
                 stuck = Some(setting);

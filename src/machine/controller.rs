@@ -77,7 +77,7 @@ impl Machines {
     /// Renders the machine, and records each child's deletion policy in the status. Unless the
     /// render is `to_apply`, it has placeholders for generated values.
     async fn intent(&self, composer: &mut Composer<'_>, to_apply: bool) -> Step<Intent> {
-        footprint::reserve(composer, &[])?;
+        footprint::reserve(composer, None, &[])?;
         let (outline, template) = self.templates.library.for_machine(composer.pass).await;
         let mut connection = None;
         let slot = to_apply.then_some(&mut connection);
@@ -106,10 +106,11 @@ impl Machines {
         template: Option<Arc<Template>>,
         connection: Option<&mut Option<Connection>>,
     ) -> Step<Rendering> {
-        let (pass, inventory) = (&mut *composer.pass, &composer.inventory);
-        let lane = lane(&pass.object);
-        let machine = pass.object.clone();
+        let machine = composer.pass.object.clone();
+        let lane = lane(&machine);
         let mut blueprint = compute(&lane, move || Blueprint::new(&machine, template)).await?;
+        footprint::reserve(composer, Some(&blueprint), &[])?;
+        let (pass, inventory) = (&mut *composer.pass, &composer.inventory);
         let resolve = |kind: &str, name: &str| pass.cloud_id_of(kind, name);
         let unresolved = plan::keep_names(&pass.object, &mut blueprint, inventory, &resolve);
         pass.object.status_mut().kept_names = blueprint.kept.names.clone();
@@ -127,7 +128,7 @@ impl Machines {
             Ok((blueprint, children))
         })
         .await?;
-        footprint::reserve(composer, &children)?;
+        footprint::reserve(composer, Some(&blueprint), &children)?;
         let machine = &composer.pass.object;
         Ok(Rendering::new(machine, blueprint, children, unresolved))
     }

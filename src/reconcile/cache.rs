@@ -137,18 +137,26 @@ impl Cache {
         self.state.lock().advance(namespace, version);
     }
 
-    /// Takes what a list has under a key, of which the cache had version `before` when the list was
+    /// Takes an object from a list, of which the cache had version `before` when the list was
     /// asked for. The list is later than that, whatever the numbers say.
-    pub(super) fn listed(&self, key: &ObjectKey, before: Option<u128>, object: Option<Stored>) {
-        if object.as_ref().map(Stored::version) == before {
+    pub(super) fn listed(&self, before: Option<u128>, object: Stored) {
+        if Some(object.version()) == before {
             return;
         }
-        let entry = object.map(|object| self.entry(object));
+        let (key, entry) = (object.key(), self.entry(object));
         let mut state = self.state.lock();
-        if state.version(key) == before {
-            state.replace(key.clone(), entry);
-        } else if let Some(entry) = entry {
-            state.insert_if_newer(key.clone(), entry);
+        match state.version(&key) == before {
+            true => state.replace(key, Some(entry)),
+            false => state.insert_if_newer(key, entry),
+        }
+    }
+
+    /// Drops an object that the list of this version lacks, unless we have written it since.
+    pub(super) fn unlisted(&self, key: ObjectKey, before: Option<u128>, list: u128) {
+        let mut state = self.state.lock();
+        let cached = state.version(&key);
+        if cached == before || cached <= Some(list) {
+            state.replace(key, None);
         }
     }
 
@@ -276,14 +284,23 @@ mod tests {
         let (cache, key) = (Cache::new(|_| Vec::new()), ObjectKey::new("n", "a"));
         cache.watched(None, object(90, "lost"));
         cache.listing(None, 20);
-        cache.listed(&key, Some(90), Some(object(10, "restored")));
+        cache.listed(Some(90), object(10, "restored"));
         assert_eq!(owned_by(&cache, "restored"), 1);
 
         cache.written(object(22, "ours"));
-        cache.listed(&key, Some(10), Some(object(21, "theirs")));
-        cache.listed(&key, Some(10), None);
+        cache.listed(Some(10), object(21, "theirs"));
+        cache.unlisted(key.clone(), Some(10), 21);
         assert_eq!(owned_by(&cache, "ours"), 1);
-        cache.listed(&key, Some(22), None);
+        cache.unlisted(key, Some(22), 5);
+        assert!(cache.all().is_empty());
+    }
+
+    #[test]
+    fn what_we_wrote_while_a_list_was_asked_for_goes_if_that_list_is_later() {
+        let cache = Cache::new(|_| Vec::new());
+        cache.watched(None, object(10, "a"));
+        cache.written(object(21, "a"));
+        cache.unlisted(ObjectKey::new("n", "a"), Some(10), 25);
         assert!(cache.all().is_empty());
     }
 

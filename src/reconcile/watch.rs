@@ -1,6 +1,11 @@
 //! Keeping a cache filled from the API server.
 
-use std::{collections::HashMap, pin::pin, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    pin::pin,
+    sync::Arc,
+    time::Duration,
+};
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use futures::TryStreamExt;
@@ -132,20 +137,26 @@ impl Reflector {
     /// Makes the cache agree with a new list, and returns that list's version.
     async fn list(&self) -> kube::Result<String> {
         let scope = self.namespace.as_deref();
-        let cached = self.cache.all().into_iter();
-        let cached = cached.filter(|it| scope.is_none() || it.metadata.namespace == self.namespace);
-        let mut before: HashMap<_, _> = cached.map(|it| (it.key(), it.version())).collect();
+        let cached = || {
+            let all = self.cache.all().into_iter();
+            all.filter(|it| scope.is_none() || it.metadata.namespace == self.namespace)
+        };
+        let before: HashMap<_, _> = cached().map(|it| (it.key(), it.version())).collect();
+        let mut seen = HashSet::new();
         let listed = self.listing.list(|version, objects| {
             self.cache
                 .listing(scope, version.parse().unwrap_or_default());
             for object in objects {
                 let key = object.key();
-                self.cache.listed(&key, before.remove(&key), Some(object));
+                self.cache.listed(before.get(&key).copied(), object);
+                seen.insert(key);
             }
         });
         let version = listed.await?;
-        for (key, version) in before {
-            self.cache.listed(&key, Some(version), None);
+        for key in cached().map(|it| it.key()).filter(|it| !seen.contains(it)) {
+            let before = before.get(&key).copied();
+            self.cache
+                .unlisted(key, before, version.parse().unwrap_or_default());
         }
         Ok(version)
     }

@@ -57,6 +57,7 @@ async fn small_manifests_that_make_large_trees_fit_under_a_cap_and_hold_up_no_ot
     };
     let filled = json!({"properties": {"b": {"default": "x".repeat(100_000)}}});
     let filled = json!({"properties": {"list": {"items": filled}}});
+    let texts = json!({"items": {"type": "string"}});
     for (name, mut spec) in [
         (
             "echo",
@@ -67,6 +68,14 @@ async fn small_manifests_that_make_large_trees_fit_under_a_cap_and_hold_up_no_ot
             json!({"resources": config_maps(15, "{{ values.text }}")}),
         ),
         ("filled", json!({"parameters": filled})),
+        (
+            "lists",
+            json!({"parameters": {"additionalProperties": texts}}),
+        ),
+        (
+            "either",
+            json!({"parameters": {"additionalProperties": {"anyOf": [texts]}}}),
+        ),
         ("runaway", json!({"resources": RUNAWAY})),
     ] {
         spec["builtin"] = false.into();
@@ -76,6 +85,7 @@ async fn small_manifests_that_make_large_trees_fit_under_a_cap_and_hold_up_no_ot
     let (most, text) = (INPUT_NODES / 12 - 2, json!({"text": "x".repeat(250_000)}));
     let mut operations = doubling(99)["overrides"][0].take();
     operations["name"] = "none".into();
+    let many_faults = json!({"k".repeat(100_000): vec![1; 25_000]});
     // How many machines have each spec, and what they say in the end. Nothing means Ready.
     let cases = [
         (2, with("echo", mappings(30_000)), "the limit is 100000"),
@@ -83,6 +93,13 @@ async fn small_manifests_that_make_large_trees_fit_under_a_cap_and_hold_up_no_ot
         (4, with("echo", mappings(most)), ""),
         (4, with("texts", text), ""),
         (2, with("filled", mappings(most)), "with its defaults"),
+        (48, with("filled", mappings(40)), ""),
+        (
+            1,
+            with("lists", many_faults.clone()),
+            "spec.template.values",
+        ),
+        (1, with("either", many_faults), "too large to say where"),
         (2, with("runaway", json!({})), "too much work"),
         (
             2,
@@ -105,7 +122,10 @@ async fn small_manifests_that_make_large_trees_fit_under_a_cap_and_hold_up_no_ot
                 format!("m{case}-{index}"),
                 world.objects.in_namespace(tenant),
             );
-            objects.apply(machine(&name, spec.clone())).await.unwrap();
+            // An apply is read as YAML, whose keys are shorter.
+            let (api, manifest) = (objects.api(MACHINE), machine(&name, spec.clone()));
+            let manifest = serde_json::from_value(manifest).unwrap();
+            api.create(&Default::default(), &manifest).await.unwrap();
             machines.push((objects, name, *end));
         }
     }
@@ -123,7 +143,7 @@ async fn small_manifests_that_make_large_trees_fit_under_a_cap_and_hold_up_no_ot
         assert_eq!(machine.is_ready(), end.is_empty(), "{name}: {said}");
     }
     assert_within_bound(&world, at_rest);
-    for name in ["echo", "texts", "filled", "runaway"] {
+    for name in ["echo", "texts", "filled", "lists", "either", "runaway"] {
         world.delete(TEMPLATE, &world.template_name(name)).await;
     }
 }

@@ -31,14 +31,14 @@ async fn of_plain_runs_that_start_together_one_acts_and_nothing_is_made_twice() 
         world.add_operator(|it| it),
         world.add_operator(|it| it.arg(wider)),
     );
+    for name in &names {
+        world.ready("Volume", name).await;
+    }
     let mut leaders = 0;
     for operator in [one, two, three] {
         leaders += usize::from(leads(&world, &operator).await);
     }
     assert_eq!(leaders, 1);
-    for name in &names {
-        world.ready("Volume", name).await;
-    }
     assert_eq!(world.sim.calls("create_volume").len(), names.len());
     world.finish().await;
 }

@@ -89,7 +89,8 @@ async fn a_network_gets_back_what_stackit_chose_and_a_new_order_of_nameservers_i
     let network = after(&world, "Network", removal).await;
     assert_eq!(network["routingTableId"], chosen["routingTableId"]);
     assert_eq!(nameservers(&network), nameservers(&chosen));
-    assert_eq!(world.sim.calls("update_network").len(), 3);
+    // The last takes the fields off the record, once the defaults show.
+    assert_eq!(world.sim.calls("update_network").len(), 4);
     world.finish().await;
 }
 
@@ -127,5 +128,23 @@ async fn an_imported_group_that_loses_its_last_egress_rule_is_neither_ready_nor_
     let stalled = world.stalled("SecurityGroup", "it", "UpdateFailed").await;
     assert!(stalled.message().contains("Egress"));
     assert_eq!(world.cloud_writes(), writes);
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_removal_that_stackit_accepts_and_ignores_is_not_forgotten() {
+    let (world, kind) = (World::start().await, "SecurityGroup");
+    let described = json!({"description": "a"});
+    world.apply(object(kind, "it", described.clone())).await;
+    let group = world.ready(kind, "it").await;
+    let patch = Fault::on("update_security_group", Effect::ParkAfter);
+    let patch = world.sim.inject(patch);
+    world.edit(kind, "it", json!({"description": null})).await;
+    patch.reached().await;
+    (world.sim).edit(Collection::SecurityGroup, group.cloud_id(), described);
+    patch.release();
+
+    world.ready(kind, "it").await;
+    assert_eq!(world.in_cloud(kind, "it").await["description"], "");
     world.finish().await;
 }

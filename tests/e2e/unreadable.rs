@@ -86,3 +86,29 @@ async fn nothing_is_made_while_it_may_exist_under_labels_that_cannot_be_read() {
     assert_eq!(second.cloud_id(), first.cloud_id());
     world.finish().await;
 }
+
+#[tokio::test]
+async fn an_odd_image_holds_up_only_the_lookups_that_it_might_answer() {
+    let world = start().await;
+    let odd = world.sim.public_image("Debian 12");
+    let config = json!({"config": {"uefi": "true"}});
+    world.sim.edit(Collection::Image, &odd, config);
+    for (object_name, name) in [
+        ("plain", "Ubuntu 24.04"),
+        ("odd", "Debian 12"),
+        ("no", "Arch"),
+    ] {
+        let lookup = json!({"lookup": {"name": name}});
+        world.apply(object("Image", object_name, lookup)).await;
+    }
+    let plain = world.wait("Image", "plain", "has looked", |it| {
+        it.is("Ready") || it.is("Stalled")
+    });
+    assert_eq!(
+        plain.await.cloud_id(),
+        world.sim.public_image("Ubuntu 24.04")
+    );
+    world.stalled("Image", "odd", "Error").await;
+    world.stalled("Image", "no", "NotFound").await;
+    world.finish().await;
+}

@@ -143,6 +143,16 @@ pub struct Reply {
     pub body: Value,
 }
 
+/// A 403, which no further try will change.
+#[derive(Debug)]
+pub struct Denied(String);
+
+impl fmt::Display for Denied {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
 impl Reply {
     pub fn is_accepted(&self) -> bool {
         (200..300).contains(&self.status)
@@ -155,6 +165,7 @@ impl Reply {
 
     /// The body of a call that has to succeed.
     pub fn ok(self) -> Result<Value> {
+        ensure!(self.status != 403, Denied(self.to_string()));
         ensure!(self.is_accepted(), "{self}");
         Ok(self.body)
     }

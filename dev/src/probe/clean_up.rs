@@ -7,7 +7,7 @@ use reqwest::Method;
 use serde_json::Value;
 
 use super::{
-    api::{items, text},
+    api::{Denied, items, text},
     lab::Lab,
     ledger::{Kind, Resource},
 };
@@ -25,14 +25,14 @@ pub async fn clean_up(lab: &mut Lab) -> Result<()> {
                 troubles.extend(advance(lab, &resource, is_late).await.err());
             }
         }
+        for trouble in troubles.iter().map(|trouble| format!("{trouble:#}")) {
+            if told.insert(trouble.clone()) {
+                say!("  trouble: {trouble}");
+            }
+        }
         if lab.ledger.is_empty() {
             lab.ledger.ordered.clear();
             return Ok(());
-        }
-        for trouble in troubles.iter().map(|trouble| format!("{trouble:#}")) {
-            if told.insert(trouble.clone()) {
-                say!("  will try again: {trouble}");
-            }
         }
     }
     let left = lab.ledger.made.iter().map(|it| format!("{it} is left"));
@@ -47,6 +47,13 @@ async fn look_for_more(lab: &mut Lab) -> Vec<anyhow::Error> {
         let asked_at = Instant::now();
         match lab.list(kind).await {
             Ok(_) => lab.ledger.expire(kind, asked_at),
+            Err(error) if error.is::<Denied>() => {
+                if lab.ledger.is_expecting(kind) {
+                    lab.ledger.expire(kind, asked_at);
+                    troubles
+                        .push(error.context(format!("this account may not list {}", kind.path())));
+                }
+            }
             Err(error) if lab.ledger.is_expecting(kind) => troubles.push(error),
             Err(_) => {}
         }

@@ -111,8 +111,11 @@ async fn the_command_that_a_killed_run_printed_removes_that_run_and_no_other() {
     unasked.assert_failed_with("nothing was changed");
     assert_eq!(sim.writes().len(), writes);
 
+    // The operator's own role has no right to list these.
+    sim.inject(Fault::on("list_backups", Effect::status(403)).forever());
     let report = Probe::start(&sim, &args).end().await;
     assert!(report.succeeded, "{}", report.output);
+    assert!(report.output.contains("may not list backups"));
     sim.remove(Volume, other["id"].as_str().unwrap());
     assert!(sim.is_empty(), "{}", report.output);
 }

@@ -42,6 +42,17 @@ async fn what_a_list_shows_without_this_runs_label_is_never_written_to() {
 }
 
 #[tokio::test]
+async fn a_create_that_answers_with_somebody_elses_resource_does_not_have_it_deleted() {
+    let sim = cloud().await;
+    let theirs = sim.create(SecurityGroup, json!({"name": "theirs"}));
+    let answer = Effect::body(201, theirs.to_string());
+    sim.inject(Fault::on("create_security_group", answer).nth(2));
+    let probe = Probe::start(&sim, "--only networks --create-grace 0s");
+    let report = probe.end().await;
+    assert_eq!(sim.list(SecurityGroup), [theirs], "{}", report.output);
+}
+
+#[tokio::test]
 async fn an_error_that_quotes_the_token_is_printed_without_it() {
     let sim = cloud().await;
     let gate = sim.inject(Fault::on("list_zones", Effect::ParkBefore));

@@ -35,20 +35,31 @@ async fn search(reader: &Reader<'_, Image>, wanted: &ImageLookup) -> Step<String
     let is_usable = |image: &wire::Image| {
         image.state() == Some("AVAILABLE") && reader.check_namespace(image).is_ok()
     };
-    let plain = reader.list_recent(is_usable).await?;
-    let mut images = Vec::from_iter(plain.iter().map(|seen| &**seen));
-    if let Ok(id) = choose(wanted, &images) {
+    // Only these are read whole, so that an odd image holds up no lookup of another.
+    let is_candidate = |image: &wire::Image| is_usable(image) && may_match(wanted, image);
+    let plain = reader.list_recent(is_candidate).await?;
+    if let Ok(id) = choose(wanted, &Vec::from_iter(plain.iter().map(|seen| &**seen))) {
         return Ok(id);
     }
     // Other projects' images come last, and only they are taken from the longer list: it doesn't
     // say which of the public ones are superseded.
     let is_shared = |wire::AnyImage(image): &wire::AnyImage| {
-        matches!(image.scope.as_deref(), Some("projects" | "organization")) && is_usable(image)
+        matches!(image.scope.as_deref(), Some("projects" | "organization")) && is_candidate(image)
     };
     let shared = reader.list_recent(is_shared).await?;
-    images.extend(shared.iter().map(|seen| &seen.0));
+    // The others only lend their names to the message.
+    let others = reader.list_recent(is_usable).await.unwrap_or(plain);
+    let images = (others.iter().map(|seen| &**seen)).chain(shared.iter().map(|seen| &seen.0));
     let not_found = |message| Blocked::stalled(Reason::NotFound, message);
-    choose(wanted, &images).map_err(|it| not_found(it).recheck_after(reader.slow_retry()))
+    let chosen = choose(wanted, &Vec::from_iter(images));
+    chosen.map_err(|it| not_found(it).recheck_after(reader.slow_retry()))
+}
+
+/// Goes by a list, in which a `config` that can't be read is empty.
+fn may_match(wanted: &ImageLookup, image: &wire::Image) -> bool {
+    let distro = &image.config.operating_system_distro;
+    wanted.name.as_ref().is_none_or(|name| *name == image.name)
+        && (wanted.distro.is_none() || distro.is_none() || *distro == wanted.distro)
 }
 
 /// The ID of the best match, or else a message with the near ones.

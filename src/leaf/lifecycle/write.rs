@@ -171,7 +171,7 @@ impl<L: Leaf> Job<'_, L> {
             change.summary
         );
         let why = Blocked::failed(failed(purpose), message);
-        Err(self.back_off(&change.request, why, false))
+        Err(self.back_off(&change.request, why, true))
     }
 
     /// Turns a failed write into a condition, and remembers it if it mustn't be repeated at once.
@@ -238,8 +238,7 @@ impl<L: Leaf> Job<'_, L> {
                     .recheck_after(error.retry_after().unwrap_or_default());
             }
         };
-        use ErrorKind::{Invalid, Quota, TooManyDisks};
-        let may_last = matches!(error.kind(), Invalid | Quota | TooManyDisks);
+        let may_last = error.kind() != ErrorKind::Capacity;
         self.back_off(request, slowly, may_last)
     }
 

@@ -7,7 +7,7 @@ use crate::{
         change::{Change, add_sorted},
         observer::Seen,
         reader::Reader,
-        volume::is_to_grow,
+        volume::{claimed, is_to_grow},
     },
     reconcile::{Awaited, Blocked, Step},
     stackit::{Request, Resource, wire},
@@ -223,8 +223,10 @@ pub(super) async fn resting_on(
 ) -> Step<Option<String>> {
     let holder = reader.server_holding(volume).await?;
     // A disk is also RESERVED for a moment on its way to a server that has a host.
-    let is_claimed = volume.is_reserved() && holder.is_none();
-    if !is_claimed && !is_moving(volume.state()) {
+    if volume.is_reserved() && holder.is_none() {
+        return Err(polled(reader, volume, claimed(volume)));
+    }
+    if !is_moving(volume.state()) {
         return Ok(holder);
     }
     let message = format!("{} ({})", describe(volume), volume.id);
@@ -258,6 +260,7 @@ fn check_free(
             target.name
         ))
         .doubtful(),
+        (None, Some("RESERVED")) => claimed(volume),
         (None, _) => {
             Blocked::waiting_for_reference(format!("Volume {}: {}", target.name, describe(volume)))
         }

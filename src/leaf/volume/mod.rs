@@ -82,8 +82,8 @@ impl Leaf for Volume {
             false => observed.outlives_server || status.outlives_server,
         };
         status.outlives_server = outlives;
-        if let Some(server) = &observed.reserved_for {
-            status.server_id = Some(server.id.clone());
+        if cloud.is_reserved() {
+            status.server_id = observed.reserved_for.as_ref().map(|it| it.id.clone());
         }
         let has_failed = matches!(cloud.state(), Some("ERROR" | "ERROR_RESTORING-BACKUP"));
         if has_failed && cloud.server_id.is_none() {
@@ -171,7 +171,8 @@ impl Leaf for Volume {
         }
         match Self::health(cloud) {
             Err(blocked) if blocked.blockage == Blockage::Waiting => Err(blocked),
-            _ if cloud.is_reserved() || cloud.is_occupied() => Err(in_transition(cloud)),
+            _ if cloud.is_reserved() => Err(claimed(cloud)),
+            _ if cloud.is_occupied() => Err(in_transition(cloud)),
             _ => Ok(None),
         }
     }
@@ -223,10 +224,17 @@ pub(super) fn is_to_grow(volume: &Volume) -> bool {
     volume.common().existing_id.is_none() && size.is_some() && volume.spec.size > size
 }
 
+/// For a disk that is RESERVED, but not by a server at rest. It is on its way to one, or stuck.
+pub(super) fn claimed(cloud: &wire::Volume) -> Blocked {
+    let id = &cloud.id;
+    let remedy = format!("if that lasts and no server has it, ask STACKIT to free {id}");
+    in_transition(cloud).with_remedy(&remedy).doubtful()
+}
+
 /// STACKIT grows no disk while it is reserved.
 fn cannot_grow(cloud: &wire::Volume, grow: &Change, observed: &Observed) -> Blocked {
     let Some(server) = observed.reserved_for.as_ref().filter(|it| it.is_parked()) else {
-        return in_transition(cloud);
+        return claimed(cloud);
     };
     if let Err(refused) = observed.refusals.check_before_start(&grow.request) {
         return refused;

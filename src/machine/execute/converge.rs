@@ -121,7 +121,7 @@ fn wait_for_turn(
 ) -> (Applied, Option<Meanwhile>) {
     let is_halted = rollouts.is_halted_for(&pass.object);
     let generation = pass.object.metadata.generation;
-    let held_back = meanwhile.as_ref().map(|it| it.held_back.clone());
+    let held_back = meanwhile.as_ref().map(|it| it.digest(&pass.object));
     let (is_edited, holds_own_edit) = match &mut pass.object.status_mut().template {
         Some(note) if note.machine_generation == generation => {
             note.held_back = held_back;

@@ -6,15 +6,27 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::{Changes, Disruption};
-use crate::api::{self, Kind, keys};
+use crate::api::{self, Kind, StackitMachine, keys, machine_fields};
 use crate::compose::{Child, ChildId, Inventory, Live};
 
 pub struct Meanwhile {
     pub children: Vec<Child>,
     /// The orphans that the servers can do without already.
     pub orphans: Vec<ChildId>,
-    /// A digest of the rest.
-    pub held_back: String,
+    /// The rest.
+    held_back: Vec<Json>,
+}
+
+impl Meanwhile {
+    /// Of what is held back, and of the machine's own say in that. So it changes too if the machine
+    /// comes to ask for the very value that its template is waiting for.
+    pub fn digest(&self, machine: &StackitMachine) -> String {
+        let spec = json!(machine.spec);
+        let of_build = machine_fields::of_build().map(|(field, ..)| field.path);
+        let paths = of_build.chain(["machineType", "powerState"]);
+        let own = paths.map(|path| path.split('.').fold(&spec, |node, step| &node[step]));
+        api::digest(&(&self.held_back, Vec::from_iter(own)))
+    }
 }
 
 /// An object that a spec names, by kind and name.
@@ -58,7 +70,7 @@ pub fn meanwhile(
             .filter(|id| !used.contains(&name(id)))
             .cloned()
             .collect(),
-        held_back: api::digest(&held_back),
+        held_back,
     })
 }
 

@@ -36,7 +36,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 pub use template::Template;
 
-use crate::api::{DeletionPolicy, StackitMachine, StackitMachineSpec, UpdatePolicy, keys};
+use crate::api::{DeletionPolicy, Size, StackitMachine, StackitMachineSpec, UpdatePolicy, keys};
 use crate::compose::{Child, ChildId, ChildKind, Deferral};
 
 // The keys of the connection Secret, beside those that a template generates.
@@ -120,6 +120,11 @@ impl Blueprint {
     /// The machine's spec with the template's defaults and our own.
     pub fn spec(&self) -> &StackitMachineSpec {
         &self.spec
+    }
+
+    /// About how many bytes it takes. Defaults can make that far more than the machine's own.
+    pub fn memory(&self) -> usize {
+        Size::of(&self.values).memory() + 2 * Size::of(&self.machine.spec).memory()
     }
 
     pub fn written_names(&self) -> Names {

@@ -9,25 +9,33 @@ use super::Error;
 use super::limits::Budget;
 use crate::api::Reason;
 
-/// A message names no more faults than this.
-const FAULTS_SHOWN: usize = 3;
+/// About what the validator allocates for one fault, beside a copy of its path.
+const FAULT_BYTES: usize = 500;
+/// What it may take to find out where a value is wrong.
+const EXPLANATION_BYTES: usize = 64 << 20;
 
 pub struct Parameters {
     schema: Json,
     validator: Validator,
+    /// How many of the schema's nodes are within an `anyOf` or a `oneOf`.
+    alternatives: usize,
 }
 
 impl Parameters {
     pub fn compile(schema: Json) -> Result<Self, Error> {
         let refuse = |message| Error::new(Reason::InvalidTemplate, message);
-        check_cost(&schema, &schema, &mut Budget::default(), 0)
+        let (_, alternatives) = check_cost(&schema, &schema, &mut Budget::default(), 0)
             .map_err(|why| refuse(format!("spec.parameters, with each $ref filled in: {why}")))?;
         // Patterns run on tenants' text, so they get the engine that takes linear time.
         let options = jsonschema::options().with_pattern_options(PatternOptions::regex());
         let validator = options.build(&schema).map_err(|error| {
             refuse(format!("spec.parameters{}: {error}", error.instance_path()))
         })?;
-        Ok(Self { schema, validator })
+        Ok(Self {
+            schema,
+            validator,
+            alternatives,
+        })
     }
 
     /// `values` with the schema's defaults, if that is valid.
@@ -37,23 +45,47 @@ impl Parameters {
             let message = format!("spec.template.values, with its defaults: {why}; shorten it");
             Error::new(Reason::InvalidValues, message)
         })?;
-        let faults = self.validator.iter_errors(&values).take(FAULTS_SHOWN);
-        let faults: Vec<_> = faults
-            .map(|fault| {
-                // A value may be a password.
-                let (path, fault) = (fault.instance_path(), fault.masked_with("the value"));
+        if self.validator.is_valid(&values) {
+            return Ok(values);
+        }
+        Err(Error::new(Reason::InvalidValues, self.first_fault(&values)))
+    }
+
+    /// An `anyOf` or a `oneOf` that fails gathers every fault of every alternative, which for a long
+    /// list can take gigabytes.
+    fn first_fault(&self, values: &Json) -> String {
+        let at_worst = self.alternatives.saturating_mul(one_fault_each(values, 0));
+        let fault = (at_worst <= EXPLANATION_BYTES).then(|| self.validator.validate(values));
+        match fault.and_then(Result::err) {
+            // A value may be a password.
+            Some(it) => {
+                let (path, fault) = (it.instance_path(), it.masked_with("the value"));
                 format!("spec.template.values{path}: {fault}")
-            })
-            .collect();
-        match faults.is_empty() {
-            true => Ok(values),
-            false => Err(Error::new(Reason::InvalidValues, faults.join("; "))),
+            }
+            None => "spec.template.values doesn't match the template's parameters, and is too \
+                     large to say where; try it with shorter lists"
+                .into(),
         }
     }
 }
 
-/// Validation has no limit of its own, and a few references can make it endless.
-fn check_cost(root: &Json, node: &Json, budget: &mut Budget, depth: usize) -> Result<(), String> {
+/// The bytes that a fault for each node would take, below a path of this length.
+fn one_fault_each(value: &Json, path: usize) -> usize {
+    let fields = value.as_object().into_iter().flatten();
+    let fields = fields.map(|(key, it)| one_fault_each(it, path + key.len()));
+    let items = value.as_array().into_iter().flatten();
+    let items = items.map(|it| one_fault_each(it, path));
+    FAULT_BYTES + path + fields.chain(items).sum::<usize>()
+}
+
+/// Validation has no limit of its own, and a few references can make it endless. Gives the number of
+/// nodes, and of those within an `anyOf` or a `oneOf`.
+fn check_cost(
+    root: &Json,
+    node: &Json,
+    budget: &mut Budget,
+    depth: usize,
+) -> Result<(usize, usize), String> {
     budget.spend(0, depth)?;
     // These change what a reference means, so the pointer would no longer tell.
     let rebased = depth > 0 && node["$id"].is_string();
@@ -68,11 +100,15 @@ fn check_cost(root: &Json, node: &Json, budget: &mut Budget, depth: usize) -> Re
         ));
     }
     let fields = node.as_object().into_iter().flatten();
-    fields
-        .map(|(_, inner)| inner)
-        .chain(node.as_array().into_iter().flatten())
-        .chain(referenced)
-        .try_for_each(|inner| check_cost(root, inner, budget, depth + 1))
+    let fields = fields.map(|(key, inner)| (matches!(key.as_str(), "anyOf" | "oneOf"), inner));
+    let others = node.as_array().into_iter().flatten().chain(referenced);
+    let (mut nodes, mut alternatives) = (1, 0);
+    for (is_choice, inner) in fields.chain(others.map(|inner| (false, inner))) {
+        let (all, within) = check_cost(root, inner, budget, depth + 1)?;
+        nodes += all;
+        alternatives += if is_choice { all } else { within };
+    }
+    Ok((nodes, alternatives))
 }
 
 fn target<'a>(root: &'a Json, schema: &Json) -> Option<&'a Json> {

@@ -53,6 +53,41 @@ async fn a_deallocated_server_is_started_for_a_disk_to_grow_but_not_over_and_ove
 }
 
 #[tokio::test]
+async fn a_missing_right_does_not_start_a_deallocated_server_over_and_over() {
+    let (world, _) = deallocated().await;
+    let denial = Fault::on("resize_volume", Effect::status(403));
+    world.sim.inject(denial.forever());
+    world.edit(MACHINE, "web", with_data(6)).await;
+    let is_off_again = || world.sim.calls("deallocate_server").len() == 2;
+    world.until("it is deallocated again", is_off_again).await;
+    world.drift_rounds(16).await;
+    assert_eq!(world.sim.calls("start_server").len(), 1);
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_disk_that_stays_reserved_for_no_server_stalls_what_waits_for_it() {
+    let world = crate::failures::lasting::impatient().await;
+    world.apply(disk(5)).await;
+    let id = world.ready("Volume", "disk").await.cloud_id().to_owned();
+    (world.sim).edit(Collection::Volume, &id, json!({"status": "RESERVED"}));
+    in_state(&world, "Volume", "disk", "RESERVED").await;
+    let stalls = |it: &Value| it.is("Stalled") && it.message().contains("no server has it");
+
+    let wants_it = json!({"volumeRefs": [{"name": "disk"}]});
+    let wants_it = merged(world.server_spec(), wants_it);
+    world.apply(object("Server", "vm", wants_it)).await;
+    world.wait("Server", "vm", "stalls", stalls).await;
+    world.remove("Server", "vm").await;
+    world.delete("Volume", "disk").await;
+    world.wait("Volume", "disk", "stalls", stalls).await;
+
+    (world.sim).edit(Collection::Volume, &id, json!({"status": "AVAILABLE"}));
+    world.gone("Volume", "disk").await;
+    world.finish().await;
+}
+
+#[tokio::test]
 async fn a_reserved_disk_is_neither_given_to_another_server_nor_grown_nor_deleted() {
     let world = World::start().await;
     world.apply(disk(5)).await;

@@ -254,6 +254,12 @@ async fn a_machine_that_waits_for_its_turn_applies_its_edits_that_take_no_server
     assert!(world.sim.list(Collection::PublicIp).is_empty());
     assert_eq!(world.sim.get(Collection::Volume, disk.text("/id")), None);
 
+    // What the template waits for is now the machine's own wish too.
+    edit(json!({"machineType": "g9z.2"})).await;
+    let has_looked = |it: &Value| it.is_observed();
+    let machine = world.wait(MACHINE, &name, "has looked", has_looked).await;
+    assert!(!machine.is_ready(), "{}", machine.message());
+
     // This one takes the server down, so it waits, and for a person as long as the rollout halts.
     edit(json!({"machineType": "g2i.4"})).await;
     let machine = world.stalled(MACHINE, &name, "WaitingForRollout").await;

@@ -26,7 +26,16 @@ pub async fn run(lab: &mut Lab) -> Result<()> {
     add_nameservers(lab).await?;
     list_rules(lab).await?;
     let wanted = json!({"name": "default"});
+    let before = lab.api.list(SecurityGroup.path()).await?;
     let reply = lab.order(SecurityGroup, "default", wanted).await?;
+    // STACKIT may answer with the group that has this name already.
+    for theirs in before
+        .iter()
+        .filter(|it| lab.ledger.part_of(it).is_none())
+        .collect::<Vec<_>>()
+    {
+        lab.ledger.made.retain(|it| theirs["id"] != it.id);
+    }
     lab.note(
         DefaultGroup,
         reply.is_refused(),
