@@ -10,7 +10,7 @@ use serde_json::{Value as Json, json};
 
 use super::intent::Intent;
 use crate::api::{ChildDisposal, DeletionPolicy, Disposal, StackitMachine, keys};
-use crate::compose::{ChildId, Inventory, Live};
+use crate::compose::{self, Child, ChildId, Inventory, Live};
 use crate::machine::leaves::LeafObject;
 use crate::machine::{Composer, connection};
 use crate::reconcile::{Step, Stored};
@@ -31,7 +31,16 @@ pub async fn to_leaves(composer: &mut Composer<'_>, intent: &Intent) -> Step {
 
 /// For leaves that the machine may no longer own.
 pub async fn to_former(composer: &mut Composer<'_>, former: &Inventory, intent: &Intent) -> Step {
-    let patches = patches(&composer.pass.object, former, intent);
+    let mut patches = patches(&composer.pass.object, former, intent);
+    // Nobody will hold back a replacement that the machine's latest spec no longer asks for.
+    let rendered = intent.rendering.iter().flat_map(|it| &it.children);
+    for (id, live) in former.of("Server") {
+        let is_current = |it: &Child| it.id == *id && compose::is_applied(it, former);
+        if live.body["spec"]["updatePolicy"] == "Replace" && !rendered.clone().any(is_current) {
+            let patch = json!({"spec": {"updatePolicy": "InPlace"}});
+            patches.push((id.clone(), live.stored.clone(), patch));
+        }
+    }
     composer.patch(patches).await
 }
 

@@ -97,3 +97,26 @@ async fn a_deleted_child_that_the_spec_still_has_leaves_its_resource_to_the_next
     assert_eq!(next.cloud_id(), network.cloud_id());
     world.finish().await;
 }
+
+#[tokio::test]
+async fn an_orphan_does_not_carry_out_a_replacement_that_was_withdrawn() {
+    let world = World::start().await;
+    let replace = json!({"updatePolicy": "Replace"});
+    let web = world.ready_machine("web", replace).await;
+    let slow_disk = Fault::on("create_volume", Effect::ParkBefore);
+    let slow_disk = world.sim.inject(slow_disk);
+    let image = json!({"image": {"name": "Debian 12"}});
+    world.edit(MACHINE, "web", image).await;
+    let is_edited = |it: &Value| it["metadata"]["generation"] == 2;
+    world.wait("Server", "web", "is edited", is_edited).await;
+    let withdrawal = json!({"updatePolicy": null});
+    world.edit(MACHINE, "web", withdrawal).await;
+    world.stalled(MACHINE, "web", "ReplacementRequired").await;
+    world.delete_with(MACHINE, "web", Cascade::Orphan).await;
+    world.gone(MACHINE, "web").await;
+
+    slow_disk.release();
+    stalls(&world, "Server", "web", "ReplacementRequired", &[]).await;
+    kept(&world, Collection::Server, web.cloud_id());
+    world.finish().await;
+}
