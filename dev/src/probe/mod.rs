@@ -120,7 +120,7 @@ async fn remove_run(args: &Args, api: Api, run: &str) -> Result<()> {
     say!("{place}, the probe will delete what has the label {label}, with its boot disks.");
     ask_for_consent()?;
     clean_up(&mut lab).await?;
-    say!("Nothing with that label is left.");
+    say!("Nothing with that label is left, of the kinds that this account may list.");
     Ok(())
 }
 
