@@ -886,6 +886,9 @@ spec:
                               description: Why the resource stays.
                               nullable: true
                               type: string
+                            disowned:
+                              description: It was given in the knowledge that the child has lost its owner reference.
+                              type: boolean
                             uid:
                               description: UID of the child.
                               type: string

@@ -74,6 +74,9 @@ pub struct Order {
     pub action: OrderAction,
     /// Why the resource stays.
     pub because: Option<String>,
+    /// It was given in the knowledge that the child has lost its owner reference.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub disowned: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

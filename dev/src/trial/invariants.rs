@@ -138,9 +138,9 @@ fn nothing_destroyed_unasked(
     let mut unasked = Vec::new();
     for event in history.iter().filter(is_judged) {
         let (collection, id) = (event.collection, &event.id);
-        // An imported server can be replaced before it has been labelled.
-        let label = event.labels.get(NAME_LABEL).map(String::as_str);
-        let name = label.or(ledger.model.importer(id)).unwrap_or_default();
+        // What is imported can be replaced or deleted before it has been labelled.
+        let label = event.labels.get(NAME_LABEL).cloned();
+        let name = &label.or(ledger.model.importer(id)).unwrap_or_default();
         let is_cause = |call: &&Call| {
             let is_delete = call.operation.starts_with("delete_") && call.took_effect;
             is_delete && call.id.as_ref() == Some(id)

@@ -89,7 +89,9 @@ fn judge<L: LeafKind>(leaf: &L, owners: &[Owner]) -> Step<Verdict> {
                 return retain(format!("{owner} is gone, so its wishes are unknown"));
             }
             (Some(former), None) if asks_former_owner(leaf) => former,
-            (Some((_, owner)), None) => return Ok(disowned_by(owner)),
+            (Some((_, owner)), None) => {
+                return retain(format!("{} does not own it at present", owner.title()));
+            }
             (None, None) => break,
         };
         if owner.spec.paused == Some(true) {
@@ -98,9 +100,7 @@ fn judge<L: LeafKind>(leaf: &L, owners: &[Owner]) -> Step<Verdict> {
         if height > 0 || owner.metadata.deletion_timestamp.is_some() {
             check_unprotected(owner)?;
         }
-        match order(owner, &key, child)? {
-            // The order may date from before the orphaning.
-            _ if named.reference.is_none() && L::INFO.is_precious => return Ok(disowned_by(owner)),
+        match order(owner, &key, child, named.reference.is_none())? {
             Verdict::Delete if by_policy(leaf) == Verdict::Delete => {}
             Verdict::Delete => break,
             direct if height == 0 => return Ok(direct),
@@ -119,15 +119,12 @@ fn asks_former_owner<L: LeafKind>(leaf: &L) -> bool {
     leaf.labels().contains_key(keys::MACHINE) && references.all(|it| it.controller != Some(true))
 }
 
-fn disowned_by(owner: &Owner) -> Verdict {
-    Verdict::Retain(format!("{} does not own it at present", owner.title()))
-}
-
-/// Blocked until the owner has an order for this child's UID, and not just for its name.
-fn order(owner: &Owner, key: &str, child: &ObjectMeta) -> Step<Verdict> {
+/// Blocked until the owner has an order for this child's UID, and not just for its name. An order
+/// from before an orphaning doesn't count after it.
+fn order(owner: &Owner, key: &str, child: &ObjectMeta, disowned: bool) -> Step<Verdict> {
     let entry = owner.entry(key)?;
     let order = entry.order.as_ref();
-    let order = order.filter(|it| Some(&it.uid) == child.uid.as_ref());
+    let order = order.filter(|it| Some(&it.uid) == child.uid.as_ref() && it.disowned == disowned);
     let order = order.ok_or_else(|| undecided(&owner.title()))?;
     let because = order.because.clone().unwrap_or_default();
     Ok(match order.action {

@@ -57,13 +57,21 @@ async fn a_prune_that_an_orphaning_interrupts_is_finished() {
     for has_successor in [false, true] {
         let world = World::start().await;
         let web = world.ready_machine("web", full_spec()).await;
-        let group = world.get("SecurityGroup", "web").await;
-        let refusal = Fault::on("delete_security_group", Effect::status(503));
-        world.sim.inject(refusal.forever());
-        let edited = world.edit(MACHINE, "web", json!({"firewall": null})).await;
-        world
-            .reason("SecurityGroup", "web", "CloudUnavailable")
-            .await;
+        let mut dropped = Vec::new();
+        for (kind, name, delete) in [
+            ("SecurityGroup", "web", "delete_security_group"),
+            ("PublicIp", "web", "delete_public_ip"),
+            ("Volume", "web.data", "delete_volume"),
+        ] {
+            let outage = Fault::on(delete, Effect::status(503));
+            world.sim.inject(outage.forever());
+            dropped.push(world.get(kind, name).await);
+        }
+        let edit = json!({"firewall": null, "publicIp": null, "volumes": null});
+        let edited = world.edit(MACHINE, "web", edit).await;
+        for it in &dropped {
+            world.reason(it.kind(), it.name(), "CloudUnavailable").await;
+        }
         world.delete_with(MACHINE, "web", Cascade::Orphan).await;
         world.gone(MACHINE, "web").await;
         if has_successor {
@@ -73,9 +81,15 @@ async fn a_prune_that_an_orphaning_interrupts_is_finished() {
         }
 
         world.sim.clear_faults();
-        world.gone("SecurityGroup", "web").await;
-        let left = world.sim.get(Collection::SecurityGroup, group.cloud_id());
-        assert_eq!(left, None);
+        for it in &dropped {
+            world.gone(it.kind(), it.name()).await;
+            let is_left = world
+                .sim
+                .get(collection(it.kind()), it.cloud_id())
+                .is_some();
+            // A successor has no record of what the spec said of the disk.
+            assert_eq!(is_left, has_successor && it.kind() == "Volume", "{it}");
+        }
         kept(&world, Collection::Server, web.cloud_id());
         world.finish().await;
     }

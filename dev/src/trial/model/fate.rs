@@ -150,7 +150,8 @@ fn data_disk(wishes: &[Wish], thing: &Thing) -> Fate {
     let listed = wishes[..=last].iter().rev();
     let mut listed = listed.take_while(|it| thing.namesake(&it.spec).is_some());
     let is_for_another = listed.any(|wish| {
-        let is_another = |id: &str| id != thing.id && wish.in_use.contains_key(id);
+        let was_there = wish.ready.is_some_and(|ready| thing.born < ready);
+        let is_another = |id: &str| was_there && id != thing.id && wish.in_use.contains_key(id);
         let entry = thing.namesake(&wish.spec);
         entry.is_some_and(|entry| entry["importId"].as_str().is_some_and(is_another))
     });

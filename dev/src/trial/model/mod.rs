@@ -175,12 +175,17 @@ impl Model {
         }
     }
 
-    /// The machine that has asked to take this server over.
-    pub fn importer(&self, id: &str) -> Option<&str> {
-        let imports = |wish: &Wish| imported_server(&wish.own) == Some(id);
+    /// The name of the object that was asked to take this server or data disk over.
+    pub fn importer(&self, id: &str) -> Option<String> {
+        let object = |machine: &str, wish: &Wish| {
+            let entries = wish.own.items("/volumes");
+            match entries.iter().find(|entry| entry["importId"] == id) {
+                Some(entry) => Some(format!("{machine}.{}", entry.text("/name"))),
+                None => (imported_server(&wish.own) == Some(id)).then(|| machine.into()),
+            }
+        };
         let mut machines = self.wishes.iter();
-        let (name, _) = machines.find(|(_, wishes)| wishes.iter().any(imports))?;
-        Some(name)
+        machines.find_map(|(name, wishes)| wishes.iter().find_map(|wish| object(name, wish)))
     }
 
     /// Every size that was ever asked for one of the machine's disks.

@@ -103,7 +103,8 @@ impl Network {
         let network = &spec["network"];
         match (network["id"].as_str(), &network["ipv4"]["prefixLength"]) {
             (Some(id), _) => id == self.id,
-            (None, Value::Null) if self.by_hand => imported_server(spec).is_some(),
+            // A machine that imports by an override still gets a network of its own by default.
+            (None, Value::Null) if self.by_hand => spec["importId"].is_string(),
             (None, Value::Null) => self.is_default,
             (None, length) => !self.by_hand && *length == self.prefix_length,
         }

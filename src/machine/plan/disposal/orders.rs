@@ -68,11 +68,12 @@ impl Situation<'_> {
             uid: live.stored.uid().unwrap_or_default(),
             action,
             because,
+            disowned: false,
         });
     }
 
     /// For an inventory of former children, which an orphaning or a restore has disowned. One that
-    /// is being deleted asks what becomes of its resource. A server, disk or address always stays.
+    /// is being deleted asks what becomes of its resource.
     pub fn answer_former(&self, disposal: &mut Disposal) {
         for (id, live) in &self.inventory.children {
             if !live.is_deleted() || !id.kind.is_leaf() {
@@ -81,7 +82,7 @@ impl Situation<'_> {
             let is_dropped = self
                 .rendered
                 .is_some_and(|all| self.inventory.unrendered(all).any(|(it, _)| it == id));
-            let (action, because) = match is_dropped && !id.kind.is_precious() {
+            let (action, because) = match is_dropped {
                 true => self.last_order(id),
                 false => (OrderAction::Retain, Some(STILL_NEEDED.into())),
             };
@@ -90,6 +91,7 @@ impl Situation<'_> {
                 uid: live.stored.uid().unwrap_or_default(),
                 action,
                 because,
+                disowned: true,
             });
         }
     }
