@@ -100,3 +100,33 @@ async fn a_late_duplicate_goes_with_its_object() {
     assert!(world.sim.is_empty());
     world.finish().await;
 }
+
+#[tokio::test]
+async fn a_new_disk_is_remembered_while_lists_lack_it_even_if_its_object_vanishes() {
+    let setup = World::setup().launch(|it| it.flag("--create-grace", "1h"));
+    let world = setup.start().await;
+    let disk = |name| {
+        object(
+            "Volume",
+            name,
+            json!({"size": 1, "availabilityZone": "eu01-1"}),
+        )
+    };
+    world.apply(disk("other")).await;
+    world.ready("Volume", "other").await;
+    world.sim.set_list_lag(std::time::Duration::from_secs(3600));
+    world.apply(disk("data")).await;
+    let first = world.ready("Volume", "data").await;
+    // Kubernetes does the same if a delete crosses the write that adds the finalizer.
+    world.edit("Volume", "data", json!({"paused": true})).await;
+    world.delete("Volume", "data").await;
+    let forced = json!({"metadata": {"finalizers": null}});
+    world.patch("Volume", "data", forced).await;
+    world.gone("Volume", "data").await;
+    world.drift_rounds(3).await;
+
+    world.apply(disk("data")).await;
+    let second = world.ready("Volume", "data").await;
+    assert_eq!(second.cloud_id(), first.cloud_id());
+    world.finish().await;
+}

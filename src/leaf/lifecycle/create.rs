@@ -47,7 +47,8 @@ impl<L: Leaf> Job<'_, L> {
         self.pass.object.set_cloud_id(Some(id.clone()));
         self.pass.object.record_mut().holder = None;
         if Identity::from_labels(cloud.labels()).is_some() {
-            self.observer.created(cloud);
+            self.observer
+                .created(cloud, self.shared.settings.create_grace);
         }
         self.reader().get_fresh(&id).await?.ok_or_else(|| {
             let message = format!("{} {id} can't be read yet", L::Cloud::NOUN);

@@ -238,7 +238,9 @@ impl<L: Leaf> Job<'_, L> {
                     .recheck_after(error.retry_after().unwrap_or_default());
             }
         };
-        let may_last = error.kind() != ErrorKind::Capacity;
+        // A disk is RESERVED only until its server has started.
+        let may_last =
+            error.kind() != ErrorKind::Capacity && !error.to_string().contains("RESERVED");
         self.back_off(request, slowly, may_last)
     }
 

@@ -181,8 +181,10 @@ impl<R: Resource> Observer<R> {
     }
 
     /// Takes the reply to a create as an observation.
-    pub fn created(&self, resource: R) {
+    pub fn created(&self, resource: R, grace: Duration) {
         let id = resource.id().to_owned();
+        let until = Instant::now() + grace;
+        (self.state.lock().snapshot.newborn).insert(id.as_str().into(), until);
         self.record(&id, Some(resource), Instant::now());
     }
 

@@ -64,6 +64,9 @@ pub(super) struct Snapshot<R> {
     by_identity: HashMap<Identity, BTreeSet<Arc<str>>>,
     /// The IDs that the latest list showed only in part.
     partial: HashSet<String>,
+    /// What we have just made, and until when lists may lack it. It is kept even if its object goes,
+    /// or the next object of that name would make another.
+    pub newborn: HashMap<Arc<str>, Instant>,
 }
 
 impl<R> Default for Snapshot<R> {
@@ -74,6 +77,7 @@ impl<R> Default for Snapshot<R> {
             records: HashMap::new(),
             by_identity: HashMap::new(),
             partial: HashSet::new(),
+            newborn: HashMap::new(),
         }
     }
 }
@@ -140,11 +144,13 @@ impl<R: Resource> Snapshot<R> {
             }
         }
 
+        self.newborn.retain(|_, until| began < *until);
         let mut unwanted = Vec::new();
         for (id, record) in self.records.iter_mut().filter(|(_, r)| r.at < began) {
             let interest = Interest::Id(id.clone());
             let contradicted = contradicted.contains(&**id);
-            if !self.subscribers.has(&interest) && record.is_forgettable(contradicted) {
+            let is_wanted = self.subscribers.has(&interest) || self.newborn.contains_key(id);
+            if !is_wanted && record.is_forgettable(contradicted) {
                 unwanted.push(id.clone());
             } else if (contradicted || record.resource.is_some()) && !record.stale {
                 record.stale = true;

@@ -139,3 +139,16 @@ async fn a_server_that_found_no_host_can_be_replaced_on_the_disks_that_it_holds(
     assert_eq!(world.sim.calls("create_volume").len(), 2);
     world.finish().await;
 }
+
+#[tokio::test]
+async fn a_disk_grows_although_its_resize_met_a_deallocation() {
+    let (world, _) = deallocated().await;
+    let too_late =
+        "volume status must be AVAILABLE or ATTACHED, but the current status is RESERVED";
+    (world.sim).inject(Fault::on("resize_volume", Effect::error(400, too_late)));
+    world.edit(MACHINE, "web", with_data(6)).await;
+    let has_grown = |it: &Value| it["status"]["size"] == 6;
+    world.wait("Volume", "web.data", "grows", has_grown).await;
+    world.ready(MACHINE, "web").await;
+    world.finish().await;
+}
