@@ -56,7 +56,16 @@ impl Model {
         let was_ready_before = |it: &Wish| it.ready.is_some_and(|at| at < thing.born);
         let start = used.or(all.iter().rposition(was_ready_before)).unwrap_or(0);
         let Some(start) = (start..all.len()).find(|&at| fate(all, at, thing) == Fate::Use) else {
-            return Stay::No;
+            // A server that found no host fits no spec, and a policy keeps it all the same.
+            let is_server = matches!(thing.kind, Kind::Server(_));
+            let is_kept = all
+                .last()
+                .is_some_and(|it| it.is_going() && it.keeps_everything());
+            return if is_server && is_kept {
+                Stay::Yes
+            } else {
+                Stay::No
+            };
         };
         let met = |wanted| (start..all.len()).any(|at| fate(all, at, thing) == wanted);
         if met(Fate::Keep) {
