@@ -62,6 +62,10 @@ impl Leaf for Volume {
     ) -> Step<Observed> {
         let users = cloud.is_reserved().then(|| managed_users(reader));
         let reserved_for = reader.server_reserving(cloud).await?;
+        // On its way to a server it stays Ready, so nothing else would have it read again soon.
+        if cloud.is_reserved() && reserved_for.as_ref().is_none_or(|it| !it.is_parked()) {
+            reader.expect_change::<wire::Volume>(&cloud.id);
+        }
         let users_and_server = users.zip(reserved_for.as_ref());
         Ok(Observed {
             can_be_started: users_and_server.is_some_and(|(ids, server)| ids.contains(&server.id)),

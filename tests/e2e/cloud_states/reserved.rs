@@ -152,3 +152,17 @@ async fn a_disk_grows_although_its_resize_met_a_deallocation() {
     world.ready(MACHINE, "web").await;
     world.finish().await;
 }
+
+#[tokio::test]
+async fn a_disk_that_is_reserved_in_passing_is_followed_until_it_rests() {
+    let rarely = World::setup().launch(|it| it.flag("--drift-interval", "1h"));
+    let world = rarely.start().await;
+    world.apply(disk(5)).await;
+    let id = world.ready("Volume", "disk").await.cloud_id().to_owned();
+    (world.sim).edit(Collection::Volume, &id, json!({"status": "RESERVED"}));
+    world.start_operator().await;
+    in_state(&world, "Volume", "disk", "RESERVED").await;
+    (world.sim).edit(Collection::Volume, &id, json!({"status": "AVAILABLE"}));
+    in_state(&world, "Volume", "disk", "AVAILABLE").await;
+    world.finish().await;
+}
