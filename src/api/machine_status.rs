@@ -16,6 +16,9 @@ pub struct StackitMachineStatus {
     pub progress: Progress,
     /// UUID of the server.
     pub server_id: Option<String>,
+    /// UUID of the server that is being taken over, from when all of it matches until all of it is
+    /// the machine's.
+    pub take_over: Option<String>,
     /// The server's addresses.
     pub addresses: Vec<MachineAddress>,
     /// A report on each child. One that is being deleted stays until it is gone.

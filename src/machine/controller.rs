@@ -78,6 +78,8 @@ impl Machines {
     /// render is `to_apply`, it has placeholders for generated values.
     async fn intent(&self, composer: &mut Composer<'_>, to_apply: bool) -> Step<Intent> {
         footprint::reserve(composer, None, &[])?;
+        let take_over = plan::take_over(&composer.pass.object, &composer.inventory);
+        composer.pass.object.status_mut().take_over = take_over;
         let (outline, template) = self.templates.library.for_machine(composer.pass).await;
         let mut connection = None;
         let slot = to_apply.then_some(&mut connection);
@@ -106,7 +108,7 @@ impl Machines {
         template: Option<Arc<Template>>,
         connection: Option<&mut Option<Connection>>,
     ) -> Step<Rendering> {
-        let machine = composer.pass.object.clone();
+        let machine = plan::finishing_take_over(&composer.pass.object);
         let lane = lane(&machine);
         let mut blueprint = compute(&lane, move || Blueprint::new(&machine, template)).await?;
         footprint::reserve(composer, Some(&blueprint), &[])?;

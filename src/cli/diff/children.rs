@@ -74,7 +74,8 @@ impl Planner<'_> {
         let none = Inventory::default();
         let inventory = machine.uid().and_then(|uid| self.inventories.get(&uid));
         let inventory = inventory.unwrap_or(&none);
-        let mut blueprint = Blueprint::new(&machine, self.template(&machine)?)?;
+        let rendered = plan::finishing_take_over(&machine);
+        let mut blueprint = Blueprint::new(&rendered, self.template(&machine)?)?;
         let ids = self.cloud_ids(&machine, &blueprint, inventory).await?;
         let resolve = |kind: &str, name: &str| ids.get(&ChildId::leaf(kind, name)).cloned();
         let unresolved = plan::keep_names(&machine, &mut blueprint, inventory, &resolve);

@@ -7,7 +7,11 @@ use kube::ResourceExt;
 
 use crate::{
     api::{Image, ImageLookup, Reason, keys},
-    leaf::{catalogue::nearest, identity::Identity, reader::Reader},
+    leaf::{
+        catalogue::nearest,
+        identity::{IMPORTED, Identity},
+        reader::Reader,
+    },
     reconcile::{Blocked, Step},
     stackit::{Resource, wire},
 };
@@ -26,7 +30,9 @@ async fn source_of_disk(reader: &Reader<'_, Image>) -> Step<Option<String>> {
     let volumes = reader.observer_of::<wire::Volume>();
     let (since, waker) = (reader.list_since, &reader.pass.waker);
     let mut found = volumes.find(&disk, since, waker).await?;
-    found.retain(|disk| reader.is_from_this_cluster(&**disk));
+    // An imported disk wasn't made from this lookup, whatever image its spec names.
+    found
+        .retain(|disk| reader.is_from_this_cluster(&**disk) && !disk.labels.contains_key(IMPORTED));
     let mut sources = found.iter().filter_map(|disk| disk.source.clone());
     Ok(sources.find(|it| it.kind == "image").map(|it| it.id))
 }

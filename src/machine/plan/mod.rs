@@ -13,6 +13,7 @@ use serde_json::json;
 
 pub use self::disposal::{Situation, Stage, TemplateOutline};
 pub use self::disruption::Disruption;
+pub use self::import::{finishing_take_over, take_over};
 pub use self::meanwhile::{Meanwhile, meanwhile};
 pub use self::observed::observe;
 pub use self::respelling::{Unresolved, keep_names};

@@ -94,12 +94,12 @@ pub fn keep_names(
         let may_be_same = search.boot_disks().any(|disk| !search.has_own_image(disk));
         (is_open && image.name.is_some() && may_be_same).then_some(Unresolved::Lookup(image_child))
     };
-    blueprint.kept = search.finish(&names.boot_volume);
+    blueprint.kept = search.finish(spec, &names.boot_volume);
     unresolved
 }
 
 /// The server that the machine takes over, which an override may name too.
-fn server_import(spec: &StackitMachineSpec) -> Option<String> {
+pub(super) fn server_import(spec: &StackitMachineSpec) -> Option<String> {
     let overrides = spec.overrides.iter().filter(|it| it.kind == "Server");
     let mut operations = overrides.flat_map(|it| &it.patch).rev();
     let overridden = operations.find(|operation| operation.path() == "/spec/importId");
@@ -169,7 +169,8 @@ impl Search<'_> {
             .filter(|(id, live)| self.has_digest_name(id, live));
         let found = candidates.find(|(id, live)| {
             live.annotation(keys::ALIAS) == Some(written)
-                || live.cloud_id(&id.kind).is_some() && is_same(id, live)
+                || (live.cloud_id(&id.kind).is_some() || live.imports_from_server().is_some())
+                    && is_same(id, live)
         });
         let name = earlier.or(found.map(|(id, _)| &id.name))?.clone();
         self.kept.names.insert(id.to_string(), name.clone());
@@ -201,7 +202,7 @@ impl Search<'_> {
         image.is_some_and(|image| self.inventory.get("Image", &image.name).is_some())
     }
 
-    fn finish(self, written_disk: &str) -> Kept {
+    fn finish(self, spec: &StackitMachineSpec, written_disk: &str) -> Kept {
         let name = self.kept.name("Volume", written_disk);
         let disk = self.inventory.get("Volume", &name);
         let built = disk
@@ -215,7 +216,6 @@ impl Search<'_> {
         let status = self.machine.status.as_ref();
         let network = status.and_then(|status| status.built.as_ref()?.value("network.id"));
         // Without its `importId`, a Server must name a network.
-        let spec = &self.machine.spec;
         let has_network = network.is_some() || spec.network.is_some() || spec.import_id.is_none();
         let import_is_done = status.is_some_and(|status| status.server_id.is_some())
             && server.is_none_or(|server| !server.is_import())

@@ -3,16 +3,16 @@
 use super::*;
 
 /// A server made by hand, with a boot disk, a data disk and an address.
-struct Running {
-    server: String,
-    boot: String,
+pub(super) struct Running {
+    pub server: String,
+    pub boot: String,
     data: String,
     address: String,
-    network: String,
+    pub network: String,
 }
 
 impl Running {
-    fn in_cloud(world: &World) -> Self {
+    pub(super) fn in_cloud(world: &World) -> Self {
         let (sim, data) = (&world.sim, disk_by_hand(world));
         let body = merged(
             world.server_by_hand("terraform"),
@@ -34,7 +34,7 @@ impl Running {
         }
     }
 
-    fn volumes(&self) -> Value {
+    pub(super) fn volumes(&self) -> Value {
         json!([{"name": "data", "importId": self.data, "deletionPolicy": "Delete"}])
     }
 
@@ -53,7 +53,7 @@ impl Running {
         machine("web", spec)
     }
 
-    fn by_import_id(&self) -> Value {
+    pub(super) fn by_import_id(&self) -> Value {
         let spec = json!({
             "importId": self.server, "machineType": "g2i.2",
             "volumes": self.volumes(), "publicIp": true,
@@ -62,7 +62,7 @@ impl Running {
     }
 
     /// Waits until the machine is Ready on all of this, having written only labels.
-    async fn assert_taken_over(&self, world: &World) {
+    pub(super) async fn assert_taken_over(&self, world: &World) {
         assert_eq!(world.ready(MACHINE, "web").await.cloud_id(), self.server);
         assert_eq!(world.only("PublicIp").await.cloud_id(), self.address);
         assert_eq!(world.get("Volume", "web.data").await.cloud_id(), self.data);
@@ -73,7 +73,7 @@ impl Running {
 /// The two ways to ask for a take-over.
 const WAYS: [fn(&Running) -> Value; 2] = [Running::by_override, Running::by_import_id];
 
-fn edited(manifest: &Value, spec: Value) -> Value {
+pub(super) fn edited(manifest: &Value, spec: Value) -> Value {
     merged(manifest.clone(), json!({"spec": spec}))
 }
 

@@ -6,6 +6,7 @@ mod deletion;
 mod edits;
 mod go_operator;
 mod imports;
+mod interrupted_imports;
 mod origin;
 mod orphaning;
 mod released;

@@ -1058,6 +1058,11 @@ spec:
               serverId:
                 description: UUID of the server.
                 type: string
+              takeOver:
+                description: >-
+                  UUID of the server that is being taken over, from when all of it matches until
+                  all of it is the machine's.
+                type: string
               template:
                 description: How far the machine has followed its template.
                 properties:

@@ -58,7 +58,7 @@ impl Situation<'_> {
             Some(format!("machine {name} has {field}"))
         } else if live.is_some_and(|live| self.is_part_of_unfinished_import(live)) {
             Some(format!(
-                "machine {name} never took over the server that it belongs to"
+                "machine {name} never finished taking over the server that it belongs to"
             ))
         } else {
             self.is_named_elsewhere(id)
@@ -121,7 +121,8 @@ impl Situation<'_> {
                 children.any(|it| import::is_unfinished(&it.id, it, inventory))
             }
         };
-        live.is_import() && is_unfinished && status.is_none_or(|it| it.server_id.is_none())
+        let has_no_server = is_unfinished && status.is_none_or(|it| it.server_id.is_none());
+        live.is_import() && (has_no_server || status.is_some_and(|it| it.take_over.is_some()))
     }
 
     /// Whether a child that is no longer rendered is wanted under another name, as a ref or an ID.

@@ -187,7 +187,7 @@ fn a_disk_of_a_server_that_was_never_taken_over_stays_when_the_server_object_has
         let reason = story
             .situation(&machine, rendered, None)
             .reason_to_retain(disk);
-        assert!(reason.unwrap().contains("never took over"));
+        assert!(reason.unwrap().contains("never finished taking over"));
     }
 }
 

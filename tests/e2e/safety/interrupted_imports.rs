@@ -1,0 +1,89 @@
+//! A take-over that the spec stops asking for while it runs, and what an imported disk leaves.
+
+use super::imports::{Running, edited};
+use super::*;
+
+const PENDING: &str = "compute.sostackit.dev/import-pending";
+
+/// Starts a take-over in which the child of this kind has matched, but is paused. Gives its name.
+async fn held_up_by(world: &World, running: &Running, kind: &str) -> String {
+    let class = json!({"performanceClass": "storage_premium_perf4"});
+    let wrong = json!({"volumes": [merged(running.volumes()[0].clone(), class)]});
+    world.apply(edited(&running.by_import_id(), wrong)).await;
+    world.stalled(MACHINE, "web", "Conflict").await;
+    let has_matched = async || {
+        let mut all = world.list(kind).await.into_iter();
+        all.find(|it| it["status"]["readyToImport"] == true)
+    };
+    let child = world.eventually("a child matches", has_matched).await;
+    let name = child.name();
+    world.edit(kind, name, json!({"paused": true})).await;
+    world.condition(kind, name, "Paused").await;
+
+    world.apply(running.by_import_id()).await;
+    let has_begun = |it: &Value| it["metadata"]["annotations"][PENDING].is_null();
+    world.wait(kind, name, "may import", has_begun).await;
+    name.into()
+}
+
+#[tokio::test]
+async fn nothing_is_taken_over_before_the_server() {
+    let world = World::start().await;
+    world.add_bystander().await;
+    let running = Running::in_cloud(&world);
+    held_up_by(&world, &running, "Server").await;
+    world.drift_rounds(2).await;
+    assert_eq!(world.cloud_writes(), [""; 0]);
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_take_over_that_has_begun_is_finished_although_its_id_is_removed() {
+    for kind in ["Server", "Volume", "PublicIp"] {
+        let world = World::start().await;
+        let running = Running::in_cloud(&world);
+        let name = held_up_by(&world, &running, kind).await;
+        let plain = json!({"importId": null, "image": {"name": "Ubuntu 24.04"}});
+        let as_built = json!({"network": {"id": running.network}, "bootVolume": {"size": 10}});
+        world.edit(MACHINE, "web", merged(plain, as_built)).await;
+        world
+            .wait(MACHINE, "web", "is seen", Value::is_observed)
+            .await;
+        world.edit(kind, &name, json!({"paused": null})).await;
+        running.assert_taken_over(&world).await;
+        assert!(world.get(MACHINE, "web").await["status"]["takeOver"].is_null());
+        world.finish().await;
+    }
+}
+
+#[tokio::test]
+async fn deleting_a_take_over_that_has_only_its_server_deletes_nothing() {
+    let world = World::start().await;
+    let running = Running::in_cloud(&world);
+    let name = held_up_by(&world, &running, "Volume").await;
+    let has_server = |it: &Value| it.cloud_id() == running.server;
+    world.wait(MACHINE, "web", "has it", has_server).await;
+    world.delete(MACHINE, "web").await;
+    world.gone("Volume", &name).await;
+    world.gone(MACHINE, "web").await;
+    assert_eq!(world.cloud_changes(), [""; 0]);
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_lookup_is_not_pinned_to_the_image_of_an_imported_disk() {
+    let world = World::start().await;
+    let running = Running::in_cloud(&world);
+    let disk = json!({"importId": running.boot, "deletionPolicy": "Retain"});
+    world.apply(object("Volume", "boot", disk)).await;
+    world.ready("Volume", "boot").await;
+
+    let image = object("Image", "image", json!({"lookup": {"name": "Debian 12"}}));
+    let pinned = json!({"annotations": {"compute.sostackit.dev/pinned-by": "boot"}});
+    world
+        .apply(merged(image, json!({"metadata": pinned})))
+        .await;
+    let image = world.ready("Image", "image").await;
+    assert_eq!(image.cloud_id(), world.sim.public_image("Debian 12"));
+    world.finish().await;
+}
