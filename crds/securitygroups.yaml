@@ -108,10 +108,15 @@ spec:
                 maxLength: 16
                 pattern: ^[a-z]+[0-9]+$
                 type: string
+              restrictEgress:
+                description: "Lets nothing out even if there is no `Egress` rule. Default: without such a rule, all outgoing traffic is allowed."
+                type: boolean
               rules:
                 description: The traffic to allow. Removing a rule closes its ports.
                 items:
-                  description: Traffic to allow. Needs exactly one of `cidr` and `remoteSecurityGroupId`.
+                  description: >-
+                    Traffic to allow. Needs exactly one of `cidr`, `groupRef` and
+                    `remoteSecurityGroupId`.
                   properties:
                     cidr:
                       description: The addresses at the other end, in CIDR notation.
@@ -139,6 +144,19 @@ spec:
                       maximum: 65535.0
                       minimum: 1.0
                       type: integer
+                    groupRef:
+                      description: >-
+                        A SecurityGroup, which may be this one, whose members are the other end, over
+                        IPv4. The rule waits while that group is missing.
+                      properties:
+                        name:
+                          description: Name of the object.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                      required:
+                      - name
+                      type: object
                     icmpCode:
                       description: The ICMP code. Needs `icmpType`, and defaults to 0.
                       format: int64
@@ -170,8 +188,12 @@ spec:
                       type: string
                   type: object
                   x-kubernetes-validations:
-                  - message: set exactly one of cidr and remoteSecurityGroupId
-                    rule: "(has(self.cidr) ? 1 : 0) + (has(self.remoteSecurityGroupId) ? 1 : 0) == 1"
+                  - message: set exactly one of cidr, groupRef and remoteSecurityGroupId
+                    rule: "(has(self.cidr) ? 1 : 0) + (has(self.groupRef) ? 1 : 0) + (has(self.remoteSecurityGroupId) ? 1 : 0) == 1"
+                  - message: >-
+                      groupRef stands for IPv4 addresses; for a protocol of IPv6, give a prefix in
+                      cidr
+                    rule: "!has(self.groupRef) || !has(self.protocol) || !(self.protocol.startsWith('ipv6-') || self.protocol == '58')"
                   - message: endPort needs a port that is not above it
                     rule: "!has(self.endPort) || has(self.port) && self.port <= self.endPort"
                   - message: port needs a protocol that has ports, such as tcp or udp

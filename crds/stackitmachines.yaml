@@ -127,10 +127,10 @@ spec:
               deletionProtection:
                 description: "Refuses deletion of the machine until this is switched off, and keeps any disk or address that an edit drops. Default: false."
                 type: boolean
-              firewall:
-                description: "Incoming traffic to allow, in the machine's own security group. An empty list allows none. Default: the project's default group."
+              egress:
+                description: "The only outgoing traffic that the machine's own security group allows, so list DNS and the metadata service if the guest needs them. An empty list allows none. Default: all."
                 items:
-                  description: Incoming traffic to allow.
+                  description: Outgoing traffic to allow. Needs exactly one of `to` and `toGroup`.
                   properties:
                     description:
                       description: Description in STACKIT.
@@ -142,15 +142,6 @@ spec:
                       maximum: 65535.0
                       minimum: 1.0
                       type: integer
-                    from:
-                      description: The addresses that may connect, in CIDR notation. `0.0.0.0/0` is everyone.
-                      maxLength: 49
-                      type: string
-                      x-kubernetes-validations:
-                      - message: >-
-                          must be in CIDR notation, such as 203.0.113.0/24, or 203.0.113.7/32 for one
-                          address
-                        rule: isCIDR(self)
                     icmpCode:
                       description: The ICMP code. Needs `icmpType`, and defaults to 0.
                       format: int64
@@ -175,10 +166,110 @@ spec:
                       pattern: >-
                         ^(any|ah|dccp|egp|esp|gre|icmp|igmp|ipip|ipv6-(encap|frag|icmp|nonxt|opts|route)|ospf|pgm|rsvp|sctp|tcp|udp|udplite|vrrp|[1-9]?[0-9]|1[0-9][0-9]|2[0-4][0-9]|25[0-5])$
                       type: string
-                  required:
-                  - from
+                    to:
+                      description: The addresses that may be reached, in CIDR notation. `0.0.0.0/0` is all of IPv4.
+                      maxLength: 49
+                      type: string
+                      x-kubernetes-validations:
+                      - message: >-
+                          must be in CIDR notation, such as 203.0.113.0/24, or 203.0.113.7/32 for one
+                          address
+                        rule: isCIDR(self)
+                    toGroup:
+                      description: >-
+                        Name of a SecurityGroup whose members may be reached, over IPv4. A machine's
+                        own group has the machine's name.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
                   type: object
                   x-kubernetes-validations:
+                  - message: set exactly one of to and toGroup
+                    rule: "(has(self.to) ? 1 : 0) + (has(self.toGroup) ? 1 : 0) == 1"
+                  - message: toGroup stands for IPv4 addresses; for a protocol of IPv6, give a prefix in to
+                    rule: "!has(self.toGroup) || !has(self.protocol) || !(self.protocol.startsWith('ipv6-') || self.protocol == '58')"
+                  - message: endPort needs a port that is not above it
+                    rule: "!has(self.endPort) || has(self.port) && self.port <= self.endPort"
+                  - message: port needs a protocol that has ports, such as tcp or udp
+                    rule: "!has(self.port) || !has(self.protocol) || self.protocol in ['tcp', 'udp', 'sctp', 'dccp', 'udplite', '6', '17', '132', '33', '136']"
+                  - message: icmpType needs the protocol icmp or ipv6-icmp
+                    rule: "!has(self.icmpType) || has(self.protocol) && self.protocol in ['icmp', 'ipv6-icmp', '1', '58']"
+                  - message: icmpCode needs icmpType
+                    rule: "!has(self.icmpCode) || has(self.icmpType)"
+                  - message: >-
+                      STACKIT reads icmpType 0 as all of ICMP; remove the rule, since a stateful
+                      group lets replies in anyway, or remove icmpType
+                    rule: "!has(self.icmpType) || self.icmpType != 0"
+                  - message: protocol 0 stands for every protocol; write any if you mean that
+                    rule: "!has(self.protocol) || self.protocol != '0'"
+                maxItems: 500
+                type: array
+              firewall:
+                description: >-
+                  Incoming traffic to allow, in the machine's own security group. An empty list
+                  allows none. Without this, `egress` and `securityGroupRefs`, the machine has the
+                  project's default group.
+                items:
+                  description: Incoming traffic to allow. Needs exactly one of `from` and `fromGroup`.
+                  properties:
+                    description:
+                      description: Description in STACKIT.
+                      maxLength: 255
+                      type: string
+                    endPort:
+                      description: The last port of a range.
+                      format: int64
+                      maximum: 65535.0
+                      minimum: 1.0
+                      type: integer
+                    from:
+                      description: The addresses that may connect, in CIDR notation. `0.0.0.0/0` is everyone.
+                      maxLength: 49
+                      type: string
+                      x-kubernetes-validations:
+                      - message: >-
+                          must be in CIDR notation, such as 203.0.113.0/24, or 203.0.113.7/32 for one
+                          address
+                        rule: isCIDR(self)
+                    fromGroup:
+                      description: >-
+                        Name of a SecurityGroup whose members may connect, over IPv4. A machine's own
+                        group has the machine's name.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    icmpCode:
+                      description: The ICMP code. Needs `icmpType`, and defaults to 0.
+                      format: int64
+                      maximum: 255.0
+                      minimum: 0.0
+                      type: integer
+                    icmpType:
+                      description: "The ICMP type, other than 0. Default: every type."
+                      format: int64
+                      maximum: 255.0
+                      minimum: 0.0
+                      type: integer
+                    port:
+                      description: "The port, or the first of a range. Default: every port."
+                      format: int64
+                      maximum: 65535.0
+                      minimum: 1.0
+                      type: integer
+                    protocol:
+                      description: "A protocol's name or number, or `any` for all. Default: `tcp`."
+                      maxLength: 16
+                      pattern: >-
+                        ^(any|ah|dccp|egp|esp|gre|icmp|igmp|ipip|ipv6-(encap|frag|icmp|nonxt|opts|route)|ospf|pgm|rsvp|sctp|tcp|udp|udplite|vrrp|[1-9]?[0-9]|1[0-9][0-9]|2[0-4][0-9]|25[0-5])$
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of from and fromGroup
+                    rule: "(has(self.from) ? 1 : 0) + (has(self.fromGroup) ? 1 : 0) == 1"
+                  - message: >-
+                      fromGroup stands for IPv4 addresses; for a protocol of IPv6, give a prefix in
+                      from
+                    rule: "!has(self.fromGroup) || !has(self.protocol) || !(self.protocol.startsWith('ipv6-') || self.protocol == '58')"
                   - message: endPort needs a port that is not above it
                     rule: "!has(self.endPort) || has(self.port) && self.port <= self.endPort"
                   - message: port needs a protocol that has ports, such as tcp or udp
@@ -531,6 +622,26 @@ spec:
                 maxLength: 16
                 pattern: ^[a-z]+[0-9]+$
                 type: string
+              securityGroupRefs:
+                description: >-
+                  SecurityGroup objects to join, beside the machine's own. What any of them
+                  allows is allowed.
+                items:
+                  description: Names an object in the same namespace.
+                  properties:
+                    name:
+                      description: Name of the object.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 63
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               serviceAccountMails:
                 description: >-
                   The service account to attach. Unset leaves the server's alone; an empty list
@@ -747,6 +858,10 @@ spec:
               rule: "(has(self.userData) ? 1 : 0) + (has(self.userDataFrom) ? 1 : 0) <= 1"
             - message: userData may not be more than 49149 bytes
               rule: "!has(self.userData) || size(bytes(self.userData)) <= 49149"
+            - message: >-
+                firewall and egress may have 500 rules together; move some to a group in
+                securityGroupRefs
+              rule: "!has(self.firewall) || !has(self.egress) || size(self.firewall) + size(self.egress) <= 500"
           status:
             default:
               observedGeneration: -1

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::limits::{MAX_OVERRIDES, MAX_RULES, MAX_VOLUMES};
+use super::limits::{MAX_OVERRIDES, MAX_RULES, MAX_SECURITY_GROUPS, MAX_VOLUMES};
 use super::{
-    DeletionPolicy, FirewallRule, Kind, MachineBootVolume, MachineImage, MachineNetwork,
-    MachineSsh, MachineVolume, ObjectRef, Override, PowerState, Redacted, Reference,
-    StackitMachineStatus, TemplateRef, UpdatePolicy, UserDataSource, common::non_blank,
+    DeletionPolicy, EgressRule, FirewallRule, Kind, MachineBootVolume, MachineImage,
+    MachineNetwork, MachineSsh, MachineVolume, ObjectRef, Override, PowerState, Redacted,
+    Reference, StackitMachineStatus, TemplateRef, UpdatePolicy, UserDataSource, common::non_blank,
     kind::status_accessors, schema::is,
 };
 use crate::json::{apply, custom_resource};
@@ -49,9 +49,16 @@ pub struct StackitMachineSpec {
     /// Gives the machine a public IPv4 address. Default: false.
     pub public_ip: Option<bool>,
     /// Incoming traffic to allow, in the machine's own security group. An empty list allows none.
-    /// Default: the project's default group.
+    /// Without this, `egress` and `securityGroupRefs`, the machine has the project's default group.
     #[schemars(length(max = MAX_RULES))]
     pub firewall: Option<Vec<FirewallRule>>,
+    /// The only outgoing traffic that the machine's own security group allows, so list DNS and the
+    /// metadata service if the guest needs them. An empty list allows none. Default: all.
+    #[schemars(length(max = MAX_RULES))]
+    pub egress: Option<Vec<EgressRule>>,
+    /// SecurityGroup objects to join, beside the machine's own. What any of them allows is allowed.
+    #[schemars(length(max = MAX_SECURITY_GROUPS - 1))]
+    pub security_group_refs: Option<Vec<ObjectRef>>,
     /// The key to log in with. A change needs a new server.
     pub ssh: Option<MachineSsh>,
     /// User data for cloud-init, as plain text. Excludes `userDataFrom`. A change needs a new
@@ -119,6 +126,7 @@ impl StackitMachineSpec {
         let image = self.image.iter().flat_map(|image| &image.r#ref);
         let network = self.network.iter().flat_map(|network| &network.r#ref);
         let volumes = self.volumes.iter().flat_map(|volume| &volume.r#ref);
+        let groups = self.security_group_refs.iter().flatten();
         let template = self.template.iter().map(|template| Reference {
             kind: "MachineTemplate",
             name: template.name.clone(),
@@ -127,6 +135,7 @@ impl StackitMachineSpec {
             .chain(Reference::each("Image", image))
             .chain(Reference::each("Network", network))
             .chain(Reference::each("Volume", volumes))
+            .chain(Reference::each("SecurityGroup", groups))
             .chain(
                 self.user_data_from
                     .iter()

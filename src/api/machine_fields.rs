@@ -10,7 +10,7 @@ pub const IN_PLACE: &[&str] = &[
     "network.dhcp", "network.routingTableId", "network.ipv4.gateway", "network.ipv4.nameservers",
     "network.ipv6.gateway", "network.ipv6.nameservers", "publicIp", "firewall", "serviceAccountMails",
     "metadata", "powerState", "labels", "credentialsRef", "deletionPolicy", "updatePolicy",
-    "deletionProtection", "paused", "template", "overrides",
+    "deletionProtection", "paused", "template", "overrides", "egress", "securityGroupRefs",
 ];
 
 /// Fixed as soon as something is made there.

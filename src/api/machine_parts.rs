@@ -3,7 +3,7 @@
 use json_patch::PatchOperation;
 use serde_json::{Map, Value};
 
-use super::{DeletionPolicy, DiskFormat, ObjectRef, Subnet, VolumeSource, schema::is};
+use super::{DeletionPolicy, DiskFormat, ObjectRef, RuleTerms, Subnet, VolumeSource, schema::is};
 use crate::json::{api_struct, apply};
 
 /// Exactly one of `name`, `id`, `ref` and `url`.
@@ -91,30 +91,32 @@ pub struct MachineVolume {
     pub r#ref: Option<ObjectRef>,
 }
 
-/// Incoming traffic to allow.
+/// Incoming traffic to allow. Needs exactly one of `from` and `fromGroup`.
 #[apply(api_struct!)]
 pub struct FirewallRule {
     /// The addresses that may connect, in CIDR notation. `0.0.0.0/0` is everyone.
     #[schemars(transform = is::cidr)]
-    pub from: String,
-    /// A protocol's name or number, or `any` for all. Default: `tcp`.
-    #[schemars(transform = is::protocol)]
-    pub protocol: Option<String>,
-    /// The port, or the first of a range. Default: every port.
-    #[schemars(transform = is::port)]
-    pub port: Option<i64>,
-    /// The last port of a range.
-    #[schemars(transform = is::port)]
-    pub end_port: Option<i64>,
-    /// The ICMP type, other than 0. Default: every type.
-    #[schemars(transform = is::octet)]
-    pub icmp_type: Option<i64>,
-    /// The ICMP code. Needs `icmpType`, and defaults to 0.
-    #[schemars(transform = is::octet)]
-    pub icmp_code: Option<i64>,
-    /// Description in STACKIT.
-    #[schemars(transform = is::description)]
-    pub description: Option<String>,
+    pub from: Option<String>,
+    /// Name of a SecurityGroup whose members may connect, over IPv4. A machine's own group has the
+    /// machine's name.
+    #[schemars(transform = is::object_name)]
+    pub from_group: Option<String>,
+    #[serde(flatten)]
+    pub terms: RuleTerms,
+}
+
+/// Outgoing traffic to allow. Needs exactly one of `to` and `toGroup`.
+#[apply(api_struct!)]
+pub struct EgressRule {
+    /// The addresses that may be reached, in CIDR notation. `0.0.0.0/0` is all of IPv4.
+    #[schemars(transform = is::cidr)]
+    pub to: Option<String>,
+    /// Name of a SecurityGroup whose members may be reached, over IPv4. A machine's own group has
+    /// the machine's name.
+    #[schemars(transform = is::object_name)]
+    pub to_group: Option<String>,
+    #[serde(flatten)]
+    pub terms: RuleTerms,
 }
 
 /// At most one of `publicKey`, `generate` and `keypairName`.

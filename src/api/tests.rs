@@ -44,7 +44,7 @@ fn user_data_is_hidden_from_debug() {
 fn a_machine_lists_every_object_that_it_names() {
     let spec = "{projectId: p, credentialsRef: {name: a}, image: {ref: {name: b}}, network: {ref: {name: c}}, \
                 volumes: [{name: own}, {name: other, ref: {name: d}}], \
-                userDataFrom: {configMapKeyRef: {name: e, key: k}}, template: {name: f}}";
+                securityGroupRefs: [{name: g}], userDataFrom: {configMapKeyRef: {name: e, key: k}}, template: {name: f}}";
     let references = StackitMachine::new("web", parse(spec)).references();
     let names: Vec<_> = references
         .iter()
@@ -57,6 +57,7 @@ fn a_machine_lists_every_object_that_it_names() {
             "Image/b",
             "Network/c",
             "Volume/d",
+            "SecurityGroup/g",
             "ConfigMap/e",
             "MachineTemplate/f"
         ]

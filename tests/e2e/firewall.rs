@@ -1,5 +1,7 @@
 //! A machine's `firewall`, and the SecurityGroup behind it.
 
+mod by_name;
+
 use serde_json::{Value, json};
 use stackit_machine_dev::harness::*;
 

@@ -36,6 +36,7 @@ async fn admission_takes_each_limit_and_refuses_one_more_naming_field_and_limit(
     let ids: Fill = |n| list(n, |i| format!("aaaaaaaa-0000-4000-8000-{i:012}").into());
     let disks: Fill = |n| list(n, |i| json!({"name": format!("v{i}"), "size": 1}));
     let firewall: Fill = |n| list(n, |i| json!({"port": i + 1, "from": "10.0.0.0/8"}));
+    let egress: Fill = |n| list(n, |i| json!({"port": i + 1, "toGroup": "db"}));
     let rules: Fill = |n| list(n, |i| json!({"port": i + 1, "cidr": "10.0.0.0/8"}));
     let url: Fill =
         |n| json!({"url": format!("{:x<n$}", "https://images.example/"), "diskFormat": "raw"});
@@ -44,7 +45,7 @@ async fn admission_takes_each_limit_and_refuses_one_more_naming_field_and_limit(
         json!({"kind": "Server", "patch": patch})
     }
     let passwords: Fill = |n| list(n, |i| json!({"name": format!("p{i}"), "type": "Password"}));
-    let cases: [(&str, &str, usize, Fill); 18] = [
+    let cases: [(&str, &str, usize, Fill); 20] = [
         (MACHINE, "userData", MAX_USER_DATA_BYTES, text),
         (MACHINE, "volumes", MAX_VOLUMES, disks),
         (
@@ -54,6 +55,8 @@ async fn admission_takes_each_limit_and_refuses_one_more_naming_field_and_limit(
             |n| json!({"size": n}),
         ),
         (MACHINE, "firewall", MAX_RULES, firewall),
+        (MACHINE, "egress", MAX_RULES, egress),
+        (MACHINE, "securityGroupRefs", MAX_SECURITY_GROUPS - 1, refs),
         (MACHINE, "labels", MAX_LABELS, map),
         (MACHINE, "metadata", MAX_METADATA, map),
         (MACHINE, "image", MAX_URL_LENGTH, url),

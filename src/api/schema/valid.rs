@@ -7,7 +7,8 @@ use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::{JSON, J
 
 use super::is;
 use super::node::{Node, any_set};
-use crate::api::{CLOUD_LABEL_PREFIX, DEFAULT_REGION, limits::MAX_USER_DATA_BYTES};
+use crate::api::limits::{MAX_RULES, MAX_USER_DATA_BYTES};
+use crate::api::{CLOUD_LABEL_PREFIX, DEFAULT_REGION};
 
 /// CEL on a leaf's spec: the resource is there already, so nothing has to describe it.
 pub const EXISTS: &str = "has(self.existingId) && self.existingId != '' || has(self.importId)";
@@ -66,8 +67,18 @@ pub fn machine(root: &mut Node) {
             format!("{} || {SIZED_BY_SOURCE}", any_set(&["size", "ref", "importId"])),
             "size is required, unless the disk comes from ref, importId, or a source other than an image",
         );
-    traffic(&mut spec.at("firewall.*"), "from");
+    firewall(&mut spec);
     patch_operation(&mut spec.at("overrides.*.patch.*"));
+}
+
+fn firewall(spec: &mut Node) {
+    traffic(&mut spec.at("firewall.*"), &["from", "fromGroup"]);
+    traffic(&mut spec.at("egress.*"), &["to", "toGroup"]);
+    spec.require(
+        format!("!has(self.firewall) || !has(self.egress) || size(self.firewall) + size(self.egress) <= {MAX_RULES}"),
+        format!("firewall and egress may have {MAX_RULES} rules together; move some to a group in securityGroupRefs"),
+    );
+    spec.at("securityGroupRefs").keyed_by_name();
 }
 
 /// Children are named `<machine>.<part>`, which is unique only while the machine's name has no dot.
@@ -212,8 +223,14 @@ pub fn subnets(network: &mut Node) {
     }
 }
 
-/// The rules of a firewall rule whose addresses are in the field `cidr`.
-pub fn traffic(rule: &mut Node, cidr: &str) {
+/// The rules of a firewall rule. `ends` are the fields that can give its other end: by addresses,
+/// by a group's name, and any further ones.
+pub fn traffic(rule: &mut Node, ends: &[&str]) {
+    let (cidr, group) = (ends[0], ends[1]);
+    rule.exactly_one(ends).require(
+        format!("!has(self.{group}) || !has(self.protocol) || !(self.protocol.startsWith('ipv6-') || self.protocol == '58')"),
+        format!("{group} stands for IPv4 addresses; for a protocol of IPv6, give a prefix in {cidr}"),
+    );
     rule.at(cidr).require(
         "isCIDR(self)",
         "must be in CIDR notation, such as 203.0.113.0/24, or 203.0.113.7/32 for one address",

@@ -1,42 +1,17 @@
-//! Converging a group's rules.
-//!
-//! STACKIT rewrites a rule as it stores it, and a rule can't be edited. So both sides are reduced
-//! to the traffic that they allow, and compared as that.
+//! Converging a group's rules. A rule can't be edited, only added and removed.
 
-use std::{collections::HashSet, fmt};
+use std::collections::HashSet;
 
-use ipnet::IpNet;
-
+use super::{
+    peers::{Peer, Peers},
+    traffic::{Traffic, from_cloud, from_spec},
+};
 use crate::{
-    api::{Direction, Reason, SecurityGroupRule},
+    api::{Reason, SecurityGroupSpec},
     leaf::change::Change,
     reconcile::{Blocked, Step},
     stackit::{Request, wire},
 };
-
-const ICMP: i64 = 1;
-const IPV6_ICMP: i64 = 58;
-
-/// The names that STACKIT knows, with IANA's numbers.
-#[rustfmt::skip]
-const PROTOCOLS: [(&str, i64); 22] = [
-    ("icmp", ICMP), ("igmp", 2), ("ipip", 4), ("tcp", 6), ("egp", 8), ("udp", 17), ("dccp", 33),
-    ("ipv6-encap", 41), ("ipv6-route", 43), ("ipv6-frag", 44), ("rsvp", 46), ("gre", 47),
-    ("esp", 50), ("ah", 51), ("ipv6-icmp", IPV6_ICMP), ("ipv6-nonxt", 59), ("ipv6-opts", 60),
-    ("ospf", 89), ("vrrp", 112), ("pgm", 113), ("sctp", 132), ("udplite", 136),
-];
-
-/// What a rule allows. `None` stands for any.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-struct Traffic {
-    egress: bool,
-    ipv6: bool,
-    protocol: Option<i64>,
-    ports: Option<(i64, i64)>,
-    icmp: Option<(i64, i64)>,
-    range: Option<IpNet>,
-    group: Option<String>,
-}
 
 /// The next rule to add or remove. Additions come first, so that an edit drops no connection.
 ///
@@ -45,18 +20,28 @@ struct Traffic {
 ///
 /// A rule that can't be sent or read stalls the group, but only once all others are in order.
 pub(super) fn next(
-    spec: &[SecurityGroupRule],
+    spec: &SecurityGroupSpec,
+    peers: &Peers,
     cloud: &wire::SecurityGroup,
     is_import: bool,
 ) -> Step<Option<Change>> {
     let (mut wanted, mut actual, mut problem) = (Vec::new(), Vec::new(), None);
-    for rule in spec {
-        match from_spec(rule) {
-            Ok(traffic) => wanted.push((traffic, rule.description.clone())),
+    let mut may_stay = HashSet::new();
+    for rule in &spec.rules {
+        let (group, may_add) = match rule.group_ref.as_ref().map(|it| peers.get(it)) {
+            None => (rule.remote_security_group_id.as_deref(), true),
+            Some(Some(Peer::Found(id))) => (Some(id.as_str()), true),
+            Some(Some(Peer::Awaited { last: Some(id), .. })) => (Some(id.as_str()), false),
+            // Without its group, the rule would be for everyone.
+            Some(_) => continue,
+        };
+        match from_spec(rule, group) {
+            Ok(traffic) if may_add => wanted.push((traffic, rule.terms.description.clone())),
+            Ok(traffic) => may_stay.extend([traffic]),
             Err(blocked) => problem = Some(blocked),
         }
     }
-    let sets_egress = sets_egress(spec);
+    let sets_egress = spec.sets_egress();
     if !sets_egress && !is_import {
         wanted.extend([false, true].map(|ipv6| (Traffic::all_egress(ipv6), None)));
     }
@@ -73,8 +58,8 @@ pub(super) fn next(
         let request = Request::create_rule(&cloud.id, &missing.to_wire(description));
         return Ok(Some(Change::new(request, format!("allow {missing}"))));
     }
-    let wanted: HashSet<_> = wanted.iter().map(|(traffic, _)| traffic).collect();
-    if let Some((surplus, rule)) = actual.iter().find(|(t, _)| !wanted.contains(t)) {
+    may_stay.extend(wanted.into_iter().map(|(traffic, _)| traffic));
+    if let Some((surplus, rule)) = actual.iter().find(|(t, _)| !may_stay.contains(t)) {
         let request = Request::delete_rule(&cloud.id, &rule.id);
         return Ok(Some(Change::new(
             request,
@@ -84,162 +69,12 @@ pub(super) fn next(
     problem.map_or(Ok(None), Err)
 }
 
-pub(super) fn sets_egress(spec: &[SecurityGroupRule]) -> bool {
-    spec.iter().any(|rule| rule.direction == Direction::Egress)
-}
-
 fn unreadable(rule: &wire::Rule) -> Blocked {
     let message = format!(
         "cannot read what rule {} allows; delete it in STACKIT, or upgrade the operator",
         rule.id
     );
     Blocked::stalled(Reason::Error, message)
-}
-
-fn from_spec(rule: &SecurityGroupRule) -> Step<Traffic> {
-    let invalid = |field: &str, value: &str, remedy: &str| {
-        let message = format!("spec.rules: {field} {value:?} is not valid; {remedy}");
-        Blocked::stalled(Reason::UpdateFailed, message)
-    };
-    let range = rule.cidr.as_ref().map(|cidr| {
-        let parsed = cidr.parse::<IpNet>();
-        parsed.map_err(|_| invalid("cidr", cidr, "write it like 203.0.113.0/24"))
-    });
-    let range = range.transpose()?;
-    let protocol = match rule.protocol.as_deref().unwrap_or("tcp") {
-        "any" => None,
-        name => {
-            Some(protocol_number(name).ok_or_else(|| invalid("protocol", name, "use its number"))?)
-        }
-    };
-    // Admission refuses both, but an object may be older than that.
-    if protocol == Some(0) {
-        return Err(invalid(
-            "protocol",
-            "0",
-            "it would allow every protocol, so remove the rule",
-        ));
-    }
-    if rule.icmp_type == Some(0) {
-        return Err(invalid(
-            "icmpType",
-            "0",
-            "it would allow all of ICMP, so remove the rule",
-        ));
-    }
-    let icmp_code = rule.icmp_code.unwrap_or(0);
-    let traffic = Traffic {
-        egress: rule.direction == Direction::Egress,
-        ipv6: matches!(range, Some(IpNet::V6(_))),
-        protocol,
-        ports: rule.port.map(|port| (port, rule.end_port.unwrap_or(port))),
-        icmp: rule.icmp_type.map(|kind| (kind, icmp_code)),
-        range,
-        group: rule.remote_security_group_id.clone(),
-    };
-    Ok(traffic.normalised())
-}
-
-/// `None` if a part can't be read. Leaving that out would make it stand for any.
-fn from_cloud(rule: &wire::Rule) -> Option<Traffic> {
-    let protocol = rule.protocol.clone().unwrap_or_default();
-    let traffic = Traffic {
-        egress: match rule.direction.as_str() {
-            "ingress" => false,
-            "egress" => true,
-            _ => return None,
-        },
-        ipv6: match rule.ethertype.as_deref() {
-            None | Some("IPv4") => false,
-            Some("IPv6") => true,
-            Some(_) => return None,
-        },
-        protocol: match (protocol.number, protocol.name.as_deref()) {
-            (Some(number), _) => Some(number),
-            (None, None | Some("" | "any")) => None,
-            (None, Some(name)) => Some(protocol_number(name)?),
-        },
-        ports: rule.port_range.as_ref().map(|ports| (ports.min, ports.max)),
-        icmp: rule.icmp_parameters.as_ref().map(|it| (it.kind, it.code)),
-        range: match rule.ip_range.as_deref() {
-            None | Some("") => None,
-            Some(range) => Some(range.parse().ok()?),
-        },
-        group: rule.remote_security_group_id.clone(),
-    };
-    Some(traffic.normalised())
-}
-
-fn protocol_number(text: &str) -> Option<i64> {
-    let mut protocols = PROTOCOLS.iter();
-    let known = protocols.find(|(name, _)| name.eq_ignore_ascii_case(text));
-    known.map(|(_, number)| *number).or(text.parse().ok())
-}
-
-impl Traffic {
-    fn all_egress(ipv6: bool) -> Self {
-        Self {
-            egress: true,
-            ipv6,
-            ..Self::default()
-        }
-    }
-
-    fn normalised(mut self) -> Self {
-        if self.ipv6 && self.protocol == Some(ICMP) {
-            self.protocol = Some(IPV6_ICMP);
-        }
-        self.ports
-            .take_if(|ports| matches!(ports, (0 | 1, 65535) | (0, 0)));
-        self.icmp.take_if(|icmp| *icmp == (0, 0));
-        let range = self.range.map(|net| net.trunc());
-        self.range = range.filter(|net| net.prefix_len() > 0);
-        self
-    }
-
-    fn protocol_name(&self) -> Option<&'static str> {
-        let known = PROTOCOLS.iter().find(|(_, n)| Some(*n) == self.protocol);
-        known.map(|(name, _)| *name)
-    }
-
-    fn to_wire(&self, description: &Option<String>) -> wire::NewRule {
-        let name = self.protocol_name();
-        let by_name = name.map(|name| wire::NewProtocol::Name(name.into()));
-        let to_icmp = |(kind, code)| wire::IcmpParameters { kind, code };
-        wire::NewRule {
-            direction: if self.egress { "egress" } else { "ingress" }.into(),
-            ethertype: Some(if self.ipv6 { "IPv6" } else { "IPv4" }.into()),
-            protocol: by_name.or(self.protocol.map(wire::NewProtocol::Number)),
-            port_range: self.ports.map(|(min, max)| wire::PortRange { min, max }),
-            icmp_parameters: self.icmp.map(to_icmp),
-            ip_range: self.cidr(),
-            remote_security_group_id: self.group.clone(),
-            description: description.clone(),
-        }
-    }
-
-    fn cidr(&self) -> Option<String> {
-        let anywhere = if self.ipv6 { "::/0" } else { "0.0.0.0/0" };
-        let range = self.range.map_or(anywhere.into(), |net| net.to_string());
-        self.group.is_none().then_some(range)
-    }
-}
-
-impl fmt::Display for Traffic {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.protocol_name(), self.protocol) {
-            (Some(name), _) => f.write_str(name)?,
-            (None, Some(number)) => write!(f, "protocol {number}")?,
-            (None, None) => f.write_str("everything")?,
-        }
-        match self.ports {
-            Some((first, last)) if first == last => write!(f, " port {first}")?,
-            Some((first, last)) => write!(f, " ports {first}-{last}")?,
-            None => {}
-        }
-        let peer = self.cidr().or(self.group.clone()).unwrap_or_default();
-        write!(f, " {} {peer}", if self.egress { "to" } else { "from" })
-    }
 }
 
 #[cfg(test)]
@@ -255,8 +90,8 @@ mod tests {
         ];
         rules.extend(cloud.as_array().unwrap().clone());
         let cloud = serde_json::from_value(json!({"id": "g", "rules": rules})).unwrap();
-        let spec: Vec<SecurityGroupRule> = serde_json::from_value(spec).unwrap();
-        match next(&spec, &cloud, is_import) {
+        let spec = serde_json::from_value(json!({"projectId": "p", "rules": spec})).unwrap();
+        match next(&spec, &Peers::default(), &cloud, is_import) {
             Ok(change) => change.map(|change| change.summary),
             Err(blocked) => Some(blocked.reason.to_string()),
         }

@@ -31,6 +31,12 @@ const CHOICES: [(&str, &[&str]); 4] = [
     ("", &["userData", "userDataFrom"]),
 ];
 
+/// Each list of rules, with the two fields that can give a rule's other end.
+const RULE_ENDS: [(&str, &str, &str); 2] = [
+    ("firewall", "from", "fromGroup"),
+    ("egress", "to", "toGroup"),
+];
+
 /// Puts a template's `defaults` under the fields that the machine sets itself.
 pub fn merge(spec: &mut Json, mut defaults: Json) -> Result<(), String> {
     child::drop_nulls(&mut defaults);
@@ -77,11 +83,21 @@ pub fn complete(spec: &mut Json) -> Result<(), Error> {
     if let Some(Json::Array(volumes)) = spec.get_mut("volumes") {
         volumes.sort_by_cached_key(|volume| volume["name"].to_string());
     }
-    if let Some(Json::Array(rules)) = spec.get_mut("firewall") {
-        rules.sort_by_cached_key(Json::to_string);
-        rules.dedup();
+    for list in ["firewall", "egress", "securityGroupRefs"] {
+        if let Some(Json::Array(items)) = spec.get_mut(list) {
+            items.sort_by_cached_key(Json::to_string);
+            items.dedup();
+        }
     }
 
+    for (list, cidr, group) in RULE_ENDS {
+        let mut rules = spec[list].as_array().into_iter().flatten();
+        if rules.any(|rule| rule.get(cidr).is_some() == rule.get(group).is_some()) {
+            let message =
+                format!("each rule of spec.{list} needs exactly one of {cidr} and {group}");
+            return Err(Error::failed(message));
+        }
+    }
     for (pointer, choice) in CHOICES {
         let is_set = |field: &&&str| {
             spec.pointer(&format!("{pointer}/{field}"))

@@ -1,6 +1,7 @@
 mod builtin;
 mod cloud_config;
 mod discretion;
+mod firewall;
 mod refusals;
 mod templates;
 mod values;
