@@ -130,6 +130,8 @@ fn resources(world: &World) -> Vec<(Collection, String, Value)> {
             "/id"
         };
         let listed = world.sim.list(collection).into_iter();
+        // A NIC without a name came with its server, and is a part of that.
+        let listed = listed.filter(move |it| collection != Collection::Nic || it["name"] != "");
         listed.map(move |it| (collection, it.text(id).to_owned(), it))
     };
     Collection::ALL.into_iter().flat_map(of).collect()

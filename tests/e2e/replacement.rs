@@ -97,7 +97,8 @@ async fn a_new_image_brings_a_new_disk_first_and_takes_the_old_disk_last() {
     let disk = sim.get(Collection::Volume, new.text("/bootVolume/id"));
     assert_eq!(disk.unwrap()["source"]["id"], sim.public_image("Debian 12"));
     let steps = sim.history().into_iter().skip(began);
-    let steps = steps.filter(|step| step.change != Relabelled);
+    let steps =
+        steps.filter(|step| step.change != Relabelled && step.collection != Collection::Nic);
     let steps: Vec<_> = steps.map(|step| (step.change, step.collection)).collect();
     let expected = [
         (Created, Collection::Volume),

@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 
 use super::{
     Collection, PROJECT, Quirk, Quota, REGION, Sim, World,
-    cloud::{Entry, Home, Request, Scope, catalogue, image, new_id, security_group},
+    cloud::{
+        Entry, Home, Request, Scope, catalogue, image, new_id, security_group, server_nic, text,
+    },
     routes,
 };
 
@@ -44,6 +46,7 @@ impl Sim {
     }
 
     /// Makes a resource in [`PROJECT`] from the body of a create. An image needs no upload.
+    /// A NIC names its network as `networkId`.
     #[track_caller]
     pub fn create(&self, collection: Collection, body: Value) -> Value {
         self.create_in(PROJECT, collection, body)
@@ -53,6 +56,8 @@ impl Sim {
     pub fn create_in(&self, project: &str, collection: Collection, body: Value) -> Value {
         let mut request = self.request(body);
         request.scope.project = project.to_owned();
+        let network = (request.body.as_object_mut()).and_then(|it| it.remove("networkId"));
+        request.part = text(&network.unwrap_or_default()).to_owned();
         let mut world = self.world();
         let (_, key) = granted(world.by_hand(&collection.operation("create"), &request));
         let key = key.unwrap_or_default();
@@ -65,14 +70,20 @@ impl Sim {
     }
 
     /// Puts back, ID and all, a resource that [`list`](Self::list) showed in another run. It goes
-    /// into [`PROJECT`], or to the first account.
-    pub fn plant(&self, collection: Collection, document: Value) {
+    /// into [`PROJECT`], or to the first account. A server brings those of its NICs that are missing.
+    pub fn plant(&self, collection: Collection, mut document: Value) {
         let home = self.request(Value::Null).home(collection);
-        (self.world().cloud.store).insert(collection, home, document, false);
+        let nics = document.as_object_mut().and_then(|it| it.remove("nics"));
+        let cloud = &mut self.world().cloud;
+        let id = (cloud.store).insert(collection, home.clone(), document, false);
+        for nic in nics.iter().filter_map(Value::as_array).flatten() {
+            server_nic::plant(cloud, home.clone(), &id, nic);
+        }
     }
 
     /// Carries out any operation under the API's rules, and gives the reply's body.
     /// `ids` are the names in its path, as in `perform("attach_volume", &[server, volume], Null)`.
+    /// A NIC needs no network.
     #[track_caller]
     pub fn perform(&self, operation: &str, ids: &[&str], body: Value) -> Value {
         granted(self.try_perform(operation, ids, body))
@@ -114,7 +125,7 @@ impl Sim {
     }
 
     /// Keeps a collection's resources in the state they are in or are put in, such as CREATING.
-    /// Attaching and detaching are transitions of the volume.
+    /// Attaching and detaching are transitions of the volume or the NIC.
     pub fn hold(&self, collection: Collection) {
         self.world().cloud.hold(collection);
     }
@@ -137,6 +148,18 @@ impl Sim {
     pub fn default_security_group(&self) -> String {
         let scope = self.request(Value::Null).scope;
         security_group::default_group(&mut self.world().cloud, &scope)
+    }
+
+    /// Puts a security group on a NIC, beside those that it has, as a load balancer does.
+    #[track_caller]
+    pub fn add_group_to_nic(&self, nic: &str, group: &str) {
+        let mut world = self.world();
+        let found = world.find(Collection::Nic, nic);
+        let groups = found.and_then(|it| it.document["securityGroups"].as_array().cloned());
+        let groups = [groups.unwrap_or_default(), vec![json!(group)]].concat();
+        let mut request = self.request(json!({"securityGroups": groups}));
+        request.id = nic.to_owned();
+        granted(world.by_hand("update_nic", &request));
     }
 
     /// The ID of the newest x86 build of `Ubuntu 24.04`, `Ubuntu 22.04` or `Debian 12`.

@@ -20,7 +20,7 @@ pub struct Call {
     pub project: Option<String>,
     /// The resource in the path, or the one that a create made.
     pub id: Option<String>,
-    /// The second name in the path: an attachment's volume, a group's rule, and so on.
+    /// The other name in the path: an attachment's volume, a group's rule, a NIC's network.
     pub part: Option<String>,
     /// The JSON that was sent, with `userData` blanked.
     pub body: Value,

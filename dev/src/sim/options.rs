@@ -38,7 +38,7 @@ pub struct Timings {
     pub server: Duration,
     /// Starting, stopping, deallocating or rebooting a server.
     pub power: Duration,
-    /// Attaching or detaching a volume.
+    /// Attaching or detaching a volume or a NIC.
     pub attach: Duration,
     /// Deleting a network, volume, image or server.
     pub delete: Duration,

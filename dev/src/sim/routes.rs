@@ -6,8 +6,8 @@ use super::{
     Collection::*,
     cloud::{
         Cloud, Outcome, Request, affinity_group, attachment, backup, catalogue, image, key_pair,
-        network, nic, public_ip, quota, rule, security_group, server, server_create, snapshot,
-        volume,
+        network, nic, public_ip, quota, rule, security_group, server, server_create, server_nic,
+        snapshot, volume,
     },
 };
 
@@ -32,6 +32,14 @@ pub const ROUTES: &[(&str, MethodFilter, &str, Handler)] = &[
     ("create_network", POST, "~/networks", network::create),
     ("update_network", PATCH, "~/networks/{id}", network::update),
     ("delete_network", DELETE, "~/networks/{id}", network::delete),
+
+    ("list_nics", GET, "~/nics", |cloud, request| cloud.list(request, Nic)),
+    ("get_nic", GET, "~/nics/{id}", |cloud, request| cloud.get(request, Nic)),
+    ("list_network_nics", GET, "~/networks/{part}/nics", nic::list_in_network),
+    ("get_network_nic", GET, "~/networks/{part}/nics/{id}", nic::get_in_network),
+    ("create_nic", POST, "~/networks/{part}/nics", nic::create),
+    ("update_nic", PATCH, "~/networks/{part}/nics/{id}", nic::update),
+    ("delete_nic", DELETE, "~/networks/{part}/nics/{id}", nic::delete),
 
     ("list_volumes", GET, "~/volumes", |cloud, request| cloud.list(request, Volume)),
     ("get_volume", GET, "~/volumes/{id}", |cloud, request| cloud.get(request, Volume)),
@@ -74,13 +82,17 @@ pub const ROUTES: &[(&str, MethodFilter, &str, Handler)] = &[
     ("update_attachment", PATCH, "~/servers/{id}/volume-attachments/{part}", attachment::update),
     ("detach_volume", DELETE, "~/servers/{id}/volume-attachments/{part}", attachment::detach),
 
+    ("list_server_nics", GET, "~/servers/{id}/nics", server_nic::list),
+    ("attach_nic", PUT, "~/servers/{id}/nics/{part}", server_nic::attach),
+    ("detach_nic", DELETE, "~/servers/{id}/nics/{part}", server_nic::detach),
+
     ("list_service_accounts", GET, "~/servers/{id}/service-accounts", server::list_service_accounts),
     ("add_service_account", PUT, "~/servers/{id}/service-accounts/{part}", server::add_service_account),
     ("remove_service_account", DELETE, "~/servers/{id}/service-accounts/{part}", server::remove_service_account),
     ("add_security_group", PUT, "~/servers/{id}/security-groups/{part}", security_group::add_to_server),
     ("remove_security_group", DELETE, "~/servers/{id}/security-groups/{part}", security_group::remove_from_server),
-    ("add_network", POST, "~/servers/{id}/networks/{part}", nic::add),
-    ("remove_network", DELETE, "~/servers/{id}/networks/{part}", nic::remove),
+    ("add_network", POST, "~/servers/{id}/networks/{part}", server_nic::add_network),
+    ("remove_network", DELETE, "~/servers/{id}/networks/{part}", server_nic::remove_network),
     ("add_public_ip", PUT, "~/servers/{id}/public-ips/{part}", public_ip::add_to_server),
     ("remove_public_ip", DELETE, "~/servers/{id}/public-ips/{part}", public_ip::remove_from_server),
 

@@ -100,6 +100,8 @@ fn one_resource_each(history: &[Event]) -> Verdict {
         let (collection, id) = (event.collection, &event.id);
         let name = event.labels.get(NAME_LABEL).map_or("", String::as_str);
         match event.change {
+            // A NIC that came with its server is no object's.
+            Change::Created if collection == Collection::Nic && name.is_empty() => {}
             Change::Created if event.account.is_some() => {
                 if let Some(first) = live.insert((collection, name), id) {
                     let detail = format!("{collection:?} {name} is both {first} and {id}");
@@ -183,7 +185,10 @@ fn only_own_writes(history: &[Event], writes: &[Call], imported: &BTreeSet<Strin
     };
     for stranger in history.iter().filter(made_by_hand) {
         let id = Some(&stranger.id);
-        let touches = |call: &&Call| call.id.as_ref() == id || call.part.as_ref() == id;
+        // A NIC's path names its network, which is only used.
+        let is_part =
+            |call: &Call| call.part.as_ref() == id && stranger.collection != Collection::Network;
+        let touches = |call: &&Call| call.id.as_ref() == id || is_part(call);
         if let Some(call) = writes.iter().find(touches) {
             let detail = format!("{} was sent for {}", call.operation, stranger.id);
             return Err(Invariant::OwnWritesOnly.broken(detail));

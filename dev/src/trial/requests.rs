@@ -115,10 +115,12 @@ impl Trial {
     fn record(&self, machine: &Value, sent: Instant) {
         let (spec, sim) = (&machine["spec"], &self.world.sim);
         let server = imported_server(spec).and_then(|id| sim.get(Collection::Server, id));
-        let boot_disk = server.as_ref().map(|it| it.text("/bootVolume/id"));
+        let parts = |it| ["/bootVolume/id", "/nics/0/nicId"].map(|part| Value::text(it, part));
         let has_children = !self.children(machine.name()).is_empty();
         let mut ledger = self.ledger.lock();
-        let imported = imports(spec).chain(boot_disk).map(String::from);
+        let imported = imports(spec)
+            .chain(server.iter().flat_map(parts))
+            .map(String::from);
         ledger.imported.extend(imported);
         let made = sent..Instant::now();
         ledger.model.stored(machine, made, has_children);

@@ -55,7 +55,7 @@ async fn the_plain_simulator_confirms_all_that_can_be_tried() {
     for event in sim
         .history()
         .iter()
-        .filter(|it| it.change == Change::Created)
+        .filter(|it| it.change == Change::Created && it.collection != Nic)
     {
         *made.entry(event.collection).or_insert(0) += 1;
     }

@@ -4,6 +4,7 @@
 //! documents, and puts the rest of its work on the agenda. Nothing runs in the background:
 //! whoever takes the lock first catches up with the agenda.
 
+mod address;
 pub mod affinity_group;
 mod agenda;
 pub mod attachment;
@@ -21,6 +22,7 @@ pub mod rule;
 pub mod security_group;
 pub mod server;
 pub mod server_create;
+pub mod server_nic;
 pub mod shape;
 pub mod snapshot;
 mod store;
@@ -102,7 +104,8 @@ impl Cloud {
     fn find(&self, request: &Request, collection: Collection, id: &str) -> Result<&Entry, Refusal> {
         let home = request.home(collection);
         let entry = self.store.get(&home.key(id)).filter(|entry| {
-            entry.collection == collection && (entry.home == home || entry.home == Home::Public)
+            let is_near = entry.home == home || entry.home == Home::Public;
+            entry.collection == collection && is_near && !entry.hidden.plug.is_unborn()
         });
         entry.ok_or_else(|| Refusal::not_found(collection.noun()))
     }
@@ -158,11 +161,14 @@ impl Cloud {
     /// Removes a resource at once, in use or not, and whatever cannot outlast it.
     pub fn destroy(&mut self, key: &str) {
         match self.store.get(key).map(|entry| entry.collection) {
-            Some(Collection::Server) => server::release_belongings(self, key),
+            Some(Collection::Server) => server::release_volumes(self, key),
             Some(Collection::SecurityGroup) => security_group::erase_mentions(self, key),
+            Some(Collection::Network) => nic::vanish_with(self, key),
+            Some(Collection::Nic) => nic::release_public_ip(self, key),
             _ => {}
         }
         self.store.remove(key);
+        server_nic::for_each(self, key, server_nic::release);
     }
 }
 

@@ -1,4 +1,4 @@
-//! Networks, and the addresses in them.
+//! Networks and their prefixes.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
@@ -140,7 +140,7 @@ fn configure(subnet: &mut Value, wanted: &Value) -> Result<(), Refusal> {
     Ok(())
 }
 
-fn prefix_of(subnet: &Value) -> Option<IpNet> {
+pub(super) fn prefix_of(subnet: &Value) -> Option<IpNet> {
     text(&subnet["prefixes"][0]).parse().ok()
 }
 
@@ -188,41 +188,4 @@ pub fn delete(cloud: &mut Cloud, request: &Request) -> Outcome {
     );
     cloud.begin_deletion(&request.id);
     Ok(Reply::empty(202))
-}
-
-/// A NIC for a new server, with a free address in each of the network's families.
-pub(super) fn new_nic(cloud: &mut Cloud, request: &Request, id: &str) -> Result<Value, Refusal> {
-    let serial = cloud.next_serial();
-    let network = cloud.find(request, Network, id)?;
-    network.require_status(READY, 400)?;
-    let [_, a, b, c] = serial.to_be_bytes();
-    let mut nic = json!({
-        "nicId": new_id(),
-        "networkId": id,
-        "networkName": network.document["name"],
-        "mac": format!("fa:16:3e:{a:02x}:{b:02x}:{c:02x}"),
-        "nicSecurity": true,
-    });
-    if let Some(IpNet::V6(prefix)) = prefix_of(&network.document["ipv6"]) {
-        let host = u128::from(serial + 1) & u128::from(prefix.hostmask());
-        nic["ipv6"] = json!(Ipv6Addr::from(u128::from(prefix.network()) | host));
-    }
-    if let Some(IpNet::V4(prefix)) = prefix_of(&network.document["ipv4"]) {
-        // The first hosts are the gateway and the metadata port; the last is the broadcast.
-        let hosts = u32::from(prefix.hostmask()).saturating_sub(3);
-        let start = network.hidden.next_host;
-        let mut candidates = (0..hosts).map(|step| {
-            let host = start.wrapping_add(step) % hosts;
-            (host, Ipv4Addr::from(u32::from(prefix.network()) + 3 + host))
-        });
-        let free =
-            candidates.find(|(_, ip)| cloud.store.users(&format!("{id}/{ip}")).next().is_none());
-        let full = || Refusal::invalid(format!("No more IP addresses available on network {id}"));
-        let (host, address) = free.ok_or_else(full)?;
-        nic["ipv4"] = json!(address);
-        if let Some(hidden) = cloud.store.hidden_mut(id) {
-            hidden.next_host = host + 1;
-        }
-    }
-    Ok(nic)
 }

@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 
 use super::{
     Cloud,
-    Collection::PublicIp,
+    Collection::{Nic, PublicIp},
     Outcome, Refusal, Reply, Request,
     request::require,
-    server,
+    server_nic,
     shape::{self, Fields, ID, LABELS, Shape::Nullable},
     without,
 };
@@ -27,17 +27,13 @@ fn check_nic(cloud: &Cloud, request: &Request, nic: &Value, address: &str) -> Re
     let Some(nic) = nic.as_str() else {
         return Ok(());
     };
-    let server = cloud
-        .store
-        .nic_owner(nic)
-        .filter(|server| server.home == request.home(PublicIp) && !server.hidden.nic_pending);
-    server.ok_or_else(|| Refusal::not_found("nic"))?;
+    cloud.find(request, Nic, nic)?;
     let vacant = cloud.store.users(nic).all(|user| user.key == address);
     require!(vacant, 400, "NIC {nic} already has a public IP");
     Ok(())
 }
 
-fn associate(cloud: &mut Cloud, id: &str, nic: Value) {
+pub(super) fn associate(cloud: &mut Cloud, id: &str, nic: Value) {
     cloud
         .store
         .change(id, |address, _| address["networkInterface"] = nic);
@@ -80,7 +76,7 @@ pub fn delete(cloud: &mut Cloud, request: &Request) -> Outcome {
 }
 
 pub fn add_to_server(cloud: &mut Cloud, request: &Request) -> Outcome {
-    let nic = server::nic(cloud, request)?["nicId"].clone();
+    let nic = json!(server_nic::of_target(cloud, request)?.first());
     let free = cloud.find(request, PublicIp, &request.part)?.document["networkInterface"].is_null();
     require!(
         free,
@@ -94,8 +90,9 @@ pub fn add_to_server(cloud: &mut Cloud, request: &Request) -> Outcome {
 }
 
 pub fn remove_from_server(cloud: &mut Cloud, request: &Request) -> Outcome {
-    let nic = &server::nic(cloud, request)?["nicId"];
-    let here = cloud.find(request, PublicIp, &request.part)?.document["networkInterface"] == *nic;
+    let nics = server_nic::of_target(cloud, request)?;
+    let address = &cloud.find(request, PublicIp, &request.part)?.document;
+    let here = nics.iter().any(|nic| address["networkInterface"] == *nic);
     require!(
         here,
         409,

@@ -49,12 +49,9 @@ pub(super) fn demands(collection: Collection, document: &Value) -> Vec<(Quota, i
         ],
         Collection::Server => {
             let size = MachineType::named(text(&document["machineType"])).unwrap_or_default();
-            vec![
-                (Quota::Vcpu, size.vcpus),
-                (Quota::Ram, size.ram),
-                (Quota::Nics, 1),
-            ]
+            vec![(Quota::Vcpu, size.vcpus), (Quota::Ram, size.ram)]
         }
+        Collection::Nic => vec![(Quota::Nics, 1)],
         Collection::SecurityGroup => vec![
             (Quota::SecurityGroups, 1),
             (

@@ -18,7 +18,7 @@ pub struct Request {
     pub account: String,
     pub scope: Scope,
     pub id: String,
-    /// The second name in the path, such as an attachment's volume.
+    /// The other name in the path, such as an attachment's volume or a NIC's network.
     pub part: String,
     pub query: HashMap<String, String>,
     pub body: Value,

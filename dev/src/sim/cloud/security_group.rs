@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::{
     Cloud,
-    Collection::{SecurityGroup, Server},
-    Home, Outcome, Refusal, Reply, Request, Scope, items, new_id,
+    Collection::{Nic, SecurityGroup},
+    Home, Outcome, Refusal, Reply, Request, Scope, items, new_id, nic,
     request::require,
-    rule, server,
+    rule, server, server_nic,
     shape::{self, Fields, LABELS, NAME, Shape::*, TEXT},
     text,
 };
@@ -71,27 +71,27 @@ pub fn delete(cloud: &mut Cloud, request: &Request) -> Outcome {
         409,
         "the default security group cannot be deleted"
     );
-    let in_use = cloud.store.users(id).any(|user| user.collection == Server);
+    let in_use = cloud.store.users(id).any(|user| user.collection == Nic);
     require!(!in_use, 409, "security group {id} is in use");
     cloud.destroy(id);
     Ok(Reply::empty(204))
 }
 
-/// Takes a group that is going off the servers, and the rules that name it out of other groups.
+/// Takes a group that is going off the NICs, and the rules that name it out of other groups.
 pub(super) fn erase_mentions(cloud: &mut Cloud, id: &str) {
     for user in cloud.store.user_keys(id) {
         cloud.store.change(&user, |user, _| {
             if let Some(Value::Array(rules)) = user.get_mut("rules") {
                 rules.retain(|rule| rule["remoteSecurityGroupId"] != id);
             }
-            change_groups(user, |groups| groups.retain(|group| group != id));
+            take_off(user, id);
         });
     }
 }
 
-fn change_groups(server: &mut Value, change: impl FnOnce(&mut Vec<Value>)) {
-    if let Some(Value::Array(groups)) = server.pointer_mut("/nics/0/securityGroups") {
-        change(groups);
+fn take_off(nic: &mut Value, id: &str) {
+    if let Some(Value::Array(groups)) = nic.get_mut("securityGroups") {
+        groups.retain(|group| group != id);
     }
 }
 
@@ -117,7 +117,7 @@ pub(super) fn for_new_server(cloud: &mut Cloud, request: &Request) -> Result<Vec
 }
 
 /// Refuses a group that can't join those `present` on a NIC.
-fn check_fits<'a>(
+pub(super) fn check_fits<'a>(
     cloud: &Cloud,
     present: impl Iterator<Item = &'a str>,
     new: &str,
@@ -134,33 +134,36 @@ fn check_fits<'a>(
     Ok(())
 }
 
-/// The groups on the server in the path, which must be able to take a change.
-fn on_server<'a>(cloud: &'a Cloud, request: &Request) -> Result<&'a [Value], Refusal> {
-    let nic = server::nic(cloud, request)?;
+/// The NICs of the server in the path, which must be able to take a change.
+fn nics(cloud: &Cloud, request: &Request) -> Result<Vec<String>, Refusal> {
+    let nics = server_nic::of_target(cloud, request)?;
     server::idle(cloud, request, &["CREATING", "ACTIVE", "INACTIVE"])?;
     cloud.find(request, SecurityGroup, &request.part)?;
-    Ok(items(&nic["securityGroups"]))
+    Ok(nics)
 }
 
+/// As in Nova, this goes from NIC to NIC, and a refusal doesn't undo it on the earlier ones.
 pub fn add_to_server(cloud: &mut Cloud, request: &Request) -> Outcome {
-    let id = &request.part;
-    check_fits(cloud, on_server(cloud, request)?.iter().map(text), id)?;
-    cloud.store.change(&request.id, |server, _| {
-        change_groups(server, |groups| groups.push(json!(id)));
-    });
+    for key in nics(cloud, request)? {
+        let mut nic = cloud.find(request, Nic, &key)?.document.clone();
+        nic["securityGroups"] =
+            json!([items(&nic["securityGroups"]), &[json!(request.part)]].concat());
+        nic::check_security(cloud, request, &nic)?;
+        cloud.store.patch(&key, &nic);
+    }
     Ok(Reply::empty(202))
 }
 
 pub fn remove_from_server(cloud: &mut Cloud, request: &Request) -> Outcome {
-    let id = &request.part;
-    let present = on_server(cloud, request)?.contains(&json!(id));
+    let (id, mut nics) = (&request.part, nics(cloud, request)?);
+    nics.retain(|nic| cloud.store.users(id).any(|user| user.key == *nic));
     require!(
-        present,
+        !nics.is_empty(),
         404,
         "security group {id} is not associated with the server"
     );
-    cloud.store.change(&request.id, |server, _| {
-        change_groups(server, |groups| groups.retain(|group| group != id));
-    });
+    for nic in nics {
+        cloud.store.change(&nic, |nic, _| take_off(nic, id));
+    }
     Ok(Reply::empty(204))
 }

@@ -66,20 +66,6 @@ pub(super) fn idle<'a>(
     Ok(server)
 }
 
-/// The NIC of the server in the path. Until there is one, the backend's 404 leaks through.
-pub(super) fn nic<'a>(cloud: &'a Cloud, request: &Request) -> Result<&'a Value, Refusal> {
-    let server = cloud.target(request, Server)?;
-    let nic = &server.document["nics"][0];
-    let exists = nic.is_object() && !server.hidden.nic_pending;
-    require!(
-        exists,
-        404,
-        "instance {} could not be found as device id on any ports",
-        request.id
-    );
-    Ok(nic)
-}
-
 pub fn update(cloud: &mut Cloud, request: &Request) -> Outcome {
     let status = cloud.target(request, Server)?.status();
     require!(
@@ -168,16 +154,11 @@ pub fn delete(cloud: &mut Cloud, request: &Request) -> Outcome {
     Ok(Reply::empty(204))
 }
 
-/// Frees the public IP and the volumes of a server that is going, or takes along the volumes
-/// that have no snapshots.
-pub(super) fn release_belongings(cloud: &mut Cloud, id: &str) {
+/// Frees the volumes of a server that is going, or takes along those that have no snapshots.
+pub(super) fn release_volumes(cloud: &mut Cloud, id: &str) {
     let Some(server) = cloud.store.get(id) else {
         return;
     };
-    let nics = items(&server.document["nics"]).iter();
-    let addresses: Vec<_> = nics
-        .flat_map(|nic| cloud.store.user_keys(text(&nic["nicId"])))
-        .collect();
     let volumes: Vec<_> = (cloud.store.users(id))
         .map(|volume| {
             (
@@ -187,11 +168,6 @@ pub(super) fn release_belongings(cloud: &mut Cloud, id: &str) {
             )
         })
         .collect();
-    for address in addresses {
-        cloud.store.change(&address, |address, _| {
-            address["networkInterface"] = Value::Null
-        });
-    }
     for (volume, goes) in volumes {
         match goes {
             true => cloud.store.remove(&volume),

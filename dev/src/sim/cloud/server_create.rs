@@ -5,12 +5,13 @@ use serde_json::{Value, json};
 
 use super::{
     Cloud,
-    Collection::{Image, KeyPair, Server, Volume},
+    Collection::{Image, KeyPair, Nic, Server, Volume},
     Outcome, Refusal, Request, affinity_group, attachment,
     catalogue::{self, MachineType},
-    image, items, network, new_id, quota,
+    image, items, new_id, quota,
     request::require,
-    security_group, server,
+    server,
+    server_nic::{self, Planned},
     shape::{self, Fields, ID, LABELS, NAME, Shape::*, TEXT},
     text, timestamp, volume, without,
 };
@@ -92,8 +93,9 @@ pub fn create(cloud: &mut Cloud, request: &Request) -> Outcome {
     for id in items(&body["volumes"]) {
         attachment::check_attachable(cloud.find(request, Volume, text(id))?, &zone)?;
     }
+    let nics = plan_nics(cloud, request)?;
     let mut server = json!({
-        "status": "CREATING", "availabilityZone": zone, "nics": [plan_nic(cloud, request)?],
+        "status": "CREATING", "availabilityZone": zone,
         "configDrive": false, "metadata": {}, "serviceAccountMails": [],
     });
 
@@ -122,6 +124,9 @@ pub fn create(cloud: &mut Cloud, request: &Request) -> Outcome {
         cloud
             .store
             .patch(volume, &json!({"status": "RESERVED", "serverId": id}));
+    }
+    for nic in nics {
+        server_nic::claim(cloud, request.home(Nic), &id, nic);
     }
     build(cloud, &id);
     Ok(cloud.reply(201, &id))
@@ -190,35 +195,42 @@ fn plan_boot(cloud: &Cloud, request: &Request, zone: &str) -> Result<Boot, Refus
     }
 }
 
-fn plan_nic(cloud: &mut Cloud, request: &Request) -> Result<Value, Refusal> {
+/// NICs that exist keep their own groups: as in Nova, the create's are for an implicit one.
+fn plan_nics(cloud: &mut Cloud, request: &Request) -> Result<Vec<Planned>, Refusal> {
     let networking = &request.body["networking"];
-    let mut nic = match (networking["networkId"].as_str(), networking.get("nicIds")) {
-        (Some(id), None) => network::new_nic(cloud, request, id)?,
-        // NICs can't be made on their own here, so there is never one to name.
-        (None, Some(_)) => return Err(Refusal::not_found("nic")),
+    match (
+        networking["networkId"].as_str(),
+        items(&networking["nicIds"]),
+    ) {
+        (Some(id), _) if networking.get("nicIds").is_none() => {
+            Ok(vec![server_nic::plan_implicit(cloud, request, id)?])
+        }
+        (None, ids @ [_, ..]) => {
+            let is_repeated = (0..ids.len()).any(|place| ids[..place].contains(&ids[place]));
+            require!(!is_repeated, 400, "Duplicate ports are not allowed");
+            // This create declares no 409.
+            let plan = |id| server_nic::plan_existing(cloud, request, text(id), 400);
+            ids.iter().map(plan).collect()
+        }
         _ => {
             let problem = "value must match exactly one schema from \"oneOf\"";
-            return Err(shape::mismatch("/networking", problem));
+            Err(shape::mismatch("/networking", problem))
         }
-    };
-    nic["securityGroups"] = json!(security_group::for_new_server(cloud, request)?);
-    Ok(nic)
+    }
 }
 
-/// The NIC appears part of the way through, and a failure only at the end.
+/// The NICs appear part of the way through, and a failure only at the end.
 fn build(cloud: &mut Cloud, id: &str) {
     let takes = cloud.timings.server;
-    cloud
-        .store
-        .change(id, |_, hidden| hidden.nic_pending = true);
     if let Some((_, message)) = FAILURES.iter().find(|(quirk, _)| cloud.has(*quirk)) {
         let failed = json!({"status": "ERROR", "powerStatus": "ERROR", "errorMessage": message});
-        return cloud.transition(id, "CREATING", takes, failed);
+        return cloud.later(id, takes, move |cloud, id| {
+            cloud.store.patch(id, &failed);
+            server_nic::for_each(cloud, id, server_nic::release);
+        });
     }
     cloud.later(id, takes * 3 / 8, |cloud, id| {
-        cloud
-            .store
-            .change(id, |_, hidden| hidden.nic_pending = false);
+        server_nic::for_each(cloud, id, server_nic::connect);
     });
     cloud.later(id, takes, |cloud, id| {
         for volume in cloud.store.user_keys(id) {

@@ -12,7 +12,7 @@ use std::{
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Scope, items, new_id, quota, request::require, text, timestamp};
+use super::{Scope, address, items, new_id, quota, request::require, text, timestamp};
 use crate::sim::journal::{Change, Event, labels_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
@@ -24,13 +24,14 @@ pub enum Collection {
     SecurityGroup,
     PublicIp,
     KeyPair,
+    Nic,
     Backup,
     Snapshot,
 }
 
 impl Collection {
     /// The kinds that the operator makes.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Network,
         Self::Volume,
         Self::Image,
@@ -38,6 +39,7 @@ impl Collection {
         Self::SecurityGroup,
         Self::PublicIp,
         Self::KeyPair,
+        Self::Nic,
     ];
 
     /// The name of an operation on one resource, such as `create_public_ip` for `create`.
@@ -58,6 +60,7 @@ impl Collection {
             Self::SecurityGroup => "security group",
             Self::PublicIp => "public ip",
             Self::KeyPair => "keypair",
+            Self::Nic => "nic",
             Self::Backup => "backup",
             Self::Snapshot => "snapshot",
         }
@@ -102,8 +105,7 @@ pub struct Entry {
 pub struct Hidden {
     /// Steps put on the agenda in an earlier epoch are void.
     pub epoch: u64,
-    /// A server whose NIC doesn't exist yet.
-    pub nic_pending: bool,
+    pub plug: Plug,
     /// A server that accepted a resize, whatever its status says.
     pub resizing: bool,
     /// An attached volume that goes with its server.
@@ -112,6 +114,25 @@ pub struct Hidden {
     pub superseded: bool,
     /// Where a network's search for a free address goes on.
     pub next_host: u32,
+}
+
+/// How a NIC sits on its server.
+#[derive(Default)]
+pub struct Plug {
+    /// Orders the server's NICs.
+    pub place: u32,
+    /// The server has claimed it, and neither of them shows that yet.
+    pub pending: bool,
+    /// It was made for the server, and goes when it leaves it.
+    pub implicit: bool,
+    pub network_name: String,
+}
+
+impl Plug {
+    /// Whether the NIC has its address, and no call can find it yet.
+    pub fn is_unborn(&self) -> bool {
+        self.implicit && self.pending
+    }
 }
 
 impl Entry {
@@ -135,25 +156,26 @@ impl Entry {
         Ok(())
     }
 
-    /// What this resource uses: other resources, NICs, and addresses as `network/address`.
+    /// What this resource uses: other resources, private addresses, and a place on a server.
     fn references(&self) -> Vec<String> {
         let document = &self.document;
         let mut ids = vec![&document["serverId"], &document["networkInterface"]];
         let rules = items(&document["rules"]).iter();
         ids.extend(rules.map(|rule| &rule["remoteSecurityGroupId"]));
-        let mut addresses = Vec::new();
-        for nic in items(&document["nics"]) {
-            ids.push(&nic["networkId"]);
-            ids.extend(items(&nic["securityGroups"]));
-            addresses.push(format!(
-                "{}/{}",
-                text(&nic["networkId"]),
-                text(&nic["ipv4"])
-            ));
-        }
-        let ids = ids.into_iter().filter_map(Value::as_str);
-        ids.map(str::to_owned).chain(addresses).collect()
+        ids.push(&document["networkId"]);
+        ids.extend(items(&document["securityGroups"]));
+        let addresses = ["ipv4", "ipv6"].map(|family| document[family].as_str());
+        let addresses = addresses.into_iter().flatten();
+        let addresses = addresses.map(|it| address::key(text(&document["networkId"]), it));
+        let ids = ids.into_iter().filter_map(Value::as_str).map(str::to_owned);
+        let place = document["device"].as_str().map(nics_key);
+        ids.chain(addresses).chain(place).collect()
     }
+}
+
+/// Under this key, the store knows a server's NICs. Its own key is for its volumes.
+fn nics_key(server: &str) -> String {
+    format!("{server}/nics")
 }
 
 /// Keys in the order in which their resources were made.
@@ -167,7 +189,6 @@ pub struct Store {
     entries: HashMap<String, Entry>,
     homes: HashMap<(Collection, Home), Keys>,
     users: HashMap<String, Keys>,
-    nic_owners: HashMap<String, String>,
     usage: HashMap<(Home, quota::Quota), i64>,
     inserted: u64,
 }
@@ -181,7 +202,6 @@ impl Store {
             entries: HashMap::new(),
             homes: HashMap::new(),
             users: HashMap::new(),
-            nic_owners: HashMap::new(),
             usage: HashMap::new(),
             inserted: 0,
         }
@@ -199,7 +219,7 @@ impl Store {
         self.resolve(self.homes.get(&(collection, home)))
     }
 
-    /// The resources that refer to a resource, NIC or address.
+    /// The resources that refer to a resource or an address.
     pub fn users<'a>(&'a self, used: &str) -> impl Iterator<Item = &'a Entry> + use<'a> {
         self.resolve(self.users.get(used))
     }
@@ -208,8 +228,13 @@ impl Store {
         self.users(used).map(|user| user.key.clone()).collect()
     }
 
-    pub fn nic_owner(&self, nic: &str) -> Option<&Entry> {
-        self.get(self.nic_owners.get(nic)?)
+    pub fn was_ever_used(&self, used: &str) -> bool {
+        self.users.contains_key(used)
+    }
+
+    /// The NICs that a server has, or has claimed.
+    pub fn nics<'a>(&'a self, server: &str) -> impl Iterator<Item = &'a Entry> + use<'a> {
+        self.users(&nics_key(server))
     }
 
     pub fn usage(&self, scope: &Scope, quota: quota::Quota) -> i64 {
@@ -233,7 +258,7 @@ impl Store {
         if collection != Collection::KeyPair && document.get("id").is_none() {
             document["id"] = new_id().into();
         }
-        if collection != Collection::PublicIp {
+        if !matches!(collection, Collection::PublicIp | Collection::Nic) {
             document["updatedAt"] = timestamp().into();
             if document.get("createdAt").is_none() {
                 document["createdAt"] = document["updatedAt"].clone();
@@ -306,12 +331,8 @@ impl Store {
 
     fn put(&mut self, entry: Entry) {
         self.count(&entry, 1);
-        for nic in items(&entry.document["nics"]) {
-            let nic = text(&nic["nicId"]).to_owned();
-            self.nic_owners.insert(nic, entry.key.clone());
-        }
+        self.forget_text_around(&entry);
         for used in entry.references() {
-            self.forget_text(&used);
             let users = self.users.entry(used).or_default();
             users.insert(entry.order, entry.key.clone());
         }
@@ -321,11 +342,8 @@ impl Store {
     fn take(&mut self, key: &str) -> Option<Entry> {
         let entry = self.entries.remove(key)?;
         self.count(&entry, -1);
-        for nic in items(&entry.document["nics"]) {
-            self.nic_owners.remove(text(&nic["nicId"]));
-        }
+        self.forget_text_around(&entry);
         for used in entry.references() {
-            self.forget_text(&used);
             self.users.entry(used).or_default().remove(&entry.order);
         }
         Some(entry)
@@ -337,11 +355,17 @@ impl Store {
         }
     }
 
-    /// A server shows its users: the volumes on it, and the public IP on its NIC.
-    fn forget_text(&mut self, used: &str) {
-        let key = self.nic_owners.get(used).map_or(used, String::as_str);
-        if let Some(entry) = self.entries.get_mut(key) {
-            entry.text = Default::default();
+    /// A server shows its volumes, its NICs and their public IPs. A NIC shows its server's state.
+    fn forget_text_around(&mut self, entry: &Entry) {
+        let document = &entry.document;
+        let nic = self.get(text(&document["networkInterface"]));
+        let nic = nic.map_or(document, |nic| &nic.document);
+        let servers = [&document["serverId"], &nic["device"]].map(|it| text(it).to_owned());
+        let nics = self.user_keys(&nics_key(&entry.key));
+        for key in servers.iter().chain(&nics) {
+            if let Some(entry) = self.entries.get_mut(key) {
+                entry.text = Default::default();
+            }
         }
     }
 

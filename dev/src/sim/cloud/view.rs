@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{
-    Cloud, Collection, Entry, Home, Outcome, Refusal, Reply, Request, attachment, request::require,
-    security_group, text, without,
+    Cloud, Collection, Entry, Home, Outcome, Refusal, Reply, Request, attachment, nic,
+    request::require, security_group, server_nic, text, without,
 };
 use crate::sim::Quirk;
 
@@ -16,6 +16,15 @@ impl Cloud {
     }
 
     pub fn list(&mut self, request: &Request, collection: Collection) -> Outcome {
+        self.list_where(request, collection, |_| true)
+    }
+
+    pub(super) fn list_where(
+        &mut self,
+        request: &Request,
+        collection: Collection,
+        is_wanted: impl Fn(&Value) -> bool,
+    ) -> Outcome {
         if collection == Collection::SecurityGroup {
             security_group::default_group(self, &request.scope);
         }
@@ -27,7 +36,8 @@ impl Cloud {
             let lagging = (entry.ordered_at).is_some_and(|at| at + self.list_lag > self.store.now);
             let is_shared = matches!(text(&entry.document["scope"]), "projects" | "organization");
             let is_plain = !entry.hidden.superseded && !is_shared;
-            !lagging && (all || is_plain) && is_selected(entry, &selector)
+            let is_seen = !lagging && !entry.hidden.plug.is_unborn() && (all || is_plain);
+            is_seen && is_selected(entry, &selector) && is_wanted(&entry.document)
         });
         let items: Vec<_> = listed.map(|entry| self.text_of(entry, details)).collect();
         let body = format!(r#"{{"items":[{}]}}"#, items.join(","));
@@ -49,6 +59,7 @@ impl Cloud {
     pub fn show(&self, entry: &Entry) -> Value {
         match entry.collection {
             Collection::Server => self.show_server(entry),
+            Collection::Nic => nic::show(self, entry),
             Collection::Volume if attachment::is_pending(entry) => {
                 without(&entry.document, &["serverId"])
             }
@@ -58,20 +69,18 @@ impl Cloud {
 
     fn show_server(&self, server: &Entry) -> Value {
         let mut unseen = Vec::new();
-        if server.hidden.nic_pending {
-            unseen.push("nics");
-        }
         if server.status() == "DEALLOCATED" {
             unseen.push("availabilityZone");
         }
         let mut shown = without(&server.document, &unseen);
         let volumes = attachment::attached(self, &server.key);
         shown["volumes"] = volumes.map(Entry::id).collect();
-        let nics = shown.get_mut("nics").and_then(Value::as_array_mut);
-        for nic in nics.into_iter().flatten() {
-            if let Some(address) = self.store.users(text(&nic["nicId"])).next() {
-                nic["publicIp"] = address.document["ip"].clone();
-            }
+        let nics = server_nic::connected(self, &server.key);
+        if !nics.is_empty() {
+            shown["nics"] = nics
+                .iter()
+                .map(|it| server_nic::describe(self, it))
+                .collect();
         }
         shown
     }

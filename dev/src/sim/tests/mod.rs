@@ -6,6 +6,7 @@ mod catalogue;
 mod faults;
 mod images;
 mod login;
+mod nics;
 mod openapi;
 mod resources;
 mod servers;
