@@ -5,7 +5,9 @@ use super::LeafInfo;
 /// Gives the list to another macro. A kind comes after those that it refers to.
 macro_rules! with_leaf_kinds {
     ($use_them:ident) => {
-        $use_them! { Network, Image, Volume, SecurityGroup, KeyPair, Server, PublicIp }
+        $use_them! {
+            Network, Image, Volume, SecurityGroup, KeyPair, NetworkInterface, Server, PublicIp
+        }
     };
 }
 pub(crate) use with_leaf_kinds;

@@ -8,8 +8,10 @@ pub const MAX_VOLUMES: usize = 160;
 pub const MAX_VOLUME_GB: i64 = 16_000;
 /// Rules of one security group or firewall.
 pub const MAX_RULES: usize = 500;
-/// Security groups of one server, by ID and again by reference.
+/// Security groups of one server or interface, by ID and again by reference.
 pub const MAX_SECURITY_GROUPS: usize = 64;
+/// Allowed addresses of one network interface.
+pub const MAX_ALLOWED_ADDRESSES: usize = 64;
 /// Cloud labels that a user sets on one object.
 pub const MAX_LABELS: usize = 64;
 /// Metadata entries of one server.

@@ -15,6 +15,9 @@ pub struct PublicIpSpec {
     pub common: CommonSpec,
     /// Server object that the address points at. The address stays the same when this changes.
     pub server_ref: Option<ObjectRef>,
+    /// NetworkInterface object that the address points at, with or without a server. Excludes
+    /// `serverRef`.
+    pub interface_ref: Option<ObjectRef>,
     /// UUID of a server whose address to take over if it has one, in place of `importId`.
     #[schemars(transform = is::uuid)]
     pub import_from_server: Option<String>,
@@ -37,10 +40,11 @@ pub struct PublicIpStatus {
 
 fn references(spec: &PublicIpSpec) -> impl Iterator<Item = Reference> {
     Reference::each("Server", &spec.server_ref)
+        .chain(Reference::each("NetworkInterface", &spec.interface_ref))
 }
 
 const FIELDS: Fields = Fields {
-    in_place: &["serverRef", "importFromServer"],
+    in_place: &["serverRef", "interfaceRef", "importFromServer"],
     grow_only: &[],
     create_only: &[],
 };
@@ -55,6 +59,7 @@ const INFO: LeafInfo = LeafInfo {
     columns: &[
         Column::text("Address", ".status.ip"),
         Column::text("Server", ".spec.serverRef.name"),
+        Column::wide("Interface", ".spec.interfaceRef.name"),
         Column::wide("ID", ".status.publicIpId"),
     ],
     rules,
@@ -62,7 +67,7 @@ const INFO: LeafInfo = LeafInfo {
 };
 
 fn rules(root: &mut Node) {
-    valid::leaf(root, is::uuid);
+    valid::leaf(root, is::uuid).at_most_one(&["serverRef", "interfaceRef"]);
 }
 
 leaf_kind!(PublicIp, PublicIpStatus, public_ip_id, references);

@@ -65,7 +65,7 @@ impl Change {
         let body = serde_json::to_value(patch).ok()?;
         let fields: Vec<_> = body.as_object()?.keys().map(String::as_str).collect();
         let summary = format!("update {}", fields.join(", "));
-        (!fields.is_empty()).then(|| Self::new(Request::update::<R>(cloud.id(), patch), summary))
+        (!fields.is_empty()).then(|| Self::new(Request::update(cloud, patch), summary))
     }
 }
 

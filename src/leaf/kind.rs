@@ -108,6 +108,14 @@ pub(super) trait Leaf: InCloud {
         async { Ok(None) }
     }
 
+    /// What must be done before a resource that its machine no longer uses is retained.
+    fn before_detach(
+        reader: &Reader<Self>,
+        cloud: &Self::Cloud,
+    ) -> impl Future<Output = Step<Option<Change>>> + Send {
+        Self::before_delete(reader, cloud)
+    }
+
     /// What a person must remove, as far as can be told, once STACKIT has refused the delete.
     fn obstacle_to_delete(
         _reader: &Reader<Self>,
@@ -117,7 +125,7 @@ pub(super) trait Leaf: InCloud {
     }
 }
 
-/// A Server or Volume that refers to an object being deleted.
+/// A Server, NetworkInterface or Volume that refers to an object being deleted.
 pub(super) struct User {
     pub cloud_id: Option<String>,
     pub is_being_created: bool,

@@ -1,4 +1,5 @@
-//! PublicIp. The address is allocated at once, and follows its server from one NIC to the next.
+//! PublicIp. The address is allocated at once, and follows its server or interface from one
+//! NIC to the next.
 
 use tokio::time::Instant;
 
@@ -12,14 +13,14 @@ use super::{
     subject::Subject,
 };
 use crate::{
-    api::{Kind, ObjectRef, PublicIp, Reason, Reported, Server},
+    api::{Kind, NetworkInterface, NicStatus, ObjectRef, PublicIp, Reason, Reported, Server},
     reconcile::{Blocked, Ready, Step},
     stackit::{LabelPatch, Request, Resource, wire},
 };
 
 impl Leaf for PublicIp {
     type Memory = ();
-    /// The NIC of the server that the spec names, if it names one.
+    /// The NIC of the server or interface that the spec names, if it names one.
     type Observed = Option<Step<String>>;
     const RECREATES: bool = true;
 
@@ -44,9 +45,11 @@ impl Leaf for PublicIp {
         cloud: &wire::PublicIp,
         _: &mut (),
     ) -> Step<Self::Observed> {
-        Ok(match &reader.object.spec.server_ref {
-            Some(server) => Some(nic_of(reader, server, cloud).await),
-            None => None,
+        let spec = &reader.object.spec;
+        Ok(match (&spec.server_ref, &spec.interface_ref) {
+            (Some(server), _) => Some(nic_of_server(reader, server, cloud).await),
+            (_, Some(interface)) => Some(nic_of_interface(reader, interface, cloud).await),
+            (None, None) => None,
         })
     }
 
@@ -57,7 +60,7 @@ impl Leaf for PublicIp {
         status: &mut Self::Status,
     ) -> Step<Option<Action>> {
         let wanted = observed.transpose();
-        // Without a serverRef, only an association that we made is undone.
+        // Without a ref, only an association that we made is undone.
         let noted = status.nic_id.take();
         let is_ours =
             |nic: &String| Some(nic) == noted.as_ref() || subject.is_managed(cloud, Item::Nic(nic));
@@ -125,8 +128,7 @@ fn machine<'a>(subject: &Subject<'a, PublicIp>) -> Option<Item<'a>> {
 
 /// A released address can go to a stranger, so it must first leave a Ready Server's status.
 fn check_not_shown(reader: &Reader<PublicIp>, ip: &wire::PublicIp) -> Step {
-    let target = reader.object.spec.server_ref.as_ref();
-    let Some(server) = target.and_then(|target| reader.referent::<Server>(target).ok()) else {
+    let Some(server) = server_behind(reader) else {
         return Ok(());
     };
     let generation = server.metadata.generation.unwrap_or_default();
@@ -145,7 +147,7 @@ fn check_not_shown(reader: &Reader<PublicIp>, ip: &wire::PublicIp) -> Step {
 }
 
 /// A NIC appears well before its server is Ready, and an address can be given to it right away.
-async fn nic_of(
+async fn nic_of_server(
     reader: &Reader<'_, PublicIp>,
     target: &ObjectRef,
     ip: &wire::PublicIp,
@@ -171,12 +173,57 @@ async fn nic_of(
         if server.spec.common.existing_id.is_some() {
             reader.check_namespace(&*cloud)?;
         }
-    } else if nic.public_ip != ip.ip {
-        // The Server's status would otherwise show its new address a drift interval late.
-        let servers = reader.observer_of::<wire::Server>();
-        servers.expect_change(Interest::Id(server_id.into()), Instant::now());
+    } else {
+        have_shown(reader, ip);
     }
     Ok(nic_id)
+}
+
+async fn nic_of_interface(
+    reader: &Reader<'_, PublicIp>,
+    target: &ObjectRef,
+    ip: &wire::PublicIp,
+) -> Step<String> {
+    let id = reader.known_id::<NetworkInterface>(target)?;
+    if ip.network_interface.as_ref() == Some(&id) {
+        have_shown(reader, ip);
+        return Ok(id);
+    }
+    // A NIC that vanishes frees the address before its object's status says so.
+    if reader
+        .get_fresh::<wire::NetworkInterface>(&id)
+        .await?
+        .is_none()
+    {
+        let message = format!("waiting for NetworkInterface {} to have a NIC", target.name);
+        return Err(Blocked::waiting_for_reference(message).doubtful());
+    }
+    reader.ready_id::<NetworkInterface>(target).await
+}
+
+/// The Server that the spec names, or that has the interface which it names.
+fn server_behind(reader: &Reader<PublicIp>) -> Option<Server> {
+    let spec = &reader.object.spec;
+    let Some(target) = &spec.interface_ref else {
+        return reader.referent(spec.server_ref.as_ref()?).ok();
+    };
+    let interface = reader.referent::<NetworkInterface>(target).ok()?;
+    let mut servers = reader.objects_with_id::<Server>(&interface.status?.server_id?);
+    servers.pop()?.decode().ok()
+}
+
+/// The Server's status would otherwise show its new address a drift interval late.
+fn have_shown(reader: &Reader<PublicIp>, ip: &wire::PublicIp) {
+    let status = server_behind(reader).and_then(|it| it.status);
+    let status = status.unwrap_or_default();
+    let is_behind = |nic: &NicStatus| nic.nic_id == ip.network_interface && nic.public_ip != ip.ip;
+    if let Some(id) = status
+        .server_id
+        .filter(|_| status.nics.iter().any(is_behind))
+    {
+        let servers = reader.observer_of::<wire::Server>();
+        servers.expect_change(Interest::Id(id.into()), Instant::now());
+    }
 }
 
 pub(super) fn associate(cloud: &wire::PublicIp, nic: Option<String>, labels: LabelPatch) -> Change {
@@ -188,7 +235,7 @@ pub(super) fn associate(cloud: &wire::PublicIp, nic: Option<String>, labels: Lab
         labels,
         network_interface: Some(nic),
     };
-    let request = Request::update::<wire::PublicIp>(&cloud.id, &patch);
+    let request = Request::update(cloud, &patch);
     Change::new(request, summary)
 }
 

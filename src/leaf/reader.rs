@@ -11,12 +11,13 @@ use super::{
     catalogue::Catalogue,
     change::Refusals,
     credentials::Account,
+    identity::Identity,
     observer::{Interest, Observer, Seen},
     owner,
     subject::{InCloud, Subject},
 };
 use crate::{
-    api::{Difference, ObjectRef},
+    api::{Difference, ObjectRef, Server},
     reconcile::{Blocked, PassView, Step, Stored, Topic},
     stackit::{Resource, wire},
 };
@@ -82,6 +83,20 @@ impl<L: InCloud> Reader<'_, L> {
         let recent = Instant::now().checked_sub(self.slow_retry() / 2);
         let since = recent.unwrap_or(self.list_since).max(self.list_since);
         Ok(self.observer_of().filter(since, is_wanted).await?)
+    }
+
+    /// The resources that any cluster has labelled for an object.
+    pub async fn labelled<R: Resource>(&self, identity: &Identity) -> Step<Vec<Seen<R>>> {
+        let (observer, waker) = (self.observer_of(), &self.pass.waker);
+        Ok(observer.find(identity, self.list_since, waker).await?)
+    }
+
+    /// For a resource that can't be deleted while this server has it.
+    pub fn attached_to(&self, server: &str) -> Blocked {
+        let message = format!("waiting until it is detached from server {server}");
+        // Only a Server object would take it off.
+        let is_foreign = self.objects_with_id::<Server>(server).is_empty();
+        Blocked::in_use(message).doubtful_if(is_foreign)
     }
 
     /// The server that a volume is RESERVED for. The volume doesn't tell, but the server does.
@@ -185,6 +200,14 @@ impl<L: InCloud> Reader<'_, L> {
         let referent = self.referent::<T>(target)?;
         let id = referent.cloud_id().map(str::to_owned);
         id.ok_or_else(|| unready(&referent, target))
+    }
+
+    /// The resource that the referent has, or says to take.
+    pub fn named_id<T: InCloud>(&self, target: &ObjectRef) -> Step<Option<String>> {
+        let referent = self.referent::<T>(target)?;
+        let common = referent.common();
+        let named = common.import_id.as_ref().or(common.existing_id.as_ref());
+        Ok(referent.cloud_id().map(Into::into).or(named.cloned()))
     }
 
     /// The referent's cloud ID, once it is fit to be put to a new use.

@@ -59,6 +59,18 @@ impl Setting {
         self
     }
 
+    /// For a list whose order means nothing.
+    pub fn unordered(mut self) -> Self {
+        self.order = None;
+        self
+    }
+
+    /// For a list that is worked out from more than the spec, and whose entries have own records.
+    pub fn unrecorded(self) -> Self {
+        let wanted = self.wanted.clone();
+        self.unordered().reverts_to(wanted)
+    }
+
     /// It is sent again whenever another field of the same object changes.
     pub fn with_siblings(mut self) -> Self {
         self.goes_with_siblings = true;

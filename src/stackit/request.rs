@@ -7,7 +7,10 @@ use reqwest::{Method, Url};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::wire::{NewRule, Resource, SecurityGroup, Server, Volume};
+use super::wire::{
+    Network, NetworkInterface, NewNetworkInterface, NewRule, Resource, SecurityGroup, Server,
+    Volume,
+};
 use super::{Error, ErrorKind, Result};
 
 const ATTACHMENTS: &str = "volume-attachments";
@@ -55,12 +58,17 @@ impl Request {
         Self::new::<R>("create", Method::POST, &[]).with(body)
     }
 
-    pub fn update<R: Resource>(id: &str, patch: &impl Serialize) -> Self {
-        Self::new::<R>("update", Method::PATCH, &[id]).with(patch)
+    pub fn create_nic(network: &str, nic: &NewNetworkInterface) -> Self {
+        Self::create::<NetworkInterface>(nic).below(Some([Network::COLLECTION, network]))
     }
 
-    pub fn delete<R: Resource>(id: &str) -> Self {
-        Self::new::<R>("delete", Method::DELETE, &[id])
+    pub fn update<R: Resource>(resource: &R, patch: &impl Serialize) -> Self {
+        let request = Self::new::<R>("update", Method::PATCH, &[resource.id()]);
+        request.below(resource.parent()).with(patch)
+    }
+
+    pub fn delete<R: Resource>(resource: &R) -> Self {
+        Self::new::<R>("delete", Method::DELETE, &[resource.id()]).below(resource.parent())
     }
 
     /// `size` is in GB, and must be larger than the present size.
@@ -181,6 +189,12 @@ impl Request {
         }
     }
 
+    fn below(mut self, parent: Option<[&str; 2]>) -> Self {
+        let steps = parent.into_iter().flatten().map(String::from);
+        self.path.splice(..0, steps);
+        self
+    }
+
     fn on(mut self, noun: &'static str) -> Self {
         self.operation.noun = noun;
         self
@@ -268,7 +282,7 @@ mod tests {
             "http://localhost/api/v2/projects/p/regions/eu01/servers/..%2Fa%3Fb%23c%252e%5C?details=true"
         );
         assert_eq!(
-            url(Request::delete::<KeyPair>("%2e%2e")).unwrap(),
+            url(Request::get::<KeyPair>("%2e%2e")).unwrap(),
             "http://localhost/api/v2/keypairs/%252e%252e"
         );
         for id in ["", ".", "..", ".\t."] {
@@ -282,7 +296,7 @@ mod tests {
 
     #[test]
     fn a_patch_keeps_absent_and_null_apart() {
-        let body = |patch| Request::update::<PublicIp>("id", &patch).body.unwrap();
+        let body = |patch| Request::update(&PublicIp::default(), &patch).body.unwrap();
         let relabel = PublicIpPatch {
             labels: [("old".into(), None)].into(),
             network_interface: None,

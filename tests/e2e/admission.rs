@@ -6,6 +6,7 @@
 mod creates;
 mod edits;
 mod emptying;
+mod network_interface;
 mod stored;
 
 use kube::core::cel::{CompiledSchema, Validator, compile_schema};
@@ -186,6 +187,7 @@ fn smallest_spec(kind: &str) -> Value {
         "Volume" => "availabilityZone: eu01-1, size: 10",
         "Image" => "diskFormat: qcow2",
         "Server" => "machineType: g2i.2, networkRef: {name: net}, bootVolumeRef: {name: boot}",
+        "NetworkInterface" => "networkRef: {name: net}",
         "KeyPair" => "publicKey: $KEY",
         _ => "",
     };
@@ -217,6 +219,7 @@ fn decode(object: Value) -> anyhow::Result<()> {
         Some("Image") => from_value::<api::Image>(object).map(drop),
         Some("Server") => from_value::<api::Server>(object).map(drop),
         Some("SecurityGroup") => from_value::<api::SecurityGroup>(object).map(drop),
+        Some("NetworkInterface") => from_value::<api::NetworkInterface>(object).map(drop),
         Some("PublicIp") => from_value::<api::PublicIp>(object).map(drop),
         _ => from_value::<api::KeyPair>(object).map(drop),
     }?)

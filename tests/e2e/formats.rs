@@ -79,6 +79,8 @@ async fn stored_objects_and_resources_open_with_nothing_dropped_made_or_changed(
     let objects = load_objects(&world, here("objects.json")).await;
     for kind in LEAF_KINDS
         .into_iter()
+        // The kind is younger than the fixtures.
+        .filter(|kind| *kind != "NetworkInterface")
         .chain([MACHINE, "MachineTemplate", "Secret"])
     {
         assert!(

@@ -35,6 +35,7 @@ suite!(
     network: "Network",
     volume: "Volume",
     image: "Image",
+    network_interface: "NetworkInterface",
     server: "Server",
     security_group: "SecurityGroup",
     public_ip: "PublicIp",
@@ -60,6 +61,7 @@ impl Leaf {
             "Image" => named(json!({"diskFormat": "qcow2"})),
             "KeyPair" => named(json!({"publicKey": PUBLIC_KEY})),
             "PublicIp" => (json!({}), json!({})),
+            "NetworkInterface" => named(json!({"networkId": world.network_by_hand()})),
             "Server" => (world.server_spec(), world.server_by_hand(NAME)),
             _ => named(json!({})),
         };

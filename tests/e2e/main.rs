@@ -34,6 +34,7 @@ mod limits;
 mod machine_lifecycle;
 mod memory;
 mod network;
+mod network_interface;
 mod one_operator;
 mod outage;
 mod ownership;

@@ -17,6 +17,7 @@ pub fn collection(kind: &str) -> Collection {
         "Server" | super::MACHINE => Collection::Server,
         "SecurityGroup" => Collection::SecurityGroup,
         "PublicIp" => Collection::PublicIp,
+        "NetworkInterface" => Collection::Nic,
         "KeyPair" => Collection::KeyPair,
         other => panic!("{other} has no cloud resource"),
     }

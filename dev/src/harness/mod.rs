@@ -45,7 +45,7 @@ pub use world::{CREATE_GRACE, DRIFT_INTERVAL, Setup, World};
 pub const MACHINE: &str = "StackitMachine";
 pub const TEMPLATE: &str = "MachineTemplate";
 
-pub const LEAF_KINDS: [&str; 7] = [
+pub const LEAF_KINDS: [&str; 8] = [
     "Network",
     "Volume",
     "Image",
@@ -53,6 +53,7 @@ pub const LEAF_KINDS: [&str; 7] = [
     "SecurityGroup",
     "PublicIp",
     "KeyPair",
+    "NetworkInterface",
 ];
 
 /// How long anything may take. Only a failing test waits this long, so it suits a busy machine.

@@ -65,6 +65,7 @@ pub trait Json {
             "Image" => "/status/imageId",
             "SecurityGroup" => "/status/securityGroupId",
             "PublicIp" => "/status/publicIpId",
+            "NetworkInterface" => "/status/nicId",
             "KeyPair" => "/status/keypairName",
             _ => "/status/serverId",
         })

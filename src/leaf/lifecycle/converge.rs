@@ -94,7 +94,7 @@ impl<L: Leaf> Job<'_, L> {
                 continue;
             };
             let is_disposable = L::is_disposable(&other) && !self.is_left_by_earlier_object(&other);
-            if !(is_disposable && self.delete_duplicate(id).await?) {
+            if !(is_disposable && self.delete_duplicate(&other).await?) {
                 kept.push(id.to_owned());
             }
         }
@@ -118,8 +118,9 @@ impl<L: Leaf> Job<'_, L> {
     }
 
     /// False if STACKIT refuses, as it does when somebody has put the duplicate to use.
-    async fn delete_duplicate(&mut self, id: &str) -> Step<bool> {
-        let sent = self.send(&Request::delete::<L::Cloud>(id)).await;
+    async fn delete_duplicate(&mut self, duplicate: &L::Cloud) -> Step<bool> {
+        let id = duplicate.id();
+        let sent = self.send(&Request::delete(duplicate)).await;
         self.observer.invalidate(id);
         match sent {
             Ok(_) => {

@@ -96,14 +96,14 @@ impl<L: Leaf> Job<'_, L> {
         }
     }
 
-    /// Runs the steps that come before a delete, such as dissociating an address.
+    /// Frees the resource from its machine, as by dissociating an address.
     async fn detach(&mut self) -> Step {
         let mut found = self.recorded().await?;
         while let Some(cloud) = found {
             if self.held_by_other(&cloud).await?.is_some() {
                 break;
             }
-            let change = L::before_delete(&self.reader(), &cloud).await;
+            let change = L::before_detach(&self.reader(), &cloud).await;
             let Some(change) = change.map_err(|blocked| self.wait_for(&cloud, blocked))? else {
                 break;
             };
@@ -193,7 +193,7 @@ impl<L: Leaf> Job<'_, L> {
             self.pass.memory.pending_create = PendingCreate::None;
             return Err(Blocked::deleting(describe(cloud)));
         }
-        let delete = || Change::new(Request::delete::<L::Cloud>(cloud.id()), summary);
+        let delete = || Change::new(Request::delete(cloud), summary);
         let preparation = L::before_delete(&self.reader(), cloud).await?;
         Ok(preparation.unwrap_or_else(delete))
     }

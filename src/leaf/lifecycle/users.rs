@@ -14,6 +14,7 @@ use crate::{
 impl<L: Leaf> Job<'_, L> {
     pub(super) fn check_unused(&self, cloud: &L::Cloud) -> Step {
         self.check_unused_by::<api::Server>(cloud)?;
+        self.check_unused_by::<api::NetworkInterface>(cloud)?;
         self.check_unused_by::<api::Volume>(cloud)
     }
 

@@ -70,7 +70,7 @@ impl<L: Leaf> Job<'_, L> {
         self.check_spec_is_current()?;
         self.pass.save_status().await?;
 
-        let deletes = change.request == Request::delete::<L::Cloud>(id);
+        let deletes = change.request == Request::delete(&**cloud);
         let sent = self.send(&change.request).await;
         self.observer.invalidate(id);
         self.fresh = Instant::now();

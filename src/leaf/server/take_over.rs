@@ -5,10 +5,10 @@ use serde_json::json;
 use super::{groups, state};
 use crate::{
     api::{
-        Built, Difference, KeyPair, LeafKind, Network, ObjectRef, PowerState, Reported, Server,
-        ServerSpec, Volume, contradictions,
+        Built, Difference, KeyPair, LeafKind, Network, PowerState, Reported, Server, ServerSpec,
+        Volume, contradictions,
     },
-    leaf::{reader::Reader, subject::InCloud},
+    leaf::reader::Reader,
     reconcile::Step,
     stackit::wire,
 };
@@ -86,7 +86,7 @@ pub(super) async fn mismatches(
     if let Some(target) = &spec.boot_volume_ref {
         let actual = server.boot_volume_id();
         let from = reader.referent::<Volume>(target)?.spec.import_from_server;
-        let named = match named_id::<Volume>(reader, target)? {
+        let named = match reader.named_id::<Volume>(target)? {
             None if from.as_ref() == Some(&server.id) => actual.map(Into::into),
             named => named,
         };
@@ -97,7 +97,7 @@ pub(super) async fn mismatches(
         }
     }
     if let (Some(target), Some(nic)) = (&spec.network_ref, server.nics.first()) {
-        let named = named_id::<Network>(reader, target)?;
+        let named = reader.named_id::<Network>(target)?;
         let is_named = |nic: &wire::Nic| Some(&nic.network_id) == named.as_ref();
         if !server.nics.iter().any(is_named) {
             let wanted = named.unwrap_or("a new network".into());
@@ -115,7 +115,7 @@ pub(super) async fn mismatches(
         });
     }
     for target in &spec.volume_refs {
-        let Some(id) = named_id::<Volume>(reader, target).ok().flatten() else {
+        let Some(id) = reader.named_id::<Volume>(target).ok().flatten() else {
             continue;
         };
         let Some(volume) = reader.get::<wire::Volume>(&id).await? else {
@@ -133,14 +133,6 @@ pub(super) async fn mismatches(
         differences.extend(groups::mismatch(reader, server).await?);
     }
     Ok(differences)
-}
-
-/// The resource that a ref's object has, or says to take.
-fn named_id<T: InCloud>(reader: &Reader<Server>, target: &ObjectRef) -> Step<Option<String>> {
-    let referent = reader.referent::<T>(target)?;
-    let common = referent.common();
-    let named = common.import_id.as_ref().or(common.existing_id.as_ref());
-    Ok(referent.cloud_id().map(Into::into).or(named.cloned()))
 }
 
 #[cfg(test)]

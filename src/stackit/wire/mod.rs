@@ -8,6 +8,7 @@ mod catalogue;
 mod image;
 mod key_pair;
 mod network;
+mod network_interface;
 mod public_ip;
 mod security_group;
 mod server;
@@ -20,8 +21,8 @@ use serde::de::{Deserialize, DeserializeOwned, Deserializer};
 use serde_json::Value;
 
 pub use self::{
-    backup::*, catalogue::*, image::*, key_pair::*, network::*, public_ip::*, security_group::*,
-    server::*, snapshot::*, volume::*,
+    backup::*, catalogue::*, image::*, key_pair::*, network::*, network_interface::*, public_ip::*,
+    security_group::*, server::*, snapshot::*, volume::*,
 };
 
 pub type Labels = BTreeMap<String, String>;
@@ -47,6 +48,10 @@ pub trait Resource: DeserializeOwned + Clone + PartialEq + Send + Sync + 'static
     fn labels(&self) -> &Labels;
     /// `None` for the kinds that have no status.
     fn state(&self) -> Option<&str> {
+        None
+    }
+    /// The collection and ID of what it is written through, if that isn't the project.
+    fn parent(&self) -> Option<[&str; 2]> {
         None
     }
     /// While its labels can't be changed: the ID of the volume that has the current ones.

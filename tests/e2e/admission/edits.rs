@@ -145,6 +145,7 @@ async fn a_leaf_keeps_its_project_region_and_resource() {
     for (kind, id) in [
         ("Network", "networkId"), ("Volume", "volumeId"), ("Image", "imageId"), ("Server", "serverId"),
         ("SecurityGroup", "securityGroupId"), ("PublicIp", "publicIpId"), ("KeyPair", "keypairName"),
+        ("NetworkInterface", "nicId"),
     ] {
         let mut desk = Desk::open(kind).await;
         // A key pair belongs to the account.

@@ -19,6 +19,7 @@ async fn a_new_object_of_any_kind_has_a_status_that_is_not_current() {
         "SecurityGroup",
         "PublicIp",
         "KeyPair",
+        "NetworkInterface",
     ] {
         let mut desk = Desk::open(kind).await;
         let manifest = desk.manifest("");

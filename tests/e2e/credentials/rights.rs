@@ -22,6 +22,7 @@ async fn every_documented_right_is_used() {
     tokio::join!(
         use_a_machine(&world),
         use_an_image(&world),
+        use_an_interface(&world),
         restore_disks(&world),
         mistype_a_disk(&world),
     );
@@ -76,6 +77,20 @@ async fn use_an_image(world: &World) {
     world.edit("Image", "os", json!({"minRam": 1024})).await;
     world.ready("Image", "os").await;
     world.remove("Image", "os").await;
+}
+
+async fn use_an_interface(world: &World) {
+    let (kind, spec) = (
+        "NetworkInterface",
+        json!({"networkId": world.network_by_hand()}),
+    );
+    world.apply(object(kind, "spare", spec)).await;
+    world.ready(kind, "spare").await;
+    world
+        .edit(kind, "spare", json!({"nicSecurity": false}))
+        .await;
+    world.ready(kind, "spare").await;
+    world.remove(kind, "spare").await;
 }
 
 async fn restore_disks(world: &World) {

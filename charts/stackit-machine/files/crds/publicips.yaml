@@ -26,6 +26,10 @@ spec:
     - jsonPath: .spec.serverRef.name
       name: Server
       type: string
+    - jsonPath: .spec.interfaceRef.name
+      name: Interface
+      priority: 1
+      type: string
     - jsonPath: .status.publicIpId
       name: ID
       priority: 1
@@ -82,6 +86,19 @@ spec:
                 maxLength: 36
                 pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
                 type: string
+              interfaceRef:
+                description: >-
+                  NetworkInterface object that the address points at, with or without a server.
+                  Excludes `serverRef`.
+                properties:
+                  name:
+                    description: Name of the object.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                required:
+                - name
+                type: object
               labels:
                 additionalProperties:
                   maxLength: 63
@@ -132,6 +149,8 @@ spec:
             x-kubernetes-validations:
             - message: set only one of existingId and importId
               rule: "(has(self.existingId) ? 1 : 0) + (has(self.importId) ? 1 : 0) <= 1"
+            - message: set only one of serverRef and interfaceRef
+              rule: "(has(self.serverRef) ? 1 : 0) + (has(self.interfaceRef) ? 1 : 0) <= 1"
           status:
             default:
               observedGeneration: -1
