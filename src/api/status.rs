@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::{Built, schema::is};
 use crate::json::{api_struct, apply, omit_empty};
 
+/// The condition of a leaf that isn't Ready only for want of something that its users can do without.
+pub const USABLE: &str = "Usable";
+
 /// How far the operator has come with an object.
 #[apply(omit_empty!)]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -66,11 +69,18 @@ impl Progress {
 
     /// Whether `Ready` is true, and was found so at `generation` or later.
     pub fn is_ready(&self, generation: i64) -> bool {
-        self.condition("Ready").is_some_and(|ready| {
-            let observed = ready
-                .observed_generation
-                .unwrap_or(self.observed_generation);
-            ready.status == "True" && observed >= generation
+        self.holds_at("Ready", generation)
+    }
+
+    /// Like [`Progress::is_ready`], for whether another object may put the resource to use.
+    pub fn is_usable(&self, generation: i64) -> bool {
+        self.is_ready(generation) || self.holds_at(USABLE, generation)
+    }
+
+    fn holds_at(&self, type_: &str, generation: i64) -> bool {
+        self.condition(type_).is_some_and(|it| {
+            let observed = it.observed_generation.unwrap_or(self.observed_generation);
+            it.status == "True" && observed >= generation
         })
     }
 }

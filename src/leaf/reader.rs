@@ -214,7 +214,7 @@ impl<L: InCloud> Reader<'_, L> {
     pub async fn ready_id<T: InCloud>(&self, target: &ObjectRef) -> Step<String> {
         let referent = self.referent::<T>(target)?;
         let generation = referent.meta().generation.unwrap_or_default();
-        let is_ready = referent.progress().is_some_and(|p| p.is_ready(generation))
+        let is_ready = referent.progress().is_some_and(|p| p.is_usable(generation))
             && referent.meta().deletion_timestamp.is_none();
         let id = referent.cloud_id().filter(|_| is_ready);
         let id = id.ok_or_else(|| unready(&referent, target))?;

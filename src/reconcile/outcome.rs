@@ -67,6 +67,8 @@ pub enum Awaited {
     Release,
     /// Something that the object needs appears, or is mended.
     Dependency,
+    /// The same, but all else is in effect, and the resource is safe to use without it.
+    Peer,
 }
 
 impl Blocked {

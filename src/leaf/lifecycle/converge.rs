@@ -8,7 +8,7 @@ use crate::{
         kind::Leaf,
         observer::Seen,
     },
-    reconcile::{Blocked, Ready, Step, set_condition},
+    reconcile::{Awaited, Blocked, Ready, Step, set_condition},
     stackit::{ErrorKind, Request, Resource},
 };
 
@@ -22,13 +22,21 @@ impl<L: Leaf> Job<'_, L> {
             || self.reader().attempt().is_none() && !self.reader().is_labelled(&cloud);
         let is_import = self.reader().built().is_none() && is_from_elsewhere;
         self.record_existing(&cloud, is_import).await?;
+        let mut peer = None;
         loop {
             let holder = self.holder(&cloud).await?;
             self.check_not_taken_over(Some(&cloud), holder.as_ref())?;
             self.record_observation(&cloud, holder);
             self.update_built(&cloud).await?;
 
-            let next = self.plan(&cloud).await;
+            let next = match self.plan(&cloud).await {
+                // It may never come, and must not put off the checks below.
+                Err(blocked) if blocked.awaits(Awaited::Peer) => {
+                    peer = Some(blocked);
+                    Ok(None)
+                }
+                next => next,
+            };
             let (change, purpose) = match self.track_accepted_write(&cloud, next)? {
                 None => break,
                 Some(Action::Change(change)) => (change, Purpose::Update),
@@ -45,7 +53,8 @@ impl<L: Leaf> Job<'_, L> {
         self.pass.object.record_mut().refusal = None;
         self.check_as_built(cloud.id())?;
         self.handle_duplicates(&cloud).await?;
-        L::health(&cloud)
+        let ready = L::health(&cloud)?;
+        peer.map_or(Ok(ready), Err)
     }
 
     async fn remake(&mut self, cloud: &L::Cloud, why: &str) -> Step<Change> {

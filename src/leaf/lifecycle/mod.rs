@@ -19,8 +19,8 @@ use std::{marker::PhantomData, sync::Arc};
 use self::job::{Job, LeafPass, Memory};
 use super::{Shared, credentials::secret_name, kind::Leaf, owner};
 use crate::{
-    api::Reason,
-    reconcile::{Blocked, Ready, Reconciler, Step, Stored},
+    api::{Reason, USABLE},
+    reconcile::{Awaited, Blocked, Ready, Reconciler, Step, Stored, set_condition},
 };
 
 /// The reconciler of the leaf kind `L`.
@@ -41,6 +41,7 @@ impl<L: Leaf> Reconciler for Lifecycle<L> {
             Ok((job.poll_while_busy(outcome)?, job.account.secret_deleted))
         };
         let outcome = outcome.await;
+        note_usable(&mut pass.object, outcome.as_ref().err());
         match users::note_dependency(pass, outcome)? {
             (ready, None) => Ok(ready),
             (_, Some(secret)) => Err(Blocked::stalled(
@@ -75,6 +76,19 @@ impl<L: Leaf> Reconciler for Lifecycle<L> {
         let namespace = object.key().namespace;
         let lane = |name| format!("{namespace}/{name}");
         secret_name(object).map(lane).unwrap_or_default()
+    }
+}
+
+/// Tells the object's users that they needn't wait for what it waits for.
+fn note_usable(object: &mut impl Leaf, blocked: Option<&Blocked>) {
+    let generation = object.meta().generation.unwrap_or_default();
+    let progress = object.progress_mut();
+    match blocked.filter(|it| it.awaits(Awaited::Peer)) {
+        Some(it) => {
+            let message = "all else is in effect, so it can be attached meanwhile";
+            set_condition(progress, generation, USABLE, Some(true), it.reason, message);
+        }
+        None => progress.conditions.retain(|other| other.type_ != USABLE),
     }
 }
 

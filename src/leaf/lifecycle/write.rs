@@ -89,14 +89,15 @@ impl<L: Leaf> Job<'_, L> {
                 self.pass.announce(reason, message);
                 self.reader().get_fresh(id).await
             }
-            // The 404 may be about something that the request refers to, so it takes a read to tell.
-            Err(error)
-                if error.kind() == ErrorKind::NotFound
-                    && self.reader().get_fresh::<L::Cloud>(id).await?.is_none() =>
-            {
-                Ok(None)
-            }
             Err(error) => {
+                // A 404 may be about the resource, a part that has just gone from it, or something
+                // that the request refers to. It takes a read to tell.
+                if error.kind() == ErrorKind::NotFound {
+                    let now = self.reader().get_fresh::<L::Cloud>(id).await?;
+                    if now.as_ref().is_none_or(|now| **now != **cloud) {
+                        return Ok(now);
+                    }
+                }
                 let mut remedy = None;
                 if deletes && matches!(error.kind(), ErrorKind::Invalid | ErrorKind::Conflict) {
                     remedy = L::obstacle_to_delete(&self.reader(), cloud).await;

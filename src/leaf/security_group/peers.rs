@@ -10,7 +10,7 @@ use kube::ResourceExt;
 use crate::{
     api::{Kind, ObjectRef, SecurityGroup},
     leaf::{identity::Identity, reader::Reader},
-    reconcile::{Blocked, Step},
+    reconcile::{Awaited, Blocked, Step},
     stackit::wire,
 };
 
@@ -46,7 +46,7 @@ impl Peers {
             return Ok(());
         };
         why.message = format!("a rule lacks its group: {}", why.message);
-        Err(why)
+        Err(why.awaiting(Awaited::Peer))
     }
 }
 

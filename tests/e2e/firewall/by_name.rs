@@ -240,3 +240,64 @@ async fn a_machine_joins_and_leaves_a_shared_group_which_waits_for_it() {
     assert_eq!(world.sim.calls("create_server").len(), 1);
     world.finish().await;
 }
+
+#[tokio::test]
+async fn a_rule_that_waits_keeps_no_server_from_being_made() {
+    let world = World::start().await;
+    let rules = json!([{"port": 80, "fromGroup": "lb"}, port(22)]);
+    world
+        .apply(machine("web", json!({"firewall": rules})))
+        .await;
+    world.ready("Server", "web").await;
+    waits_for(&world, MACHINE, "web", "SecurityGroup lb does not exist").await;
+    let own = world.get(GROUP, "web").await;
+    assert!(own.is("Usable"));
+    assert_eq!(groups_of_server(&world).await, json!([own.cloud_id()]));
+    assert_eq!(ingress(&world).await, ["tcp 22-22 203.0.113.0/24"]);
+    let shown = world.cli(&["status", "web"]).await.stdout;
+    let shown = String::from_utf8_lossy(&shown);
+    assert!(shown.contains("a rule lacks its group"), "{shown}");
+
+    world.apply(admitting("lb", &[])).await;
+    world.ready(MACHINE, "web").await;
+    assert!(!world.get(GROUP, "web").await.is("Usable"));
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_rule_that_goes_with_its_group_just_as_it_is_revoked_is_no_failure() {
+    let world = World::start().await;
+    world.apply(admitting("db", &[])).await;
+    world.apply(admitting("web", &["db"])).await;
+    world.ready(GROUP, "web").await;
+    let revoke = world
+        .sim
+        .inject(Fault::on("delete_rule", Effect::ParkBefore));
+    world.edit(GROUP, "web", json!({"rules": null})).await;
+    revoke.reached().await;
+    world.remove(GROUP, "db").await;
+    revoke.release();
+    world.ready(GROUP, "web").await;
+    assert_eq!(world.sim.calls("delete_rule")[0].status, Some(404));
+    assert!(!world.operator.log().contains("check the IDs"));
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn diff_shows_new_rules_and_groups_as_an_update_in_place() {
+    let world = World::start().await;
+    world.ready_machine("web", json!({})).await;
+    let spec = json!({"egress": [{"toGroup": "db"}], "securityGroupRefs": [{"name": "shared"}]});
+    let file = world
+        .dir
+        .write("web.json", machine("web", spec).to_string())
+        .unwrap();
+    let shown = world
+        .cli(&["diff", "-f", file.to_str().unwrap()])
+        .await
+        .stdout;
+    let shown = String::from_utf8_lossy(&shown);
+    let is_shown = shown.contains("SecurityGroup/web") && shown.contains("shared");
+    assert!(is_shown && !shown.contains("replace"), "{shown}");
+    world.finish().await;
+}
