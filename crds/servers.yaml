@@ -143,6 +143,27 @@ spec:
                 maxLength: 36
                 pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
                 type: string
+              interfaceRefs:
+                description: >-
+                  NetworkInterface objects, in the order that a new server's guest sees. Another
+                  first one takes a new server, and must be in `networkId` or `networkRef` if that
+                  is set. The rest can change.
+                items:
+                  description: Names an object in the same namespace.
+                  properties:
+                    name:
+                      description: Name of the object.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               keypairName:
                 description: >-
                   Name of a key pair of the same service account. Excludes `keypairRef`.
@@ -242,7 +263,7 @@ spec:
                 pattern: ^[a-z]+[0-9]+$
                 type: string
               securityGroupRefs:
-                description: SecurityGroup objects to attach.
+                description: SecurityGroup objects to attach. Excludes `interfaceRefs`.
                 items:
                   description: Names an object in the same namespace.
                   properties:
@@ -262,7 +283,7 @@ spec:
               securityGroups:
                 description: >-
                   UUIDs of security groups. With no group at all, the server gets the project's
-                  default.
+                  default. Excludes `interfaceRefs`.
                 items:
                   maxLength: 127
                   pattern: ^[A-Za-z0-9]([A-Za-z0-9 /._-]*[A-Za-z0-9])?$
@@ -362,10 +383,12 @@ spec:
               rule: >-
                 has(self.machineType) || has(self.existingId) && self.existingId != '' ||
                 has(self.importId)
-            - message: networkId or networkRef is required, unless existingId or importId is set
+            - message: >-
+                networkId or networkRef or interfaceRefs is required, unless existingId or
+                importId is set
               rule: >-
-                has(self.networkId) || has(self.networkRef) || has(self.existingId) &&
-                self.existingId != '' || has(self.importId)
+                has(self.networkId) || has(self.networkRef) || has(self.interfaceRefs) ||
+                has(self.existingId) && self.existingId != '' || has(self.importId)
             - message: >-
                 imageId or imageRef or bootVolumeRef is required, unless existingId or importId
                 is set
@@ -390,6 +413,12 @@ spec:
               rule: self.updatePolicy != 'Replace' || has(self.bootVolumeRef)
             - message: volumeRefs cannot name the boot volume
               rule: "!has(self.bootVolumeRef) || !has(self.volumeRefs) || self.volumeRefs.all(v, v.name != self.bootVolumeRef.name)"
+            - message: interfaceRefs needs an entry, unless networkId or networkRef is set
+              rule: "!has(self.interfaceRefs) || size(self.interfaceRefs) > 0 || has(self.networkId) || has(self.networkRef)"
+            - message: "with interfaceRefs, securityGroups belongs on each NetworkInterface: move it there"
+              rule: "!has(self.interfaceRefs) || size(self.interfaceRefs) == 0 || !has(self.securityGroups) || size(self.securityGroups) == 0"
+            - message: "with interfaceRefs, securityGroupRefs belongs on each NetworkInterface: move it there"
+              rule: "!has(self.interfaceRefs) || size(self.interfaceRefs) == 0 || !has(self.securityGroupRefs) || size(self.securityGroupRefs) == 0"
           status:
             default:
               observedGeneration: -1
@@ -529,6 +558,22 @@ spec:
               inherited:
                 description: What the server has that the spec doesn't give it. A new server gets the same.
                 properties:
+                  interfaces:
+                    description: Further interfaces.
+                    items:
+                      description: An interface that somebody else attached to the server.
+                      properties:
+                        nicId:
+                          description: UUID of the interface.
+                          type: string
+                        serverId:
+                          description: UUID of the server that it was last seen on.
+                          type: string
+                      required:
+                      - nicId
+                      - serverId
+                      type: object
+                    type: array
                   labels:
                     additionalProperties:
                       type: string
@@ -609,7 +654,7 @@ spec:
                 description: Whether the service account was set from the spec.
                 type: boolean
               nics:
-                description: The server's network interfaces.
+                description: "The server's network interfaces: those of the spec in its order, and then any others."
                 items:
                   description: A network interface.
                   properties:

@@ -10,6 +10,8 @@ pub const MAX_VOLUME_GB: i64 = 16_000;
 pub const MAX_RULES: usize = 500;
 /// Security groups of one server or interface, by ID and again by reference.
 pub const MAX_SECURITY_GROUPS: usize = 64;
+/// Network interfaces of one server.
+pub const MAX_INTERFACES: usize = 16;
 /// Allowed addresses of one network interface.
 pub const MAX_ALLOWED_ADDRESSES: usize = 64;
 /// Cloud labels that a user sets on one object.

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use kube::CustomResourceExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::fields::{Fields, Form, field};
-use super::limits::{MAX_SECURITY_GROUPS, MAX_VOLUMES};
+use super::limits::{MAX_INTERFACES, MAX_SECURITY_GROUPS, MAX_VOLUMES};
 use super::schema::{Column, Node, is, valid};
 use super::{
-    CommonSpec, LeafInfo, ObjectRef, Progress, Record, Redacted, Reference, common::non_blank,
-    digest, kind::leaf_kind,
+    Built, CommonSpec, Difference, LeafInfo, ObjectRef, Progress, Record, Redacted, Reference,
+    Resolve, common::non_blank, digest, kind::leaf_kind,
 };
 use crate::json::{api_struct, apply, custom_resource};
 
@@ -43,6 +43,10 @@ pub struct ServerSpec {
     pub network_id: Option<String>,
     /// Network object to join. Excludes `networkId`. Create-only.
     pub network_ref: Option<ObjectRef>,
+    /// NetworkInterface objects, in the order that a new server's guest sees. Another first one takes
+    /// a new server, and must be in `networkId` or `networkRef` if that is set. The rest can change.
+    #[schemars(length(max = MAX_INTERFACES))]
+    pub interface_refs: Vec<ObjectRef>,
     /// The boot volume that is made from the image.
     pub boot_volume: Option<ServerBootVolume>,
     /// Volume object to boot from. It takes precedence over an image. Create-only.
@@ -54,9 +58,10 @@ pub struct ServerSpec {
     /// KeyPair object to log in with. Excludes `keypairName`. Create-only.
     pub keypair_ref: Option<ObjectRef>,
     /// UUIDs of security groups. With no group at all, the server gets the project's default.
+    /// Excludes `interfaceRefs`.
     #[schemars(transform = is::security_groups)]
     pub security_groups: Vec<String>,
-    /// SecurityGroup objects to attach.
+    /// SecurityGroup objects to attach. Excludes `interfaceRefs`.
     #[schemars(length(max = MAX_SECURITY_GROUPS))]
     pub security_group_refs: Vec<ObjectRef>,
     /// Volume objects to attach as data disks.
@@ -98,6 +103,22 @@ pub fn server_build(spec: &Value) -> String {
         Some((field.path, field.written(spec).filter(|_| !is_default)?))
     });
     digest(&set.collect::<BTreeMap<_, _>>())
+}
+
+/// The keys in `status.built` of the first entry of `interfaceRefs`, and of the NIC that it led to.
+pub const FIRST_INTERFACE: &str = "interfaceRefs";
+pub const FIRST_NIC: &str = "nicId";
+
+/// Set if the spec names another first interface than the server was last seen to work with.
+pub fn first_interface_change(
+    built: &Built,
+    spec: &ServerSpec,
+    resolve: Resolve,
+) -> Option<Difference> {
+    built.value(FIRST_NIC)?;
+    let field = field(FIRST_INTERFACE).refers("NetworkInterface", FIRST_NIC);
+    let first = json!({FIRST_INTERFACE: spec.interface_refs.first()?});
+    built.differences(&[field], &first, resolve).pop()
 }
 
 /// A boot volume that STACKIT makes along with the server.
@@ -180,7 +201,7 @@ pub struct ServerStatus {
     pub power_status: Option<String>,
     /// The machine type in effect.
     pub machine_type: Option<String>,
-    /// The server's network interfaces.
+    /// The server's network interfaces: those of the spec in its order, and then any others.
     pub nics: Vec<NicStatus>,
     /// UUID of the boot volume.
     pub boot_volume_id: Option<String>,
@@ -208,6 +229,8 @@ pub struct Inherited {
     pub security_groups: Vec<String>,
     /// UUIDs of volumes.
     pub volumes: Vec<String>,
+    /// Further interfaces.
+    pub interfaces: Vec<InheritedInterface>,
     /// Service accounts.
     pub service_account_mails: Vec<String>,
     /// Labels.
@@ -216,6 +239,15 @@ pub struct Inherited {
     pub metadata: BTreeMap<String, String>,
     /// A public address that no PublicIp object stands for.
     pub public_ip: Option<InheritedAddress>,
+}
+
+/// An interface that somebody else attached to the server.
+#[apply(api_struct!)]
+pub struct InheritedInterface {
+    /// UUID of the interface.
+    pub nic_id: String,
+    /// UUID of the server that it was last seen on.
+    pub server_id: String,
 }
 
 /// A public address that somebody else put on the server.
@@ -247,6 +279,7 @@ pub struct NicStatus {
 fn references(spec: &ServerSpec) -> impl Iterator<Item = Reference> {
     Reference::each("Image", &spec.image_ref)
         .chain(Reference::each("Network", &spec.network_ref))
+        .chain(Reference::each("NetworkInterface", &spec.interface_refs))
         .chain(Reference::each("Volume", &spec.boot_volume_ref))
         .chain(Reference::each("Volume", &spec.volume_refs))
         .chain(Reference::each("SecurityGroup", &spec.security_group_refs))
@@ -263,7 +296,7 @@ const FIELDS: Fields = Fields {
     in_place: &[
         "name", "machineType", "bootVolume.deleteOnTermination", "securityGroups",
         "securityGroupRefs", "volumeRefs", "serviceAccountMails", "metadata", "powerState",
-        "updatePolicy",
+        "updatePolicy", "interfaceRefs",
     ],
     grow_only: &[],
     create_only: &[
@@ -305,7 +338,7 @@ const INFO: LeafInfo = LeafInfo {
 fn rules(root: &mut Node) {
     let mut spec = valid::leaf(root, is::uuid);
     valid::required(&mut spec, &["machineType"]);
-    valid::required(&mut spec, &["networkId", "networkRef"]);
+    valid::required(&mut spec, &["networkId", "networkRef", "interfaceRefs"]);
     valid::required(&mut spec, &["imageId", "imageRef", "bootVolumeRef"]);
     valid::zone_in_region(&mut spec);
     valid::user_data_and_metadata(&mut spec);
@@ -320,6 +353,19 @@ fn rules(root: &mut Node) {
             "!has(self.bootVolumeRef) || !has(self.volumeRefs) || self.volumeRefs.all(v, v.name != self.bootVolumeRef.name)",
             "volumeRefs cannot name the boot volume",
         );
+    let is_empty = |list| format!("!has(self.{list}) || size(self.{list}) == 0");
+    let no_interfaces = is_empty("interfaceRefs");
+    spec.require(
+        "!has(self.interfaceRefs) || size(self.interfaceRefs) > 0 || has(self.networkId) || has(self.networkRef)",
+        "interfaceRefs needs an entry, unless networkId or networkRef is set",
+    );
+    for groups in ["securityGroups", "securityGroupRefs"] {
+        spec.require(
+            format!("{no_interfaces} || {}", is_empty(groups)),
+            format!("with interfaceRefs, {groups} belongs on each NetworkInterface: move it there"),
+        );
+    }
+    spec.at("interfaceRefs").keyed_by_name();
     spec.at("volumeRefs").keyed_by_name();
     spec.at("securityGroupRefs").keyed_by_name();
 }

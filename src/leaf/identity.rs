@@ -24,6 +24,8 @@ pub const BUILD: &str = "sostackit.dev.build";
 pub const ALIAS: &str = "sostackit.dev.alias";
 /// On a resource that was imported, and on those that replace it: see [`imported`].
 pub const IMPORTED: &str = "sostackit.dev.imported";
+/// On a server, followed by a position from 0: the ID of a NIC from its spec.
+pub const NIC_PREFIX: &str = "sostackit.dev.nic.";
 
 const LONGEST_VALUE: usize = 63;
 

@@ -10,6 +10,7 @@ use super::{
     observer::Interest,
     owner::Link,
     reader::Reader,
+    server::first_nic,
     subject::Subject,
 };
 use crate::{
@@ -92,7 +93,7 @@ impl Leaf for PublicIp {
     async fn search(reader: &Reader<'_, Self>) -> Step<Option<String>> {
         let from = &reader.object.spec.import_from_server;
         let server = reader.server_to_import_from(from).await?;
-        let nic = server.as_ref().and_then(|server| server.nics.first());
+        let nic = server.as_ref().and_then(|server| first_nic(server));
         let Some(nic) = nic.filter(|nic| nic.public_ip.is_some()) else {
             return Ok(None);
         };
@@ -168,7 +169,10 @@ async fn nic_of_server(
     if ip.network_interface.as_ref() != Some(&nic_id) {
         // A replacement frees the address before the Server's status says that the NIC is gone.
         let cloud = reader.get_fresh::<wire::Server>(&server_id).await?;
-        let cloud = cloud.filter(|cloud| !is_going(cloud.state()));
+        // While the first NIC is off, the status begins with one that must not be made public.
+        let is_first =
+            |cloud: &wire::Server| first_nic(cloud).is_some_and(|it| it.nic_id == nic_id);
+        let cloud = cloud.filter(|cloud| !is_going(cloud.state()) && is_first(cloud));
         let cloud = cloud.ok_or_else(no_nic)?;
         if server.spec.common.existing_id.is_some() {
             reader.check_namespace(&*cloud)?;

@@ -110,6 +110,17 @@ impl Request {
             .with(&json!({"deleteOnTermination": delete}))
     }
 
+    pub fn attach_nic(server: &str, nic: &str) -> Self {
+        let path = [server, NetworkInterface::COLLECTION, nic];
+        Self::new::<Server>("attach", Method::PUT, &path).on(NetworkInterface::NOUN)
+    }
+
+    /// A NIC that STACKIT made along with the server is deleted too.
+    pub fn detach_nic(server: &str, nic: &str) -> Self {
+        let path = [server, NetworkInterface::COLLECTION, nic];
+        Self::new::<Server>("detach", Method::DELETE, &path).on(NetworkInterface::NOUN)
+    }
+
     /// Refused if the server has the group already, or has no NIC yet.
     pub fn add_security_group(server: &str, group: &str) -> Self {
         let path = [server, SecurityGroup::COLLECTION, group];

@@ -46,6 +46,7 @@ mod replacement;
 mod safety;
 mod server;
 mod server_fields;
+mod server_interfaces;
 mod ssh;
 mod teardown;
 mod templates;

@@ -47,6 +47,8 @@ const GUARDED: &[(&str, &str)] = &[
     ("stop_server", "server.stop"),
     ("deallocate_server", "server.deallocate"),
     ("resize_server", "server.resize"),
+    ("attach_nic", "server.nic.add"),
+    ("detach_nic", "server.nic.remove"),
     ("add_security_group", "server.security-group.add"),
     ("remove_security_group", "server.security-group.remove"),
     ("add_service_account", "server.service-account.add"),

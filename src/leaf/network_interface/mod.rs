@@ -163,7 +163,6 @@ impl Leaf for NetworkInterface {
 
 /// Whether the object's status has all that it takes to make this NIC again as it is now. One that
 /// a server's create made goes with that server.
-#[expect(dead_code, reason = "a Server with interfaceRefs will ask")]
 pub(super) fn is_on_record(interface: &NetworkInterface, nic: &Nic) -> bool {
     interface.status.as_ref().is_some_and(|status| {
         status.nic_id.as_ref() == Some(&nic.id)

@@ -8,7 +8,10 @@ use crate::{
         CreateAttempt, Difference, InheritedSettings, Kind, LeafKind, Network, NetworkInterface,
         ObjectRef, Server, keys,
     },
-    leaf::{identity::Identity, managed::Item, observer::Seen, owner::Link, reader::Reader},
+    leaf::{
+        identity::Identity, managed::Item, observer::Seen, owner::Link, reader::Reader,
+        server::first_nic_id,
+    },
     reconcile::{Blocked, Step},
     stackit::{Resource, wire},
 };
@@ -169,8 +172,8 @@ async fn first_nic(
     server: &wire::Server,
 ) -> Step<Option<Seen<Nic>>> {
     let id = &server.id;
-    match (server.nics.first(), server.state()) {
-        (Some(first), _) => reader.get(&first.nic_id).await,
+    match (first_nic_id(server), server.state()) {
+        (Some(first), _) => reader.get(first).await,
         // It shows no NIC, but its NICs still name it.
         (None, Some("DEALLOCATED")) => {
             let is_on_it = |nic: &Nic| nic.server_id() == Some(id);

@@ -1,5 +1,6 @@
 //! A server's public address, where no PublicIp object stands for it.
 
+use super::first_nic;
 use crate::{
     api::{InheritedAddress, PublicIp, Server, ServerStatus},
     leaf::{
@@ -32,8 +33,14 @@ pub(super) async fn observe(
     server: &wire::Server,
 ) -> Step<Observed> {
     let objects = reader.pass.context.cache::<PublicIp>();
-    let users = Topic::Using("Server", reader.pass.neighbour(reader.pass.name()));
-    if !objects.find(&users).is_empty() {
+    let is_named = |kind, name: &str| {
+        let users = Topic::Using(kind, reader.pass.neighbour(name));
+        !objects.find(&users).is_empty()
+    };
+    let interface = reader.object.spec.interface_refs.first();
+    if is_named("Server", reader.pass.name())
+        || interface.is_some_and(|it| is_named("NetworkInterface", &it.name))
+    {
         return Ok(Observed::Nothing);
     }
     let before = status
@@ -41,7 +48,7 @@ pub(super) async fn observe(
         .as_ref()
         .and_then(|it| it.public_ip.clone());
     // A deallocated server shows no NIC.
-    let Some(nic) = server.nics.first() else {
+    let Some(nic) = first_nic(server) else {
         return Ok(before.map_or(Observed::Nothing, Observed::Inherited));
     };
     match (nic.public_ip.clone(), before) {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{LONGEST_NAME, disks, groups, inherited, records, user_data};
+use super::{LONGEST_NAME, disks, groups, inherited, interfaces, order, records, user_data};
 use crate::{
     api::{Image, KeyPair, LeafKind, Network, Reason, Server, ServerSpec, ServerStatus},
     leaf::{catalogue::Claim, identity::BUILD, image::default_boot_size, reader::Reader},
@@ -17,6 +17,10 @@ pub(super) async fn request(
     let spec = &reader.object.spec;
     let mut server = gather(reader, None).await?;
     let own = (server.volumes.clone(), server.security_groups.clone());
+    let nics = match &server.networking {
+        wire::Networking::NicIds(ids) => order::labels(ids),
+        wire::Networking::NetworkId(_) => Labels::new(),
+    };
     inherited::add(reader, status, &mut server, None).await?;
 
     records::note_volumes(reader, &records::volumes(reader), None, status);
@@ -25,6 +29,7 @@ pub(super) async fn request(
     status.manages_service_accounts = spec.service_account_mails.is_some();
     let labels = &mut server.labels;
     labels.extend(reader.new_labels(&records::items(spec, status)));
+    labels.extend(nics);
     labels.insert(BUILD.into(), records::build_of(reader));
     let (spec, mut body) = (reader.object.spec_json(), json!(server));
     for field in Server::INFO.fields.create_only {
@@ -43,7 +48,9 @@ pub(super) async fn check_successor(
 ) -> Step {
     let mut new = gather(reader, Some(&old.id)).await?;
     inherited::add(reader, status, &mut new, Some(&old.id)).await?;
-    check_exists::<wire::Network>(reader, &new.networking.network_id).await?;
+    if let wire::Networking::NetworkId(id) = &new.networking {
+        check_exists::<wire::Network>(reader, id).await?;
+    }
     for group in &new.security_groups {
         check_exists::<wire::SecurityGroup>(reader, group).await?;
     }
@@ -77,7 +84,7 @@ fn not_found(noun: &str, id: &str) -> Blocked {
     Blocked::invalid_reference(message)
 }
 
-/// Blocked until every ref is Ready. Disks may still be on the server being `replaced`.
+/// Blocked until every ref is Ready. Disks and NICs may still be on the server being `replaced`.
 async fn gather(reader: &Reader<'_, Server>, replaced: Option<&str>) -> Step<wire::NewServer> {
     let spec = reader.object.spec.clone();
     let mut zone = spec.availability_zone.clone();
@@ -97,11 +104,7 @@ async fn gather(reader: &Reader<'_, Server>, replaced: Option<&str>) -> Step<wir
     for target in &spec.volume_refs {
         volumes.push(disks::free_for_new_server(reader, target, &mut zone, replaced).await?);
     }
-    let network = reader
-        .id_or_ref::<Network>(&spec.network_id, &spec.network_ref)
-        .await?;
-    // An imported server needn't name its network.
-    let network = network.or_else(|| Some(reader.built()?.value("networkId")?.into()));
+    let networking = networking(reader, &spec, replaced).await?;
     let keypair_name = match &spec.keypair_ref {
         Some(target) => Some(reader.ready_id::<KeyPair>(target).await?),
         None => spec.keypair_name.clone(),
@@ -110,9 +113,7 @@ async fn gather(reader: &Reader<'_, Server>, replaced: Option<&str>) -> Step<wir
     Ok(wire::NewServer {
         name: reader.cloud_name(&spec.name, LONGEST_NAME),
         labels: Labels::new(),
-        networking: wire::Networking {
-            network_id: network.ok_or_else(|| missing("networkId or networkRef"))?,
-        },
+        networking,
         availability_zone: zone,
         boot_volume: Some(boot_volume),
         volumes,
@@ -126,6 +127,24 @@ async fn gather(reader: &Reader<'_, Server>, replaced: Option<&str>) -> Step<wir
         affinity_group: spec.affinity_group_id,
         metadata: spec.metadata,
     })
+}
+
+async fn networking(
+    reader: &Reader<'_, Server>,
+    spec: &ServerSpec,
+    replaced: Option<&str>,
+) -> Step<wire::Networking> {
+    let network = reader
+        .id_or_ref::<Network>(&spec.network_id, &spec.network_ref)
+        .await?;
+    if !spec.interface_refs.is_empty() {
+        let ids = interfaces::for_new_server(reader, network.as_deref(), replaced).await?;
+        return Ok(wire::Networking::NicIds(ids));
+    }
+    // An imported server needn't name its network.
+    let network = network.or_else(|| Some(reader.built()?.value("networkId")?.into()));
+    let network = network.ok_or_else(|| missing("networkId, networkRef or interfaceRefs"))?;
+    Ok(wire::Networking::NetworkId(network))
 }
 
 async fn boot_from_image(

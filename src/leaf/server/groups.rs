@@ -1,8 +1,9 @@
 //! Adding and removing a server's security groups.
 
+use super::first_nic;
 pub(super) use crate::leaf::groups::{add_inherited, for_new as for_new_server};
 use crate::{
-    api::{Difference, Server},
+    api::{Difference, NetworkInterface, Server, ServerStatus},
     leaf::{
         change::Change,
         groups::{self, check_attachable, unwanted_default},
@@ -18,7 +19,7 @@ pub(super) async fn mismatch(
     server: &wire::Server,
 ) -> Step<Option<Difference>> {
     let listed = &reader.object.spec.security_groups;
-    let Some(nic) = server.nics.first().filter(|_| !listed.is_empty()) else {
+    let Some(nic) = first_nic(server).filter(|_| !listed.is_empty()) else {
         return Ok(None);
     };
     let (wanted, attached) = (groups::listed(reader).await?, &nic.security_groups);
@@ -33,8 +34,17 @@ pub(super) async fn mismatch(
         .then(|| Difference::new("securityGroups", listed.join(" and "), actual.join(" and "))))
 }
 
+/// Who looks after the groups.
+pub enum Observed {
+    OnServer(Own),
+    /// The first interface isn't Ready. It may be taking the NIC over, and reads our record for that.
+    BeingHandedOver,
+    /// With the groups that others put on the first.
+    OnInterfaces(Vec<String>),
+}
+
 #[derive(Default)]
-pub struct Observed {
+pub struct Own {
     /// The IDs of the spec's groups.
     pub listed: Vec<String>,
     /// A group that the server should have and lacks. It is fit to be attached.
@@ -49,13 +59,31 @@ pub(super) async fn observe(
     server: &wire::Server,
     ours: &[String],
 ) -> Step<Observed> {
+    let Some(first) = reader.object.spec.interface_refs.first() else {
+        return observe_own(reader, server, ours)
+            .await
+            .map(Observed::OnServer);
+    };
+    if reader.ready_id::<NetworkInterface>(first).await.is_err() {
+        return Ok(Observed::BeingHandedOver);
+    }
+    let status = reader.referent::<NetworkInterface>(first)?.status;
+    let inherited = status.and_then(|it| it.inherited).unwrap_or_default();
+    Ok(Observed::OnInterfaces(inherited.security_groups))
+}
+
+async fn observe_own(
+    reader: &Reader<'_, Server>,
+    server: &wire::Server,
+    ours: &[String],
+) -> Step<Own> {
     let mut wanted = groups::listed(reader).await?;
-    let mut seen = Observed {
+    let mut seen = Own {
         listed: wanted.clone(),
-        ..Observed::default()
+        ..Own::default()
     };
     let is_managed = !wanted.is_empty() || !ours.is_empty();
-    let Some(nic) = server.nics.first().filter(|_| is_managed) else {
+    let Some(nic) = first_nic(server).filter(|_| is_managed) else {
         return Ok(seen);
     };
     groups::add_default(reader, &mut wanted).await?;
@@ -69,16 +97,29 @@ pub(super) async fn observe(
     Ok(seen)
 }
 
-/// The next group to add or remove. Additions come first, so that an edit drops no connection.
 pub(super) fn plan(
     server: &wire::Server,
     seen: Observed,
-    ours: &mut Vec<String>,
+    status: &mut ServerStatus,
 ) -> Step<Option<Change>> {
+    match seen {
+        Observed::OnServer(own) => plan_own(server, own, &mut status.attached_security_groups),
+        Observed::BeingHandedOver => Ok(None),
+        Observed::OnInterfaces(of_others) => {
+            status.attached_security_groups.clear();
+            // An interface that is made to take the place of the first starts with these.
+            status.inherited.get_or_insert_default().security_groups = of_others;
+            Ok(None)
+        }
+    }
+}
+
+/// The next group to add or remove. Additions come first, so that an edit drops no connection.
+fn plan_own(server: &wire::Server, seen: Own, ours: &mut Vec<String>) -> Step<Option<Change>> {
     if seen.listed.is_empty() && ours.is_empty() {
         return Ok(None);
     }
-    let attached = match (server.nics.first(), server.state()) {
+    let attached = match (first_nic(server), server.state()) {
         (Some(nic), _) => &nic.security_groups,
         (None, Some("DEALLOCATED")) => return Ok(None),
         (None, _) => return Err(Blocked::transitioning("the server has no NIC yet")),

@@ -1,8 +1,8 @@
 //! What others added to a server, kept in `status.inherited` so that a replacement gets it too.
 
-use super::{disks, groups};
+use super::{disks, first_nic, groups, interfaces, order};
 use crate::{
-    api::{Built, Inherited, Server, ServerStatus, keys},
+    api::{Built, Inherited, InheritedInterface, Server, ServerStatus, keys},
     leaf::{identity::Identity, reader::Reader, subject::Subject},
     reconcile::Step,
     stackit::{Labels, Resource, wire},
@@ -33,11 +33,13 @@ pub(super) fn record(subject: &Subject<Server>, server: &wire::Server, status: &
     volumes.retain(|id| Some(id.as_str()) != server.boot_volume_id());
     let inherited = Inherited {
         name: subject.is_import().then(|| server.name.clone()),
-        // A deallocated server shows no NIC.
-        security_groups: server.nics.first().map_or(before.security_groups, |nic| {
-            others(&nic.security_groups, &status.attached_security_groups)
-        }),
+        // A deallocated server shows no NIC, and only an interface knows which groups are its own.
+        security_groups: match first_nic(server).filter(|_| spec.interface_refs.is_empty()) {
+            Some(nic) => others(&nic.security_groups, &status.attached_security_groups),
+            None => before.security_groups,
+        },
         volumes,
+        interfaces: further_nics(subject, server, before.interfaces),
         service_account_mails: match status.manages_service_accounts {
             true => Vec::new(),
             false => server.service_account_mails.clone(),
@@ -47,6 +49,28 @@ pub(super) fn record(subject: &Subject<Server>, server: &wire::Server, status: &
         public_ip: before.public_ip,
     };
     status.inherited = Some(inherited).filter(|it| *it != Inherited::default());
+}
+
+/// Those that others attached, and those of the last server that are yet to be carried over.
+fn further_nics(
+    subject: &Subject<Server>,
+    server: &wire::Server,
+    mut known: Vec<InheritedInterface>,
+) -> Vec<InheritedInterface> {
+    if server.nics.is_empty() {
+        return known;
+    }
+    known.retain(|it| it.server_id != server.id && order::listed(server, &it.nic_id).is_none());
+    let (first, ours) = (first_nic(server), interfaces::ours(subject, server));
+    let is_others = |nic: &&wire::Nic| Some(*nic) != first && !ours.contains(&&nic.nic_id);
+    let others = server.nics.iter().filter(is_others);
+    known.extend(others.map(|nic| InheritedInterface {
+        nic_id: nic.nic_id.clone(),
+        server_id: server.id.clone(),
+    }));
+    // A list that comes in another order each time must not cause a write each time.
+    known.sort_by(|a, b| a.nic_id.cmp(&b.nic_id));
+    known
 }
 
 /// Adds to a new server what the last one had and the spec is silent on. What has gone since, or
@@ -79,9 +103,21 @@ pub(super) async fn add(
             new.keypair_name = reader.get::<wire::KeyPair>(&key).await?.map(|_| key);
         }
     }
-    let had_own = !status.attached_security_groups.is_empty();
-    let ids = &mut new.security_groups;
-    groups::add_inherited(reader, ids, inherited.security_groups, had_own).await?;
+    match &mut new.networking {
+        // STACKIT takes no NIC beside a network, so those are attached once the server runs.
+        wire::Networking::NetworkId(_) => {
+            let had_own = !status.attached_security_groups.is_empty();
+            let ids = &mut new.security_groups;
+            groups::add_inherited(reader, ids, inherited.security_groups, had_own).await?;
+        }
+        wire::Networking::NicIds(ids) => {
+            for InheritedInterface { nic_id, .. } in inherited.interfaces {
+                if !ids.contains(&nic_id) && interfaces::can_inherit(reader, &nic_id).await? {
+                    ids.push(nic_id);
+                }
+            }
+        }
+    }
     for id in inherited.volumes {
         let volume = reader.get_fresh::<wire::Volume>(&id).await?;
         // One that has a Volume object comes and goes with the spec.

@@ -3,8 +3,11 @@
 mod address;
 mod creation;
 mod disks;
+mod first_interface;
 mod groups;
 mod inherited;
+mod interfaces;
+mod order;
 mod records;
 mod replacement;
 mod state;
@@ -15,6 +18,7 @@ mod tests;
 mod updates;
 mod user_data;
 
+pub use self::order::{first_nic, first_nic_id};
 use super::{
     blocked::in_transition,
     catalogue::Claim,
@@ -92,7 +96,7 @@ impl Leaf for Server {
             mac: nic.mac.clone(),
             public_ip: nic.public_ip.clone(),
         };
-        status.nics = cloud.nics.iter().map(mirror_nic).collect();
+        status.nics = order::in_order(cloud).into_iter().map(mirror_nic).collect();
     }
 
     async fn observe(
@@ -107,7 +111,7 @@ impl Leaf for Server {
         records::recall(reader, &volumes, cloud, &mut status);
 
         let is_asked_for = replacement::is_asked_for(reader, cloud);
-        let is_to_replace = is_asked_for || replacement::is_outdated(reader, cloud);
+        let is_to_replace = is_asked_for || replacement::is_due(reader, cloud).await?;
         if cloud.state() != Some("DELETING") && !is_to_replace {
             memory.claim = None;
         }
@@ -117,7 +121,7 @@ impl Leaf for Server {
         let situation = if is_busy && !is_asked_for {
             Situation::Busy
         } else if is_to_replace {
-            let seen = replacement::observe(reader, &status, cloud, &mut memory.claim).await;
+            let seen = replacement::observe(reader, &status, cloud, &mut memory.claim).await?;
             Situation::ToReplace(seen)
         } else if has_failed {
             Situation::Failed
@@ -157,7 +161,10 @@ impl Leaf for Server {
     }
 
     async fn reported(reader: &Reader<'_, Self>, cloud: &wire::Server) -> Step<Reported> {
-        take_over::reported_with_disk(reader, cloud, reader.built()).await
+        match reader.built() {
+            Some(built) if first_interface::is_superseded(built, cloud) => Ok(Reported::new()),
+            built => take_over::reported_with_disk(reader, cloud, built).await,
+        }
     }
 
     async fn mismatches(reader: &Reader<'_, Self>, cloud: &wire::Server) -> Step<Vec<Difference>> {

@@ -2,7 +2,7 @@
 
 use kube::ResourceExt;
 
-use super::{creation, records::build_of, take_over};
+use super::{creation, first_interface, records::build_of, take_over};
 use crate::{
     api::{Built, Difference, LeafKind, Reason, Server, ServerStatus, UpdatePolicy, keys},
     leaf::{
@@ -31,6 +31,11 @@ pub(super) fn is_outdated(reader: &Reader<Server>, server: &wire::Server) -> boo
         || reader.is_recorded(server) && asks_for_recorded(&reader.differences()))
 }
 
+/// Whether only a new server can be what the spec says.
+pub(super) async fn is_due(reader: &Reader<'_, Server>, server: &wire::Server) -> Step<bool> {
+    Ok(is_outdated(reader, server) || first_interface::misfit(reader, server).await?.is_some())
+}
+
 fn asks_for_recorded(differences: &Option<Vec<Difference>>) -> bool {
     differences.as_ref().is_some_and(|all| all.is_empty())
 }
@@ -43,6 +48,7 @@ pub(super) async fn confirmed(reader: &Reader<'_, Server>, server: &wire::Server
     builds.push(build_of(reader));
     builds.dedup();
     built.set(BUILD_KEY, &builds);
+    first_interface::confirm(reader, server, &mut built);
     let reported = take_over::reported_with_disk(reader, server, Some(&built)).await?;
     built.learn(Server::INFO.fields.create_only, reported);
     Ok(built)
@@ -68,8 +74,12 @@ pub(super) async fn observe(
     status: &ServerStatus,
     old: &wire::Server,
     claim: &mut Option<Claim>,
-) -> Observed {
-    let (is_asked_for, differences) = (is_asked_for(reader, old), reader.differences());
+) -> Step<Observed> {
+    let (is_asked_for, mut differences) = (is_asked_for(reader, old), reader.differences());
+    if let Some(differences) = &mut differences {
+        let misfit = first_interface::misfit(reader, old).await?;
+        differences.extend(first_interface::edit(reader, old, misfit));
+    }
     let checks = async {
         check_allowed(reader, old, is_asked_for, &differences)?;
         if old.state() != Some("DELETING") {
@@ -81,12 +91,12 @@ pub(super) async fn observe(
         Ok(())
     };
     let checks = checks.await;
-    Observed {
+    Ok(Observed {
         is_asked_for,
         differences,
         checks,
-        is_outdated: is_outdated(reader, old),
-    }
+        is_outdated: is_due(reader, old).await?,
+    })
 }
 
 pub(super) fn plan(subject: &Subject<Server>, old: &wire::Server, seen: Observed) -> Step<Action> {
@@ -113,7 +123,7 @@ fn check_allowed(
     }
     let what = match differences {
         Some(differences) if subject.is_recorded(old) => Difference::list(differences),
-        _ => "image, boot volume, network, key, user data or placement".into(),
+        _ => "image, boot volume, network, first interface, key, user data or placement".into(),
     };
     let message = format!(
         "server {} was made with another {what} than the spec has now: undo that edit, or set \

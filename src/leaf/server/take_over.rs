@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use super::{groups, state};
+use super::{first_interface, first_nic, groups, state};
 use crate::{
     api::{
-        Built, Difference, KeyPair, LeafKind, Network, PowerState, Reported, Server, ServerSpec,
-        Volume, contradictions,
+        Built, Difference, FIRST_INTERFACE, KeyPair, LeafKind, Network, NetworkInterface,
+        ObjectRef, PowerState, Reported, Server, ServerSpec, Volume, contradictions,
     },
     leaf::reader::Reader,
     reconcile::Step,
@@ -15,7 +15,7 @@ use crate::{
 
 /// What the server itself tells of its create-only fields.
 pub fn reported(server: &wire::Server) -> Reported {
-    let network = server.nics.first().map(|nic| nic.network_id.clone());
+    let network = first_nic(server).map(|nic| nic.network_id.clone());
     let mut reported = vec![
         ("availabilityZone", server.availability_zone.clone()),
         ("networkId", network),
@@ -96,7 +96,7 @@ pub(super) async fn mismatches(
             differences.push(Difference::new("bootVolumeRef", wanted, actual));
         }
     }
-    if let (Some(target), Some(nic)) = (&spec.network_ref, server.nics.first()) {
+    if let (Some(target), Some(nic)) = (&spec.network_ref, first_nic(server)) {
         let named = reader.named_id::<Network>(target)?;
         let is_named = |nic: &wire::Nic| Some(&nic.network_id) == named.as_ref();
         if !server.nics.iter().any(is_named) {
@@ -104,6 +104,7 @@ pub(super) async fn mismatches(
             differences.push(Difference::new("networkRef", wanted, &nic.network_id));
         }
     }
+    differences.extend(interface_mismatches(reader, server).await?);
     if let (Some(target), Some(name)) = (&spec.keypair_ref, &server.keypair_name)
         && let Some(actual) = reader.get::<wire::KeyPair>(name).await?
     {
@@ -123,8 +124,7 @@ pub(super) async fn mismatches(
         };
         let attached_to = reader.server_holding(&volume).await?;
         if let Some(other) = attached_to.filter(|it| *it != server.id) {
-            let [wanted, actual] = [&server.id, &other].map(|on| format!("{id} on server {on}"));
-            differences.push(Difference::new("volumeRefs", wanted, actual));
+            differences.push(held_elsewhere("volumeRefs", &id, server, &other));
         }
     }
     // With `importId`, other groups in the spec are a request to change them. Without it, they may
@@ -133,6 +133,45 @@ pub(super) async fn mismatches(
         differences.extend(groups::mismatch(reader, server).await?);
     }
     Ok(differences)
+}
+
+/// The first interface must be the server's first NIC, and no other may be on another server.
+async fn interface_mismatches(
+    reader: &Reader<'_, Server>,
+    server: &wire::Server,
+) -> Step<Vec<Difference>> {
+    let Some((first, further)) = reader.object.spec.interface_refs.split_first() else {
+        return Ok(Vec::new());
+    };
+    let mut differences = Vec::new();
+    let spec = reader.referent::<NetworkInterface>(first)?.spec;
+    let names_us = |target: ObjectRef| target.name == reader.pass.name();
+    let will_take_it = spec.import_from_server.as_ref() == Some(&server.id)
+        || spec.import_from_server_ref.is_some_and(names_us);
+    match reader.named_id::<NetworkInterface>(first)? {
+        Some(id) => differences.extend(first_interface::compare(reader, server, &id).await?),
+        None if will_take_it => {}
+        None => {
+            let actual = first_nic(server).map_or("another", |nic| &nic.nic_id);
+            differences.push(Difference::new(FIRST_INTERFACE, "a new NIC first", actual));
+        }
+    }
+    for target in further {
+        let Some(id) = reader.named_id::<NetworkInterface>(target).ok().flatten() else {
+            continue;
+        };
+        let nic = reader.get::<wire::NetworkInterface>(&id).await?;
+        let holder = nic.as_ref().and_then(|nic| nic.server_id());
+        if let Some(other) = holder.filter(|it| *it != server.id) {
+            differences.push(held_elsewhere("interfaceRefs", &id, server, other));
+        }
+    }
+    Ok(differences)
+}
+
+fn held_elsewhere(path: &'static str, id: &str, server: &wire::Server, other: &str) -> Difference {
+    let [wanted, actual] = [&server.id, other].map(|on| format!("{id} on server {on}"));
+    Difference::new(path, wanted, actual)
 }
 
 #[cfg(test)]

@@ -9,7 +9,8 @@ fn plan_in(situation: Situation, spec: &str, cloud: &str) -> String {
 fn steady(missing: Vec<Step<String>>) -> Situation {
     let missing = missing.into_iter().map(|id| ("data".into(), id)).collect();
     let seen = updates::Observed {
-        groups: Ok(Default::default()),
+        groups: Ok(groups::Observed::OnServer(Default::default())),
+        interfaces: Ok(Default::default()),
         disks: Ok(disks::Observed {
             missing,
             ..Default::default()

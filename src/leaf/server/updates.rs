@@ -1,6 +1,9 @@
 //! Which one action a steady server takes next.
 
-use super::{LONGEST_NAME, address, disks, groups, inherited, records, state, take_over::new_type};
+use super::{
+    LONGEST_NAME, address, disks, groups, inherited, interfaces, order, records, state,
+    take_over::new_type,
+};
 use crate::{
     api::{PowerState, Server, ServerSpec, ServerStatus, keys},
     leaf::{
@@ -17,6 +20,7 @@ use crate::{
 /// A read that fails holds up only the update that needs it.
 pub struct Observed {
     pub groups: Step<groups::Observed>,
+    pub interfaces: Step<interfaces::Observed>,
     pub disks: Step<disks::Observed>,
     pub address: Step<address::Observed>,
     /// Whether the catalogue and the quota allow the spec's machine type.
@@ -31,6 +35,7 @@ pub(super) async fn observe(
 ) -> Observed {
     Observed {
         groups: groups::observe(reader, server, &status.attached_security_groups).await,
+        interfaces: interfaces::observe(reader, status, server).await,
         disks: disks::observe(reader, server, &status.attached_volumes).await,
         address: address::observe(reader, status, server).await,
         type_fits: check_type(reader, server).await,
@@ -58,8 +63,11 @@ pub(super) fn plan(
 ) -> Step<Option<Change>> {
     check_held_while_off(subject, server)?;
     let spec = &subject.object.spec;
-    let ours = &mut status.attached_security_groups;
-    let groups = seen.groups.and_then(|it| groups::plan(server, it, ours));
+    let groups = seen.groups.and_then(|it| groups::plan(server, it, status));
+    let nics = seen.interfaces.as_ref().ok().and_then(|it| it.to_record());
+    let interfaces = seen
+        .interfaces
+        .and_then(|it| interfaces::plan(server, it, status));
     let ours = &mut status.attached_volumes;
     let growing = seen.disks.as_ref().ok().and_then(|it| it.growing.clone());
     let disks = seen.disks.and_then(|it| disks::plan(server, it, ours));
@@ -70,11 +78,19 @@ pub(super) fn plan(
     });
     let resize = seen.type_fits.map(|()| resize);
     let accounts = service_accounts(spec, server, &mut status.manages_service_accounts);
-    let patch = patch(subject, server, status);
+    let patch = patch(subject, server, nics, status);
     inherited::record(subject, server, status);
 
     // The patch goes first, so that what is about to be attached is in the labels by then.
-    let updates = [Ok(patch), groups, Ok(accounts), disks, address, resize];
+    let updates = [
+        Ok(patch),
+        groups,
+        interfaces,
+        Ok(accounts),
+        disks,
+        address,
+        resize,
+    ];
     let first = updates.iter().flatten().flatten().next();
     let refusal = first.map(|change| match server.state() {
         Some("DEALLOCATED") => seen.refusals.check_before_start(&change.request),
@@ -92,11 +108,13 @@ pub(super) fn plan(
 fn patch(
     subject: &Subject<Server>,
     server: &wire::Server,
+    nics: Option<Vec<String>>,
     status: &mut ServerStatus,
 ) -> Option<Change> {
     let (spec, recorded) = (&subject.object.spec, status.clone());
     let items = records::items(spec, &recorded);
     let mut labels = subject.label_patch(server, &items, &mut status.record);
+    labels.extend(nics.iter().flat_map(|ids| order::label_patch(server, ids)));
     let build = records::build_of(subject);
     if server.labels.get(BUILD) != Some(&build) {
         labels.insert(BUILD.into(), Some(build));

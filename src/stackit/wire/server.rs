@@ -105,7 +105,7 @@ pub struct NewServer {
     /// Boots from a tiny ephemeral disk. Never together with `boot_volume`.
     pub image_id: Option<String>,
     pub keypair_name: Option<String>,
-    /// Empty gives the project's `default` group.
+    /// Empty gives the project's `default` group. Only for a NIC that STACKIT makes.
     pub security_groups: Vec<String>,
     pub service_account_mails: Vec<String>,
     /// In standard base64.
@@ -115,10 +115,19 @@ pub struct NewServer {
     pub metadata: BTreeMap<String, String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Networking {
-    pub network_id: String,
+pub enum Networking {
+    /// STACKIT makes a NIC there, which goes with the server.
+    NetworkId(String),
+    /// In the order that the guest sees. They outlive the server.
+    NicIds(Vec<String>),
+}
+
+impl Default for Networking {
+    fn default() -> Self {
+        Self::NetworkId(String::new())
+    }
 }
 
 #[apply(request_body!)]

@@ -254,7 +254,7 @@ async fn a_server_needs_a_type_a_network_and_something_to_boot() {
     desk.creates(&[
         ("updatePolicy: Replace, volumeRefs: [{name: web.data}]", Accepted),
         ("machineType: null", Rule("machineType is required")),
-        ("networkRef: null", Rule("networkId or networkRef is required")),
+        ("networkRef: null", Rule("networkId or networkRef or interfaceRefs is required")),
         ("networkId: $A", Rule("only one of networkId and networkRef")),
         ("bootVolumeRef: null", Rule("or bootVolumeRef is required")),
         ("imageId: $A, imageRef: {name: i}", Rule("only one of imageId and imageRef")),

@@ -84,12 +84,24 @@ async fn use_an_interface(world: &World) {
         "NetworkInterface",
         json!({"networkId": world.network_by_hand()}),
     );
-    world.apply(object(kind, "spare", spec)).await;
+    world.apply(object(kind, "spare", spec.clone())).await;
     world.ready(kind, "spare").await;
     world
         .edit(kind, "spare", json!({"nicSecurity": false}))
         .await;
     world.ready(kind, "spare").await;
+
+    world.apply(object(kind, "own", spec)).await;
+    let refs = json!({"interfaceRefs": [{"name": "own"}]});
+    let server = merged(world.server_spec(), refs.clone());
+    world.apply(object("Server", "vm", server)).await;
+    for edit in [
+        json!({"interfaceRefs": [{"name": "own"}, {"name": "spare"}]}),
+        refs,
+    ] {
+        world.ready("Server", "vm").await;
+        world.edit("Server", "vm", edit).await;
+    }
     world.remove(kind, "spare").await;
 }
 
