@@ -1,4 +1,4 @@
-"""Takes all seven kinds through their lives on the simulator, with STACKIT's own SDK.
+"""Takes all eight kinds through their lives on the simulator, with STACKIT's own SDK.
 
 The SDK is generated from STACKIT's API definition and validates every reply, so this holds the
 simulator to a reading of the API that is not ours. The arguments are the command that starts it.
@@ -16,6 +16,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from ipaddress import ip_network
 from typing import TypeVar
 from urllib.request import Request, urlopen
 from uuid import UUID
@@ -26,6 +27,7 @@ from stackit import iaas
 from stackit.core.configuration import Configuration  # type: ignore[import-untyped]
 
 T = TypeVar("T")
+Networking = iaas.CreateServerNetworking | iaas.CreateServerNetworkingWithNics
 
 ZONE = "eu01-1"
 LABELS = {"suite": "conformance"}
@@ -172,16 +174,40 @@ def key_pair(cloud: Cloud) -> Iterator[str]:
 
 
 @contextmanager
-def server(cloud: Cloud, network: UUID, image: UUID, key: str) -> Iterator[UUID]:
+def nic(cloud: Cloud, network: UUID, group: UUID) -> Iterator[UUID]:
+    api, scope = cloud.api, cloud.scope
+    prefix = present(api.get_network(*scope, network).ipv4).prefixes[0]
+    address = str(ip_network(prefix)[10])
+    new = iaas.CreateNicPayload(name="lan", ipv4=address, securityGroups=[group], labels=LABELS)
+    id = present(api.create_nic(*scope, network, new).id)
+    expect(refusal(lambda: api.create_nic(*scope, network, new)) == 409, "its address is taken")
+    free = api.get_project_nic(*scope, id)
+    expect((free.ipv4, free.status, free.device) == (address, "DOWN", None), "the NIC is free")
+
+    def allow(*ranges: str) -> list[iaas.AllowedAddressesInner] | None:
+        allowed = [iaas.AllowedAddressesInner(it) for it in ranges]
+        api.update_nic(*scope, network, id, iaas.UpdateNicPayload(allowedAddresses=allowed))
+        return api.get_nic(*scope, network, id).allowed_addresses
+
+    expect(len(present(allow("192.0.2.7", "198.51.100.0/24"))) == 2, "two allowed addresses")
+    expect(allow() is None, "no allowed addresses read back as null")
+    expect(len(api.list_project_nics(*scope, label_selector=SELECTOR).items) == 1, "one NIC")
+    expect(len(api.list_nics(*scope, network).items) == 1, "one NIC in the network")
+    yield id
+    expect(api.get_project_nic(*scope, id).device is None, "the NIC outlives its server")
+    api.delete_nic(*scope, network, id)
+    expect(refusal(lambda: api.get_project_nic(*scope, id)) == 404, "the NIC goes")
+
+
+@contextmanager
+def server(cloud: Cloud, networking: Networking, image: UUID, key: str) -> Iterator[UUID]:
     api, scope = cloud.api, cloud.scope
     source = iaas.BootVolumeSource(type="image", id=image)
     new = iaas.CreateServerPayload(
         name="web",
         machineType="g2i.1",
         availabilityZone=ZONE,
-        networking=iaas.CreateServerPayloadAllOfNetworking(
-            iaas.CreateServerNetworking(networkId=network)
-        ),
+        networking=iaas.CreateServerPayloadAllOfNetworking(networking),
         bootVolume=iaas.BootVolume(source=source, size=10, deleteOnTermination=True),
         keypairName=key,
         userData=base64.b64encode(b"#cloud-config\n").decode(),
@@ -224,6 +250,16 @@ def attach_and_detach(cloud: Cloud, server: UUID, volume: UUID, group: UUID) -> 
     api.remove_security_group_from_server(*scope, server, group)
 
 
+def plug_and_unplug(cloud: Cloud, server: UUID, nic: UUID) -> None:
+    api, scope = cloud.api, cloud.scope
+    api.add_nic_to_server(*scope, server, nic)
+    wait("the NIC is attached", lambda: api.get_project_nic(*scope, nic).device == server)
+    nics = present(api.get_server(*scope, server, details=True).nics)
+    expect(nics[1].nic_id == nic, "it is the server's second")
+    api.remove_nic_from_server(*scope, server, nic)
+    wait("the NIC is free", lambda: api.get_project_nic(*scope, nic).device is None)
+
+
 def public_ip(cloud: Cloud, server: UUID) -> None:
     api, scope = cloud.api, cloud.scope
 
@@ -250,11 +286,19 @@ def lifecycle(cloud: Cloud) -> None:
         volume(cloud) as volume_id,
         security_group(cloud) as group_id,
         key_pair(cloud) as key_name,
-        server(cloud, network_id, image_id, key_name) as server_id,
+        nic(cloud, network_id, group_id) as nic_id,
     ):
-        attach_and_detach(cloud, server_id, volume_id, group_id)
-        public_ip(cloud, server_id)
-    expect(not cloud.api.list_volumes(*cloud.scope).items, "the boot volume went with its server")
+        by_network = iaas.CreateServerNetworking(networkId=network_id)
+        with server(cloud, by_network, image_id, key_name) as server_id:
+            attach_and_detach(cloud, server_id, volume_id, group_id)
+            plug_and_unplug(cloud, server_id, nic_id)
+        by_nic = iaas.CreateServerNetworkingWithNics(nicIds=[nic_id])
+        with server(cloud, by_nic, image_id, key_name) as server_id:
+            public_ip(cloud, server_id)
+            # Only here: the SDK refuses the empty name of a NIC that came with its server.
+            listed = cloud.api.list_server_nics(*cloud.scope, server_id).items
+            expect([it.id for it in listed] == [nic_id], "the server has the NIC that it named")
+    expect(not cloud.api.list_volumes(*cloud.scope).items, "each boot volume went with its server")
 
 
 def main() -> None:
@@ -276,7 +320,7 @@ def main() -> None:
         )
         scope = (UUID(variables["STACKIT_PROJECT_ID"]), "eu01")
         lifecycle(Cloud(iaas.DefaultApi(configuration), scope))
-    print("STACKIT's SDK took all seven kinds through their lives.")
+    print("STACKIT's SDK took all eight kinds through their lives.")
 
 
 if __name__ == "__main__":
