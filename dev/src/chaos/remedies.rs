@@ -103,7 +103,10 @@ fn correct_imports(trial: &Trial, estate: &Estate, name: &str, spec: Value) -> V
 /// An earlier spec may ask for less than a disk has grown to.
 fn correct_sizes(estate: &Estate, name: &str, mut spec: Value) -> Value {
     let largest = |prefix: String| {
-        let disks = estate.0.iter().filter(|it| it.name.starts_with(&prefix));
+        let disks = estate
+            .resources
+            .iter()
+            .filter(|it| it.name.starts_with(&prefix));
         let disks = disks.filter(|it| it.collection == Collection::Volume);
         disks.filter_map(|it| it.document["size"].as_i64()).max()
     };

@@ -48,7 +48,7 @@ impl Strangers {
         let (world, victim) = (&trial.world, self.victim);
         let estate = Estate::of(&world.sim);
         let find = |collection, name: &str| {
-            let mut all = estate.0.iter();
+            let mut all = estate.resources.iter();
             let found = all.find(|it| it.collection == collection && it.name == name);
             found.map_or(&Value::Null, |it| &it.document)
         };

@@ -64,7 +64,7 @@ impl Aliases {
         let mut things = Vec::new();
         self.learn(&world.namespace, "namespace".into());
         self.learn(&world.sim.account().email, "account".into());
-        for resource in Estate::of(&world.sim).0 {
+        for resource in Estate::of(&world.sim).resources {
             let name = format!("cloud {:?} {}", resource.collection, resource.name);
             self.learn(resource.id(), format!("{name} from {phase}"));
             things.push((name, resource.document));

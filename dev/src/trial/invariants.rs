@@ -21,6 +21,7 @@ pub enum Invariant {
     Secrecy,
     OnlyAsked,
     WayBack,
+    SameAddress,
     /// The rules of [`World::faults`], which hold in every test.
     Conduct,
 }
@@ -43,6 +44,7 @@ impl Invariant {
             Self::Secrecy => "6, no secret reaches a log, event, metric or condition",
             Self::OnlyAsked => "7, nothing is destroyed that the latest spec didn't ask to destroy",
             Self::WayBack => "8, the last spec that was Ready can be applied and be Ready again",
+            Self::SameAddress => "9, no private address changes unless the spec asks for that",
             Self::Conduct => "that statuses and calls are well formed, and nothing panics",
         }
     }
@@ -135,7 +137,10 @@ fn nothing_destroyed_unasked(
     let is_judged = |event: &&Event| {
         let precious = [Collection::Server, Collection::Volume, Collection::PublicIp];
         let by_operator = event.change == Change::Deleted && event.account.is_some();
-        by_operator && precious.contains(&event.collection)
+        // A NIC that goes along with its server is a matter for invariant 9.
+        let is_target =
+            |it: &Call| it.operation == "delete_nic" && it.id.as_ref() == Some(&event.id);
+        by_operator && (precious.contains(&event.collection) || writes.iter().any(is_target))
     };
     let mut unasked = Vec::new();
     for event in history.iter().filter(is_judged) {
@@ -208,7 +213,7 @@ pub(super) fn discrepancies(world: &World, ledger: &mut Ledger, machines: &[Valu
         if !machine.is_ready() || machine.is_deleted() {
             amiss.push(format!("{name} is not Ready: {}", machine.message()));
         }
-        amiss.extend(audit.amiss);
+        amiss.extend([audit.amiss, audit.lapsed].concat());
         needed.extend(audit.needed.into_iter().map(String::from));
     }
     let records = Records {
@@ -216,7 +221,11 @@ pub(super) fn discrepancies(world: &World, ledger: &mut Ledger, machines: &[Valu
         history: &sim.history(),
         sightings: &ledger.sightings,
     };
-    for resource in estate.0.iter().filter(|it| !needed.contains(it.id())) {
+    for resource in estate
+        .resources
+        .iter()
+        .filter(|it| !needed.contains(it.id()))
+    {
         let (collection, id, name) = (resource.collection, resource.id(), &resource.name);
         let how = match ledger.model.may_stay(&records.thing(collection, id, name)) {
             Stay::Yes => continue,

@@ -13,6 +13,7 @@ mod readiness;
 mod requests;
 mod sightings;
 mod stage;
+mod surroundings;
 mod timeline;
 
 use std::panic::AssertUnwindSafe;
@@ -32,6 +33,7 @@ pub use self::model::{NO_SUCH_TYPE, Revision, imported_server};
 pub use self::proxy::{ApiWrite, Fate, Proxy, Upset};
 pub use self::sightings::IMAGES;
 pub use self::stage::{Options, Stage, TEMPLATE};
+pub use self::surroundings::{LAN, LAN_ID, SHARED_GROUP, SHARED_GROUP_ID};
 use crate::harness::{Json, World};
 
 /// Longer than a restart takes, so that a lookup alone can't prevent a duplicate.
@@ -59,6 +61,7 @@ impl Trial {
         let world = Arc::new(setup.without_operator().try_start().await?);
         let lag = if stage.blind { FOR_GOOD } else { LIST_LAG };
         world.sim.set_list_lag(lag);
+        surroundings::plant(&world.sim);
         let key = json!({"serviceaccount.json": world.sim.key_json()});
         let secret = json!({"apiVersion": "v1", "kind": "Secret",
             "metadata": {"name": CREDENTIALS}, "stringData": key});

@@ -1,4 +1,4 @@
-//! What is learnt when the operator writes a machine's status: invariant 4, and the ground for 8.
+//! What is learnt when the operator writes a machine's status: invariants 4 and 9, and the ground for 8.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,8 +9,9 @@ use serde_json::Value;
 
 use super::estate::{Estate, Resource};
 use super::ledger::Ledger;
-use super::model::{LAG, Revision, imports};
+use super::model::{LAG, Revision, entry_of, imports};
 use super::proxy::{ApiWrite, Witness};
+use super::sightings::Records;
 use super::{Invariant, Trial};
 use crate::harness::{Collection, Json, World};
 
@@ -22,6 +23,7 @@ pub(super) struct LastReady {
     at: Instant,
     /// Its resources by ID, with their names and sizes.
     parts: BTreeMap<String, (String, Option<i64>)>,
+    interfaces: Vec<Resource>,
 }
 
 impl LastReady {
@@ -106,7 +108,13 @@ fn judge_ready(world: &World, ledger: &mut Ledger, estate: &Estate, machine: &Va
         let audit = estate.audit(name, &spec, &world.sim, &ledger.model);
         amiss = audit.amiss;
         if amiss.is_empty() {
-            let parts = estate.0.iter().filter(|it| audit.needed.contains(it.id()));
+            let parts = estate
+                .resources
+                .iter()
+                .filter(|it| audit.needed.contains(it.id()));
+            let interfaces = parts.clone().filter(|it| it.collection == Collection::Nic);
+            let interfaces: Vec<_> = interfaces.cloned().collect();
+            judge_addresses(world, ledger, name, &interfaces);
             let in_use = parts.clone().map(|it| (it.id().into(), it.name.clone()));
             ledger.model.ready(machine, index, in_use.collect(), at);
             let sized = |it: &Resource| (it.name.clone(), it.document["size"].as_i64());
@@ -115,6 +123,7 @@ fn judge_ready(world: &World, ledger: &mut Ledger, estate: &Estate, machine: &Va
                 spec: machine["spec"].clone(),
                 revision: index,
                 at,
+                interfaces,
                 parts: parts.map(|it| (it.id().into(), sized(it))).collect(),
             };
             ledger.last_ready.insert(name.into(), last);
@@ -132,11 +141,34 @@ fn judge_ready(world: &World, ledger: &mut Ledger, estate: &Estate, machine: &Va
     }
 }
 
+/// Holds the interfaces of a Ready machine against those with which it was last Ready.
+fn judge_addresses(world: &World, ledger: &mut Ledger, machine: &str, now: &[Resource]) {
+    let before = ledger.last_ready.get(machine).map(|it| &it.interfaces);
+    for old in before.into_iter().flatten() {
+        let new = now
+            .iter()
+            .find(|it| entry_of(&it.name) == entry_of(&old.name));
+        let [was, is] = [Some(old), new].map(|it| it.map_or("", |it| it.document.text("/ipv4")));
+        let is_unasked = || {
+            let records = Records {
+                sim: &world.sim,
+                history: &world.sim.history(),
+                sightings: &ledger.sightings,
+            };
+            (ledger.model).has_kept(&records.thing(Collection::Nic, old.id(), &old.name))
+        };
+        if was != is && is_unasked() {
+            let detail = format!("{} went from {was} to {is}", old.name);
+            (ledger.violations).push(Invariant::SameAddress.broken(detail));
+        }
+    }
+}
+
 fn note_dropped_secret(world: &World, ledger: &Mutex<Ledger>, write: &ApiWrite) {
     if let Some(machine) = write.name.strip_suffix("-connection")
         && write.verb == "delete"
     {
-        let mut left = Estate::of(&world.sim).0.into_iter();
+        let mut left = Estate::of(&world.sim).resources.into_iter();
         if left.any(|it| it.collection == Collection::Volume && it.machine() == machine) {
             ledger.lock().secret_dropped.insert(machine.into());
         }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::decoded;
 use super::estate::{Estate, Resource, prefix_length};
-use super::model::{Boot, Build, Kind, Network, Thing};
+use super::model::{Boot, Build, Kind, Network, Place, Thing};
 use crate::harness::{Collection, Json, SECRET_MARK};
 use crate::sim::{Change, Event, Sim};
 
@@ -20,7 +20,7 @@ pub(super) struct Sightings(BTreeMap<String, (Instant, Resource)>);
 
 impl Sightings {
     pub fn take(&mut self, estate: &Estate) {
-        for resource in &estate.0 {
+        for resource in &estate.resources {
             let first = self.0.get(resource.id()).map(|(first, _)| *first);
             let sighting = (first.unwrap_or_else(Instant::now), resource.clone());
             self.0.insert(resource.id().into(), sighting);
@@ -50,6 +50,9 @@ impl Records<'_> {
             Collection::Volume if name.contains(".boot.") => Kind::BootDisk(self.boot(id)),
             Collection::Volume => Kind::DataDisk,
             Collection::PublicIp => Kind::Address,
+            Collection::Nic => {
+                Kind::Interface(self.sightings.document(id).map(|it| self.place(it)))
+            }
             _ => Kind::Other,
         };
         Thing {
@@ -66,7 +69,7 @@ impl Records<'_> {
         let user_data = decoded(server.text("/userData"));
         Some(Build {
             boot: self.boot(server.text("/bootVolume/id"))?,
-            network: self.network(server.text("/nics/0/networkId")),
+            first: self.place(&server["nics"][0]),
             user_data: json!(user_data.contains(SECRET_MARK).then_some(user_data)),
             has_key: !server.text("/keypairName").is_empty(),
         })
@@ -80,6 +83,13 @@ impl Records<'_> {
             by_hand: self.is_by_hand(id),
             image: IMAGES.into_iter().find(is_source),
         })
+    }
+
+    fn place(&self, nic: &Value) -> Place {
+        Place {
+            network: self.network(nic.text("/networkId")),
+            address: nic["ipv4"].clone(),
+        }
     }
 
     fn network(&self, id: &str) -> Network {

@@ -78,6 +78,12 @@ impl Model {
         }
     }
 
+    /// Whether every wish since it was last in use has had a place for it.
+    pub fn has_kept(&self, thing: &Thing) -> bool {
+        let mut wishes = since_use(self.of(thing.machine()), thing);
+        wishes.all(|it| !it.is_going() && thing.is_part_of(&it.spec))
+    }
+
     /// Only a resource that an edit dropped can be in doubt. One that goes with its machine can't.
     fn is_in_doubt(&self, wishes: &[Wish], thing: &Thing) -> bool {
         let [first, later @ ..] = wishes else {
@@ -93,13 +99,18 @@ impl Model {
             Kind::Server(_) => it.kind == "Server",
             Kind::BootDisk(_) | Kind::DataDisk => it.kind == "Volume",
             Kind::Address => it.kind == "PublicIp",
-            Kind::Other => !["Server", "Volume", "PublicIp"].contains(&it.kind.as_str()),
+            Kind::Interface(_) => it.kind == "NetworkInterface",
+            Kind::Other => {
+                !["Server", "Volume", "PublicIp", "NetworkInterface"].contains(&it.kind.as_str())
+            }
         };
         let lost_its_object = removals
             .any(|it| it.name == thing.name && is_its_kind(it) && first.made.start <= it.at);
         let has_cause = match thing.kind {
             Kind::BootDisk(_) if wishes.iter().any(retains_boot_disk) => true,
-            Kind::DataDisk | Kind::BootDisk(_) | Kind::Address => missed_an_edit,
+            Kind::DataDisk | Kind::BootDisk(_) | Kind::Address | Kind::Interface(_) => {
+                missed_an_edit
+            }
             Kind::Server(_) | Kind::Other => false,
         };
         was_dropped && (has_cause || lost_its_object)
@@ -118,12 +129,15 @@ fn fate(all: &[Wish], index: usize, thing: &Thing) -> Fate {
             let has_run = all.iter().any(|it| it.in_use.contains_key(&thing.id));
             let may_replace = wish.own["updatePolicy"] == "Replace" || !has_run;
             let fits = build.as_ref().is_some_and(|build| build.fits(&wish.spec));
-            return match may_replace && (!fits || was_assumed(wishes, thing)) && can_order(wish) {
+            let is_in_question =
+                was_assumed(wishes, thing) || !has_run && had_fixed_address(wishes);
+            return match may_replace && (!fits || is_in_question) && can_order(wish) {
                 true => Fate::Destroy,
                 false => Fate::Use,
             };
         }
         Kind::BootDisk(_) if is_used && was_superseded_import(wishes, thing) => Fate::Either,
+        Kind::Interface(_) if is_used && has_rival(wishes, thing) => Fate::Either,
         _ if is_used => return Fate::Use,
         Kind::Server(_) | Kind::Other => Fate::Destroy,
         Kind::BootDisk(_) if wish.leaves_open("/bootVolume/deletionPolicy") => Fate::Unknown,
@@ -135,6 +149,15 @@ fn fate(all: &[Wish], index: usize, thing: &Thing) -> Fate {
         Kind::Address if wish.leaves_open("/publicIp") => Fate::Unknown,
         Kind::Address if wishes.iter().any(|it| thing.is_part_of(&it.spec)) => Fate::Destroy,
         Kind::Address => Fate::Keep,
+        // An address means nothing without its network, which no policy keeps from an edit.
+        Kind::Interface(_) if !wish.is_going() && loses_own_network(wish, thing) => {
+            return match wish.keeps_everything() {
+                true => Fate::Either,
+                false => Fate::Destroy,
+            };
+        }
+        Kind::Interface(_) if wish.is_broken && !thing.is_part_of(&wish.spec) => Fate::Either,
+        Kind::Interface(_) => Fate::Destroy,
     };
     match wish.keeps_everything() {
         true => Fate::Keep,
@@ -173,11 +196,41 @@ fn data_disk(wishes: &[Wish], thing: &Thing) -> Fate {
 /// Going back to its image may mean a new disk, unless the spec names this one.
 fn was_superseded_import(wishes: &[Wish], thing: &Thing) -> bool {
     let is_named = |wish: &Wish| wish.spec["bootVolume"]["importId"] == thing.id;
-    let since_use = wishes.iter().rev();
-    let mut since_use = since_use.take_while(|it| !it.in_use.contains_key(&thing.id));
     thing.by_hand
         && !wishes.last().is_some_and(is_named)
-        && since_use.any(|it| !thing.is_part_of(&it.spec))
+        && since_use(wishes, thing).any(|it| !thing.is_part_of(&it.spec))
+}
+
+/// Any address fits a spec that names none. So after an edit that asked for another interface, and
+/// was taken back, either of the two may be the machine's.
+fn has_rival(wishes: &[Wish], thing: &Thing) -> bool {
+    let is_fixed = |it: &Wish| {
+        thing
+            .settings(&it.spec)
+            .is_some_and(|it| it["ipv4Address"].is_string())
+    };
+    !wishes.last().is_some_and(is_fixed)
+        && since_use(wishes, thing).any(|it| is_fixed(it) || !thing.is_part_of(&it.spec))
+}
+
+/// Whether a server may have been made for an address that was asked for since the last Ready.
+fn had_fixed_address(wishes: &[Wish]) -> bool {
+    let mut recent = wishes.iter().rev().take_while(|it| it.ready.is_none());
+    let is_fixed = |it: &Wish| it.spec["network"]["ipv4Address"].is_string();
+    !wishes.last().is_some_and(is_fixed) && recent.any(is_fixed)
+}
+
+fn loses_own_network(wish: &Wish, thing: &Thing) -> bool {
+    let Kind::Interface(Some(place)) = &thing.kind else {
+        return false;
+    };
+    !place.network.by_hand && !place.network.fits(&wish.spec)
+}
+
+/// The wishes after the last on which it was part of a Ready machine, from the latest back.
+fn since_use<'a>(wishes: &'a [Wish], thing: &'a Thing) -> impl Iterator<Item = &'a Wish> {
+    let wishes = wishes.iter().rev();
+    wishes.take_while(|it| !it.in_use.contains_key(&thing.id))
 }
 
 fn retains_boot_disk(wish: &Wish) -> bool {

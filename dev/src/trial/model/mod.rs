@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 pub(super) use self::fate::Stay;
-pub(super) use self::thing::{Boot, Build, Kind, Network, Thing};
-pub use self::thing::{NO_SUCH_TYPE, imported_server, imports};
+pub(super) use self::thing::{Boot, Build, Kind, Network, Place, Thing};
+pub use self::thing::{NO_SUCH_TYPE, entry_of, has_own_group, imported_server, imports};
 use crate::harness::{Json, merged};
 
 /// How far the operator may be behind, when no status can tell.

@@ -101,16 +101,21 @@ fn boot() -> Boot {
     }
 }
 
-fn server() -> Thing {
+fn place() -> Place {
     let network = Network {
         id: "lan".into(),
         by_hand: false,
         prefix_length: json!(25),
         is_default: true,
     };
+    let address = json!("10.0.0.5");
+    Place { network, address }
+}
+
+fn server() -> Thing {
     let build = Build {
         boot: boot(),
-        network,
+        first: place(),
         user_data: Value::Null,
         has_key: false,
     };
@@ -224,4 +229,35 @@ fn the_latest_revision_has_the_word_and_a_broken_one_has_none() {
     assert!(!story.may_destroy(&disk) && story.may_destroy(&server()));
     assert_eq!(story.may_stay(&disk), Stay::IfAnnounced);
     assert!(!story.revise(data("Retain"), None).may_destroy(&disk));
+}
+
+#[test]
+fn an_interface_goes_and_its_address_changes_only_if_a_spec_has_no_place_for_it() {
+    let first = thing("web", Kind::Interface(Some(place())));
+    let at = |address| json!({"network": {"ipv4Address": address}});
+    let guarded = |spec| merged(spec, json!({"deletionProtection": true}));
+    for (then, is_kept, goes) in [
+        (json!({"image": {"name": "Debian 12"}}), true, false),
+        (at("10.0.0.5"), true, false),
+        (at("10.0.0.6"), false, true),
+        (guarded(at("10.0.0.6")), false, false),
+        (guarded(json!({"network": {"id": "other"}})), false, true),
+    ] {
+        let mut story = Story::of(json!({}));
+        story.ready(&first).apply(then.clone());
+        let found = (story.model.has_kept(&first), story.may_destroy(&first));
+        assert_eq!(found, (is_kept, goes), "{then}");
+    }
+}
+
+#[test]
+fn a_further_interface_follows_its_entry_and_dropping_a_fixed_address_keeps_it() {
+    let further = thing("web.lan.0123456789", Kind::Interface(Some(place())));
+    let entry = json!({"name": "lan", "network": {"id": "lan"}});
+    let fixed = merged(entry.clone(), json!({"ipv4Address": "10.0.0.5"}));
+    let mut story = Story::of(json!({"interfaces": [fixed]}));
+    story.ready(&further).apply(json!({"interfaces": [entry]}));
+    assert!(story.model.has_kept(&further) && !story.may_destroy(&further));
+    assert!(story.apply(json!({})).may_destroy(&further));
+    assert_eq!(story.may_stay(&further), Stay::IfAnnounced);
 }

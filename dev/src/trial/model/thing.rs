@@ -24,13 +24,14 @@ pub enum Kind {
     BootDisk(Option<Boot>),
     DataDisk,
     Address,
+    Interface(Option<Place>),
     Other,
 }
 
 /// What only a new server can change.
 pub struct Build {
     pub boot: Boot,
-    pub network: Network,
+    pub first: Place,
     /// Null unless it came from the field `userData`.
     pub user_data: Value,
     pub has_key: bool,
@@ -41,6 +42,12 @@ pub struct Boot {
     pub by_hand: bool,
     /// `None` for an image from a URL.
     pub image: Option<&'static str>,
+}
+
+/// What only a new interface can change.
+pub struct Place {
+    pub network: Network,
+    pub address: Value,
 }
 
 pub struct Network {
@@ -68,11 +75,24 @@ impl Thing {
         self.namesake(spec).filter(is_this)
     }
 
+    /// What a spec says about this interface, if it still lists it.
+    pub(super) fn settings<'a>(&self, spec: &'a Value) -> Option<&'a Value> {
+        match entry_of(&self.name) {
+            Some(entry) => spec
+                .items("/interfaces")
+                .iter()
+                .find(|it| it["name"] == entry),
+            None => Some(&spec["network"]),
+        }
+    }
+
     pub(super) fn is_part_of(&self, spec: &Value) -> bool {
         match &self.kind {
             Kind::BootDisk(boot) => boot.as_ref().is_some_and(|boot| boot.fits(spec)),
             Kind::DataDisk => self.entry(spec).is_some(),
             Kind::Address => spec["publicIp"] == true,
+            Kind::Interface(place) => (place.as_ref().zip(self.settings(spec)))
+                .is_some_and(|(place, settings)| place.fits(spec, settings)),
             Kind::Server(_) | Kind::Other => true,
         }
     }
@@ -81,7 +101,7 @@ impl Thing {
 impl Build {
     pub(super) fn fits(&self, spec: &Value) -> bool {
         self.boot.fits(spec)
-            && self.network.fits(spec)
+            && self.first.fits(spec, &spec["network"])
             && self.user_data == spec["userData"]
             && self.has_key != spec["ssh"].is_null()
     }
@@ -98,8 +118,22 @@ impl Boot {
     }
 }
 
+impl Place {
+    /// `settings` are the spec's `network`, or one of its `interfaces`.
+    fn fits(&self, spec: &Value, settings: &Value) -> bool {
+        let is_there = match settings["network"]["id"].as_str() {
+            Some(id) => id == self.network.id,
+            None => self.network.fits(spec),
+        };
+        is_there
+            && settings
+                .get("ipv4Address")
+                .is_none_or(|it| *it == self.address)
+    }
+}
+
 impl Network {
-    fn fits(&self, spec: &Value) -> bool {
+    pub(super) fn fits(&self, spec: &Value) -> bool {
         let network = &spec["network"];
         match (network["id"].as_str(), &network["ipv4"]["prefixLength"]) {
             (Some(id), _) => id == self.id,
@@ -109,6 +143,17 @@ impl Network {
             (None, length) => !self.by_hand && *length == self.prefix_length,
         }
     }
+}
+
+/// The entry of `interfaces` that an interface is named after, as in `web.lan.0123456789`. The first
+/// interface has none.
+pub fn entry_of(interface: &str) -> Option<&str> {
+    let (_, rest) = interface.split_once('.')?;
+    Some(rest.split_once('.')?.0)
+}
+
+pub fn has_own_group(spec: &Value) -> bool {
+    spec["firewall"].is_array() || spec["egress"].is_array()
 }
 
 /// The ID of the server that a spec takes over, by either route.

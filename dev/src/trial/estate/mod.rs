@@ -1,5 +1,7 @@
 //! What the operator has in the cloud at one moment, and how that differs from a machine's spec.
 
+mod network;
+
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
@@ -7,7 +9,7 @@ use serde_json::{Value, json};
 use super::model::{Model, imported_server};
 use super::{CLUSTER_ID, decoded};
 use crate::harness::{Collection, Json};
-use crate::sim::Sim;
+use crate::sim::{Change, Sim};
 
 pub const NAME_LABEL: &str = "sostackit.dev.name";
 pub(super) const CLUSTER_LABEL: &str = "sostackit.dev.cluster";
@@ -33,7 +35,11 @@ impl Resource {
     }
 }
 
-pub struct Estate(pub Vec<Resource>);
+pub struct Estate {
+    pub resources: Vec<Resource>,
+    /// The names of the objects whose security group has been deleted at some time.
+    lost_groups: BTreeSet<String>,
+}
 
 impl Estate {
     pub fn of(sim: &Sim) -> Self {
@@ -52,13 +58,21 @@ impl Estate {
                 }
             }
         }
-        Self(resources)
+        let mut history = sim.history();
+        history.retain(|it| {
+            it.collection == Collection::SecurityGroup && it.change == Change::Deleted
+        });
+        let names = history.iter().filter_map(|it| it.labels.get(NAME_LABEL));
+        Self {
+            resources,
+            lost_groups: names.cloned().collect(),
+        }
     }
 
     /// The resources of one kind that were made for the object of this name.
     pub fn named(&self, collection: Collection, name: &str) -> Vec<&Resource> {
         let is_it = |it: &&Resource| it.collection == collection && it.name == name;
-        self.0.iter().filter(is_it).collect()
+        self.resources.iter().filter(is_it).collect()
     }
 
     /// Holds the cloud against a machine's spec, in which the template's defaults are filled in.
@@ -76,9 +90,12 @@ impl Estate {
             earlier_sizes: model.sizes(name),
             importing: model.importing(name),
             amiss: Vec::new(),
+            lapsed: Vec::new(),
             needed: BTreeSet::new(),
         };
-        let server = audit.server(sim);
+        let server = audit.server();
+        audit.network(server, sim);
+        audit.interfaces(server);
         audit.boot_disk(server, sim);
         audit.data_disks(server);
         audit.access(server);
@@ -94,12 +111,15 @@ pub(super) struct Audit<'a> {
     importing: Vec<Value>,
     /// What the cloud lacks, and what the server has that the spec no longer asks for.
     pub amiss: Vec<String>,
+    /// Missing rules that name a group which was deleted. They go with it, and no status can know
+    /// of that at once.
+    pub lapsed: Vec<String>,
     /// The IDs of the resources that make up the machine.
     pub needed: BTreeSet<&'a str>,
 }
 
 impl<'a> Audit<'a> {
-    fn server(&mut self, sim: &Sim) -> &'a Value {
+    fn server(&mut self) -> &'a Value {
         let (spec, server) = (self.spec, self.named(Collection::Server, self.name));
         let power = spec["powerState"].as_str().unwrap_or("Active");
         self.expect("power", &json!(power.to_uppercase()), &server["status"]);
@@ -113,17 +133,6 @@ impl<'a> Audit<'a> {
             if spec["labels"].get(key).is_none() {
                 self.amiss.push(format!("{} has label {key}", self.name));
             }
-        }
-        let id = server.text("/nics/0/networkId");
-        self.expect("network", &spec["network"]["id"], &json!(id));
-        // A server that was taken over keeps its network.
-        let is_foreign = |network: Value| network["labels"][NAME_LABEL].is_null();
-        let is_kept =
-            spec["network"].is_null() && sim.get(Collection::Network, id).is_some_and(is_foreign);
-        if spec["network"]["id"].is_null() && !is_kept {
-            let length = prefix_length(self.by_id(Collection::Network, id));
-            let wanted = &spec["network"]["ipv4"]["prefixLength"];
-            self.expect("prefixLength", wanted, &length);
         }
         server
     }
@@ -189,33 +198,18 @@ impl<'a> Audit<'a> {
         } else if !spec["ssh"].is_null() {
             self.by_id(Collection::KeyPair, server.text("/keypairName"));
         }
-        if let Some(firewall) = spec["firewall"].as_array() {
-            let group = self.named(Collection::SecurityGroup, self.name);
-            let is_applied = nic.items("/securityGroups").contains(&group["id"]);
-            self.expect("firewall applied", &json!(true), &json!(is_applied));
-            let rules = group.items("/rules").iter();
-            let rules = rules.filter(|rule| rule["direction"] == "ingress");
-            let open: BTreeSet<_> = rules.map(|it| it["portRange"]["min"].as_i64()).collect();
-            let wanted: BTreeSet<_> = firewall.iter().map(|it| it["port"].as_i64()).collect();
-            self.expect("open ports", &json!(wanted), &json!(open));
-        }
-        for resource in &self.estate.0 {
-            let (collection, document) = (resource.collection, &resource.document);
-            let is_on_server = match collection {
-                Collection::PublicIp => document.get("networkInterface") == Some(&nic["nicId"]),
-                Collection::SecurityGroup => nic.items("/securityGroups").contains(&document["id"]),
-                _ => false,
-            };
-            if is_on_server && !nic.is_null() && !self.needed.contains(resource.id()) {
-                let name = self.name;
+        for address in self.all(Collection::PublicIp) {
+            let is_on_server =
+                !nic.is_null() && address.document["networkInterface"] == nic["nicId"];
+            if is_on_server && !self.needed.contains(address.id()) {
                 self.amiss
-                    .push(format!("{name} still has a {collection:?}"));
+                    .push(format!("{} still has a PublicIp", self.name));
             }
         }
     }
 
     fn all(&self, collection: Collection) -> impl Iterator<Item = &'a Resource> + use<'a> {
-        let resources = self.estate.0.iter();
+        let resources = self.estate.resources.iter();
         resources.filter(move |resource| resource.collection == collection)
     }
 
