@@ -137,6 +137,8 @@ reasons! {
     CredentialsDeleted,
     /// A second cloud resource bears this object's labels.
     Duplicate,
+    /// A group that the machine joins lets everything out, in spite of its `egress`.
+    EgressOpen,
 }
 
 impl fmt::Display for Reason {

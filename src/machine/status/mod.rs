@@ -1,6 +1,7 @@
 //! A machine's status, from its children's.
 
 mod built;
+mod egress;
 
 use super::Composer;
 use super::execute::Applied;
@@ -25,6 +26,9 @@ pub fn report(
         |it: &Blocked| matches!(it.blockage, Blockage::Outdated | Blockage::Inconclusive);
     if let Some(blocked) = failure.clone().filter(says_nothing) {
         return Err(blocked);
+    }
+    if let Ok(rendering) = rendering {
+        egress::report(composer.pass, rendering.blueprint.spec());
     }
     let before = composer.pass.object.status_mut().clone();
     let rendering = rendering.as_ref();

@@ -301,3 +301,21 @@ async fn diff_shows_new_rules_and_groups_as_an_update_in_place() {
     assert!(is_shown && !shown.contains("replace"), "{shown}");
     world.finish().await;
 }
+
+#[tokio::test]
+async fn a_machine_says_so_while_a_group_that_it_joins_undoes_its_egress() {
+    let world = World::start().await;
+    world.apply(admitting("shared", &[])).await;
+    let spec = json!({"egress": [], "securityGroupRefs": [{"name": "shared"}]});
+    assert!(world.ready_machine("web", spec).await.is("EgressOpen"));
+    let event = world
+        .event(MACHINE, "web", "SecurityGroup shared lets")
+        .await;
+    assert_eq!(event["type"], "Warning");
+
+    let closed = json!({"restrictEgress": true});
+    world.edit(GROUP, "shared", closed).await;
+    let is_clear = |it: &Value| it.is_ready() && !it.is("EgressOpen");
+    world.wait(MACHINE, "web", "is clear", is_clear).await;
+    world.finish().await;
+}
