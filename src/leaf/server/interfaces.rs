@@ -2,7 +2,7 @@
 
 use super::{first_interface, order};
 use crate::{
-    api::{Kind, NetworkInterface, ObjectRef, Server, ServerStatus},
+    api::{Kind, Network, NetworkInterface, ObjectRef, SecurityGroup, Server, ServerStatus},
     leaf::{
         change::Change, identity::Identity, network_interface::is_on_record, observer::Seen,
         reader::Reader, subject::Subject,
@@ -37,13 +37,27 @@ pub(super) async fn for_new_server(
         }
         if replaced.is_none() || nic.server_id() != replaced {
             check_free(reader, target, &nic)?;
-        } else if !is_on_record(&reader.referent(target)?, &nic) {
-            // A NIC that came with the server goes with it, and is made again from that record.
-            let message = format!("waiting for NetworkInterface {} to catch up", target.name);
-            return Err(Blocked::waiting_for_reference(message));
+        } else {
+            check_can_be_remade(reader, target, &nic).await?;
         }
     }
     Ok(ids)
+}
+
+/// A NIC that came with its server goes with it, and nothing tells which ones did.
+async fn check_can_be_remade(reader: &Reader<'_, Server>, target: &ObjectRef, nic: &Nic) -> Step {
+    let interface = reader.referent::<NetworkInterface>(target)?;
+    if let Some(network) = &interface.spec.network_ref {
+        reader.ready_id::<Network>(network).await?;
+    }
+    for group in &interface.spec.security_group_refs {
+        reader.ready_id::<SecurityGroup>(group).await?;
+    }
+    if is_on_record(&interface, nic) {
+        return Ok(());
+    }
+    let message = format!("waiting for NetworkInterface {} to catch up", target.name);
+    Err(Blocked::waiting_for_reference(message))
 }
 
 /// Whether a NIC that somebody else put on the last server is free for the next one. One that has a

@@ -37,8 +37,22 @@ async fn a_server_that_names_the_nic_it_came_with_is_not_touched_and_keeps_its_a
         world.stays_quiet(2).await;
         assert_eq!(world.cloud_changes(), changes);
 
-        // That NIC goes with its server.
-        let new = change(&world, json!({"userData": "new", "powerState": "Active"})).await;
+        // That NIC goes with its server, which therefore stays until it could be made again.
+        let refusal = Fault::on("create_rule", Effect::status(400));
+        world.sim.inject(refusal);
+        let ssh = json!({"rules": [{"port": 22, "cidr": "203.0.113.0/24"}]});
+        world.edit("SecurityGroup", "web", ssh).await;
+        world.condition("SecurityGroup", "web", "Stalled").await;
+        let edit = json!({"userData": "new", "powerState": "Active"});
+        world.edit("Server", "vm", edit).await;
+        let waiting = world.reason("Server", "vm", "WaitingForReference").await;
+        assert!(waiting.message().contains("SecurityGroup web"), "{waiting}");
+        assert!(world.sim.calls("delete_server").is_empty());
+
+        world
+            .edit("SecurityGroup", "web", json!({"rules": []}))
+            .await;
+        let new = world.ready("Server", "vm").await;
         let after = world.in_cloud(INTERFACE, "own").await;
         assert_ne!(after["id"], before["id"]);
         assert_eq!(after["device"], new.cloud_id());
@@ -49,7 +63,7 @@ async fn a_server_that_names_the_nic_it_came_with_is_not_touched_and_keeps_its_a
         };
         assert_eq!(groups(&after), groups(&before));
         assert_eq!(world.sim.calls("create_server").len(), 2);
-        finish(world).await;
+        world.finish().await;
     }
 }
 
