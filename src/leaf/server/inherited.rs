@@ -112,7 +112,8 @@ pub(super) async fn add(
         }
         wire::Networking::NicIds(ids) => {
             for InheritedInterface { nic_id, .. } in inherited.interfaces {
-                if !ids.contains(&nic_id) && interfaces::can_inherit(reader, &nic_id).await? {
+                let nic = reader.get_fresh(&nic_id).await?;
+                if !ids.contains(&nic_id) && nic.is_some_and(interfaces::can_inherit) {
                     ids.push(nic_id);
                 }
             }

@@ -62,11 +62,8 @@ async fn check_can_be_remade(reader: &Reader<'_, Server>, target: &ObjectRef, ni
 
 /// Whether a NIC that somebody else put on the last server is free for the next one. One that has a
 /// NetworkInterface comes and goes with the spec.
-pub(super) async fn can_inherit(reader: &Reader<'_, Server>, id: &str) -> Step<bool> {
-    let nic = reader.get_fresh::<wire::NetworkInterface>(id).await?;
-    let is_free =
-        |nic: Nic| nic.server_id().is_none() && Identity::from_labels(&nic.labels).is_none();
-    Ok(nic.is_some_and(is_free))
+pub(super) fn can_inherit(nic: Nic) -> bool {
+    nic.server_id().is_none() && Identity::from_labels(&nic.labels).is_none()
 }
 
 /// The NICs that we attached, or are about to. Of a former owner's, only the first counts.
@@ -140,7 +137,11 @@ pub(super) async fn observe(
     }
     let inherited = status.inherited.iter().flat_map(|it| &it.interfaces);
     for earlier in inherited.filter(|it| it.server_id != server.id) {
-        let is_free = can_inherit(reader, &earlier.nic_id).await?;
+        let nic: Option<Nic> = reader.get_fresh(&earlier.nic_id).await?;
+        if let Some(nic) = &nic {
+            check_not_arriving(reader, server, nic)?;
+        }
+        let is_free = nic.is_some_and(can_inherit);
         seen.bequeathed.push((earlier.nic_id.clone(), is_free));
     }
     Ok(seen)
@@ -221,14 +222,19 @@ async fn attached_or_free(
         return Ok(true);
     }
     let nic = present(reader, target, id).await?;
-    if nic.server_id() == Some(&server.id) {
-        reader.expect_change::<wire::NetworkInterface>(id);
-        return Err(Blocked::transitioning(format!(
-            "the server doesn't list NIC {id} yet"
-        )));
-    }
+    check_not_arriving(reader, server, &nic)?;
     reader.ready_id::<NetworkInterface>(target).await?;
     check_free(reader, target, &nic).map(|()| false)
+}
+
+/// For a NIC that the server doesn't list. It may name the server first.
+fn check_not_arriving(reader: &Reader<Server>, server: &wire::Server, nic: &Nic) -> Step {
+    if nic.server_id() != Some(&server.id) || server.state() == Some("DEALLOCATED") {
+        return Ok(());
+    }
+    reader.expect_change::<wire::NetworkInterface>(&nic.id);
+    let message = format!("the server doesn't list NIC {} yet", nic.id);
+    Err(Blocked::transitioning(message))
 }
 
 /// Whether an interface of the spec that has no NIC yet asks for the address of this one.

@@ -1,5 +1,7 @@
 //! What becomes of the interfaces when the server is made anew.
 
+use stackit_machine_dev::sim::Timings;
+
 use super::*;
 
 fn new_user_data() -> Value {
@@ -28,6 +30,10 @@ async fn the_next_server_has_the_same_nics_be_it_a_replacement_or_after_a_loss()
     assert_eq!(nic_ids(&third["status"]), ids);
     assert_eq!(world.sim.calls("create_nic").len(), 2);
     assert!(moved(&world, "attach_nic").is_empty());
+    for (kind, name) in [("Volume", "root"), (INTERFACE, "wan"), (INTERFACE, "lan")] {
+        let follows = |it: &Value| it["status"]["serverId"] == third.cloud_id();
+        world.wait(kind, name, "names the server", follows).await;
+    }
     world.stays_quiet(2).await;
     finish(world).await;
 }
@@ -40,6 +46,9 @@ async fn a_server_that_names_only_a_network_inherits_nics_too() {
     world.apply(object("Server", "vm", spec)).await;
     let theirs = attach_by_hand(&world, world.ready("Server", "vm").await.cloud_id());
     until_inherited(&world).await;
+    // The attach then ends between the read of the server and that of the NIC.
+    let slow = Effect::Delay(Timings::quick().attach * 2);
+    world.sim.inject(Fault::on("get_nic", slow).forever());
     let vm = change(&world, new_user_data()).await;
     assert_eq!(nic_ids(&vm["status"])[1..], [&*theirs]);
 
