@@ -9,8 +9,8 @@ use serde_json::Value as Json;
 
 use super::fields::{Field, Form};
 
-/// Recorded for a ref that admission can't resolve. It then admits any value that is set, and the
-/// operator compares.
+/// Recorded for a ref that admission can't resolve, and for a value that STACKIT doesn't tell.
+/// Admission then admits any value that is set. The operator compares what a ref leads to.
 pub const UNKNOWN: &str = "*";
 /// The most spellings that are kept of one value.
 pub const MAX_SPELLINGS: usize = 4;
@@ -128,14 +128,14 @@ impl Built {
     pub fn differences(&self, fields: &[Field], spec: &Json, resolve: Resolve) -> Vec<Difference> {
         let difference = |field: &Field| {
             let wanted = field.wanted(spec)?;
-            let leads_to_same = || match field.form {
+            let may_be_same = || match field.form {
                 Form::Ref { kind, id } if !wanted.is_empty() => {
                     resolve(kind, &wanted).is_some_and(|resolved| self.has(id, &resolved))
                 }
-                _ => false,
+                _ => !wanted.is_empty() && self.has(field.path, UNKNOWN),
             };
             let actual = self.value(field.path).unwrap_or(field.default);
-            let is_same = self.accepts(field, &wanted) || leads_to_same();
+            let is_same = self.accepts(field, &wanted) || may_be_same();
             (!is_same).then(|| Difference::of(field, &wanted, actual))
         };
         fields.iter().filter_map(difference).collect()
@@ -147,7 +147,7 @@ pub fn contradictions(fields: &[Field], spec: &Json, reported: &Reported) -> Vec
     let contradiction = |field: &Field| {
         let (_, actual) = reported.iter().find(|(path, _)| *path == field.path)?;
         let (wanted, actual) = (field.value(spec)?, field.normalise(actual.as_ref()?));
-        (wanted != actual).then(|| Difference::of(field, &wanted, &actual))
+        (wanted != actual && actual != UNKNOWN).then(|| Difference::of(field, &wanted, &actual))
     };
     fields.iter().filter_map(contradiction).collect()
 }

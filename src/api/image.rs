@@ -9,6 +9,12 @@ use super::schema::{Column, Node, any_set, is, valid};
 use super::{CommonSpec, LeafInfo, Progress, Record, Redacted, common::non_blank, kind::leaf_kind};
 use crate::json::{api_struct, apply, custom_resource};
 
+/// Of an image, and of a lookup, that names none.
+pub const DEFAULT_ARCHITECTURE: &str = "x86";
+
+/// The key in `status.built` of the architecture that an image is registered with, if it is another.
+pub const ARCHITECTURE_KEY: &str = "config.architecture";
+
 /// A disk image on STACKIT: found by `lookup`, imported from `source`, or else registered for an
 /// upload by hand.
 #[apply(custom_resource!)]
@@ -58,6 +64,14 @@ impl DiskFormat {
             Self::Iso => "iso",
         }
     }
+}
+
+/// A CPU architecture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Architecture {
+    X86,
+    Arm64,
 }
 
 /// A checksum of an image's data.
@@ -192,7 +206,7 @@ const FIELDS: Fields = Fields {
         field("lookup.name"),
         field("lookup.distro"),
         field("lookup.version"),
-        field("lookup.architecture").or("x86"),
+        field("lookup.architecture").or(DEFAULT_ARCHITECTURE),
         field("diskFormat").open(),
         // A signed URL expires, while the digest says that the file is the same.
         field("source.url").form(Form::Secret).open().ignored_with("source.sha256").unless(AWAITS_DATA),

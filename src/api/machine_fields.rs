@@ -1,7 +1,7 @@
 //! How each field of a machine can change.
 
 use super::fields::{Field, Form, field};
-use super::{LeafKind, Server};
+use super::{DEFAULT_ARCHITECTURE, Encryption, LeafKind, Server};
 
 /// Can be changed without a new server. A test checks these tables against the machine's schema.
 #[rustfmt::skip]
@@ -22,12 +22,17 @@ pub const DISK: &[Field] = &[
     field("performanceClass").open(),
     field("source.id").open(),
     field("source.type").open(),
+    Encryption::FIELDS[0],
+    Encryption::FIELDS[1],
+    Encryption::FIELDS[2],
+    Encryption::FIELDS[3],
 ];
 
 /// Those that a child has under another path: the field, the child's kind, and the path there.
 #[rustfmt::skip]
 const RENAMED: &[(Field, &str, &str)] = &[
     (field("image.name").open(), "Image", "lookup.name"),
+    (field("image.architecture").or(DEFAULT_ARCHITECTURE).ignored_with("image.id").open_with("image.ref"), "Image", "lookup.architecture"),
     (field("image.id").open(), "Volume", "source.id"),
     (field("image.ref").refers("Image", "image.id").open(), "Volume", "imageRef"),
     (field("image.url").form(Form::Secret).open().ignored_with("image.sha256"), "Image", "source.url"),

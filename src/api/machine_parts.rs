@@ -3,7 +3,10 @@
 use json_patch::PatchOperation;
 use serde_json::{Map, Value};
 
-use super::{DeletionPolicy, DiskFormat, ObjectRef, RuleTerms, Subnet, VolumeSource, schema::is};
+use super::{
+    Architecture, DeletionPolicy, DiskFormat, Encryption, ObjectRef, RuleTerms, Subnet,
+    VolumeSource, schema::is,
+};
 use crate::json::{api_struct, apply};
 
 /// Exactly one of `name`, `id`, `ref` and `url`.
@@ -12,6 +15,8 @@ pub struct MachineImage {
     /// Name of an image, such as `Ubuntu 24.04`. It is resolved once, then pinned.
     #[schemars(transform = is::search_term)]
     pub name: Option<String>,
+    /// CPU architecture to look `name` up for, or of the file at `url`. Default: `x86`.
+    pub architecture: Option<Architecture>,
     /// UUID of an image.
     #[schemars(transform = is::uuid)]
     pub id: Option<String>,
@@ -37,6 +42,8 @@ pub struct MachineBootVolume {
     /// Performance class, such as `storage_premium_perf4`. Fixed for the life of the disk.
     #[schemars(transform = is::cloud_name)]
     pub performance_class: Option<String>,
+    /// The key to encrypt the disk with. Fixed for the life of the disk.
+    pub encryption: Option<Encryption>,
     /// Whether the disk is deleted or left when the machine no longer needs it. Default: `Delete`.
     pub deletion_policy: Option<DeletionPolicy>,
     /// UUID of a volume to take over as the boot disk.
@@ -82,6 +89,8 @@ pub struct MachineVolume {
     pub performance_class: Option<String>,
     /// What to fill the disk from. Fixed for the life of the disk.
     pub source: Option<VolumeSource>,
+    /// The key to encrypt the disk with. Fixed for the life of the disk.
+    pub encryption: Option<Encryption>,
     /// Whether the disk is deleted or left when this entry or the machine goes. Default: `Retain`.
     pub deletion_policy: Option<DeletionPolicy>,
     /// UUID of a volume to take over.

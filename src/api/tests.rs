@@ -107,6 +107,7 @@ fn each_kinds_table_has_every_field_of_its_spec_and_no_other() {
                     "bootVolume.importId",
                     "bootVolume.size",
                     "bootVolume.performanceClass",
+                    "bootVolume.encryption",
                     "volumes.importId",
                     "volumes.size",
                 ];

@@ -4,7 +4,7 @@ use kube::CustomResourceExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::fields::{Fields, field};
+use super::fields::{Field, Fields, field};
 use super::schema::{Column, Node, is, valid};
 use super::{
     CommonSpec, LeafInfo, ObjectRef, Progress, Record, Reference, common::non_blank,
@@ -45,9 +45,39 @@ pub struct VolumeSpec {
     pub source: Option<VolumeSource>,
     /// Image object to fill the volume from. Excludes `source`. Create-only.
     pub image_ref: Option<ObjectRef>,
+    /// The key to encrypt the volume with. A copy of a volume or snapshot has its source's instead.
+    /// Create-only.
+    pub encryption: Option<Encryption>,
     /// UUID of a server whose boot volume to take over, in place of `importId`.
     #[schemars(transform = is::uuid)]
     pub import_from_server: Option<String>,
+}
+
+/// A key in the STACKIT KMS of the disk's project.
+#[apply(api_struct!)]
+pub struct Encryption {
+    /// UUID of the key ring.
+    #[schemars(transform = is::uuid)]
+    pub keyring_id: String,
+    /// UUID of the key.
+    #[schemars(transform = is::uuid)]
+    pub key_id: String,
+    /// Version of the key.
+    #[schemars(range(min = 1))]
+    pub key_version: i64,
+    /// Mail address of a service account that may use the key.
+    #[schemars(transform = is::service_account)]
+    pub service_account: String,
+}
+
+impl Encryption {
+    /// Its rows, which are the same for a Volume and for a machine's disk.
+    pub const FIELDS: [Field; 4] = [
+        field("encryption.keyringId"),
+        field("encryption.keyId"),
+        field("encryption.keyVersion"),
+        field("encryption.serviceAccount"),
+    ];
 }
 
 /// The cloud resource that a volume starts as a copy of.
@@ -95,6 +125,9 @@ pub struct VolumeStatus {
     pub size: Option<i64>,
     /// UUID of the server that the volume is attached to.
     pub server_id: Option<String>,
+    /// Whether STACKIT reports it as encrypted.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub encrypted: bool,
     /// It was taken over with a server that would have left it behind. A machine then retains it by
     /// default.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -114,6 +147,10 @@ const FIELDS: Fields = Fields {
         field("source.id").open(),
         field("source.type").open(),
         field("imageRef").refers("Image", "source.id").open(),
+        Encryption::FIELDS[0],
+        Encryption::FIELDS[1],
+        Encryption::FIELDS[2],
+        Encryption::FIELDS[3],
     ],
 };
 
@@ -139,6 +176,11 @@ fn rules(root: &mut Node) {
     let mut spec = valid::leaf(root, is::uuid);
     valid::required(&mut spec, &["availabilityZone"]);
     valid::zone_in_region(&mut spec);
+    valid::encryption(&mut spec);
+    spec.require(
+        "!has(self.encryption) || !has(self.existingId) || self.existingId == ''",
+        "existingId excludes encryption, since the volume is only observed; status.encrypted tells",
+    );
     spec.at_most_one(&["source", "imageRef"]).require(
         format!(
             "has(self.size) || has(self.importFromServer) || {} || {} \

@@ -4,6 +4,7 @@
 //! must decode.
 
 mod creates;
+mod disks;
 mod edits;
 mod emptying;
 mod network_interface;

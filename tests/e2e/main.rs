@@ -3,6 +3,7 @@
 //! Each module covers one area of behaviour. `stackit_machine_dev::harness` has the helpers.
 
 mod admission;
+mod architecture;
 mod boot_disk;
 mod chart;
 mod cli;
@@ -17,6 +18,7 @@ mod crashes;
 mod credentials;
 mod disks;
 mod duplicates;
+mod encryption;
 mod etcd_restore;
 mod examples;
 mod failover;

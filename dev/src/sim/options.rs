@@ -102,6 +102,8 @@ pub enum Quirk {
     PortFails,
     /// A new volume ends in ERROR.
     VolumeFails,
+    /// The KMS refuses every key, so a new encrypted volume ends in ERROR_KMS-ENCRYPTION-PARAMS.
+    KeyUnusable,
     /// A resize runs its course and leaves the machine type as it was.
     ResizeFailsSilently,
     /// A stopped server is still stopped after a resize, instead of running.

@@ -3,11 +3,12 @@
 //! An edit is judged against `status.built`. What that doesn't cover is let through, and so is an
 //! unset field that a template may fill. The composer judges those on the effective spec.
 
-use super::cel::{BUILT, NEW, has, is_among, is_recorded, matches_built, same, unchanged};
+use super::cel::{BUILT, NEW, OLD, has, is_among, is_recorded, matches_built, same, unchanged};
 use crate::api::fields::{Field, field};
 use crate::api::schema::Node;
 use crate::api::{
-    DEFAULT_BOOT_VOLUME_GB, DEFAULT_REGION, DEFAULT_SIZE_KEY, limits::MAX_VOLUMES, machine_fields,
+    DEFAULT_ARCHITECTURE, DEFAULT_BOOT_VOLUME_GB, DEFAULT_REGION, DEFAULT_SIZE_KEY,
+    limits::MAX_VOLUMES, machine_fields,
 };
 
 const SMALLER: &str = "cannot shrink below the disk's size in status.built";
@@ -93,7 +94,7 @@ fn boot_disk(root: &mut Node) {
         image.map(|it| format!("({})", matches_built(&it, NEW, &format!("'{}'", it.path))));
     let new_disk = format!(
         "!{} || !({})",
-        unchanged("image"),
+        same_image(),
         as_built.collect::<Vec<_>>().join(" && ")
     );
     let size = "bootVolume.size";
@@ -124,11 +125,25 @@ fn boot_disk(root: &mut Node) {
         ],
         &format!("{SMALLER} (unset, it is {DEFAULT_BOOT_VOLUME_GB} or what the image needed); only a change of image makes a new boot disk"),
     );
-    for path in ["bootVolume.performanceClass", "bootVolume.importId"] {
-        let as_built = matches_built(&field(path).open(), NEW, &format!("'{path}'"));
+    let fixed = [
+        field("bootVolume.performanceClass").open(),
+        field("bootVolume.importId").open(),
+        field("bootVolume.encryption.keyringId"),
+        field("bootVolume.encryption.keyId"),
+        field("bootVolume.encryption.keyVersion"),
+        field("bootVolume.encryption.serviceAccount"),
+    ];
+    for field @ Field { path, .. } in &fixed {
+        let as_built = matches_built(field, NEW, &format!("'{path}'"));
         root.allow_edit(
             path,
-            &[&unchanged(path), &no_disk, &as_built, &new_disk],
+            &[
+                &unchanged(path),
+                &no_disk,
+                &left_to_template(path),
+                &as_built,
+                &new_disk,
+            ],
             "is fixed for the life of the disk; only a change of image makes a new boot disk",
         );
     }
@@ -137,7 +152,7 @@ fn boot_disk(root: &mut Node) {
     root.allow_edit(
         "image",
         &[
-            &unchanged("image"),
+            &same_image(),
             &no_disk,
             &format!("!({})", keeps_import.join(" || ")),
             "!has(self.spec.image) || !has(oldSelf.spec.image)",
@@ -174,6 +189,21 @@ fn data_disks(root: &mut Node) {
             "is fixed for the life of the disk; add an entry of another name instead",
         );
     }
+}
+
+/// CEL: the edit leaves `image` alone, or only spells its default architecture out.
+fn same_image() -> String {
+    let path = "image.architecture";
+    let [new, old] = [NEW, OLD].map(|spec| {
+        format!(
+            "({} ? {spec}.{path} : '{DEFAULT_ARCHITECTURE}')",
+            has(spec, path)
+        )
+    });
+    let paths = machine_fields::of_build().map(|(field, ..)| field.path);
+    let others = paths.filter(|it| it.starts_with("image.") && *it != path);
+    let others = Vec::from_iter(others.map(unchanged)).join(" && ");
+    format!("({others} && {new} == {old})")
 }
 
 /// CEL: the edited spec imports its boot disk.

@@ -11,6 +11,7 @@ use crate::api::limits::*;
 const DNS_LABEL: &str = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
 const HOST_LABEL: &str = "[A-Za-z0-9]([-A-Za-z0-9]*[A-Za-z0-9])?";
 const CLOUD_NAME: &str = "^[A-Za-z0-9]([A-Za-z0-9 /._-]*[A-Za-z0-9])?$";
+const MAIL: &str = r"^[^@\s/]+@[a-z0-9-]+(\.[a-z0-9-]+)+$";
 
 fn text(schema: &mut Schema, pattern: &str, max_length: usize) {
     schema.insert("pattern".into(), pattern.into());
@@ -125,10 +126,11 @@ pub fn security_groups(schema: &mut Schema) {
 
 pub fn service_accounts(schema: &mut Schema) {
     schema.insert("maxItems".into(), 1.into());
-    schema.insert(
-        "items".into(),
-        strings(r"^[^@\s/]+@[a-z0-9-]+(\.[a-z0-9-]+)+$", 255),
-    );
+    schema.insert("items".into(), strings(MAIL, 255));
+}
+
+pub fn service_account(schema: &mut Schema) {
+    text(schema, MAIL, 255);
 }
 
 pub fn labels(schema: &mut Schema) {

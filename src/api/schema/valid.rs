@@ -40,7 +40,8 @@ pub fn machine(root: &mut Node) {
         .exactly_one(&["name", "id", "ref", "url"])
         .needs("url", "diskFormat")
         .needs("diskFormat", "url")
-        .needs("sha256", "url");
+        .needs("sha256", "url")
+        .excludes("architecture", &["id", "ref"]);
     spec.at("ssh").at_most_one(&["publicKey", "keypairName"]).require(
         "!(has(self.generate) && self.generate) || !(has(self.publicKey) || has(self.keypairName))",
         "generate excludes publicKey and keypairName; remove one side",
@@ -60,9 +61,10 @@ pub fn machine(root: &mut Node) {
         "self.all(a, !has(a.ref) || self.exists_one(b, has(b.ref) && b.ref.name == a.ref.name))",
         "two entries refer to the same Volume",
     );
+    encryption(&mut volumes.at("*"));
     volumes
         .at("*")
-        .excludes("ref", &["size", "performanceClass", "source", "deletionPolicy", "importId"])
+        .excludes("ref", &["size", "performanceClass", "source", "encryption", "deletionPolicy", "importId"])
         .require(
             format!("{} || {SIZED_BY_SOURCE}", any_set(&["size", "ref", "importId"])),
             "size is required, unless the disk comes from ref, importId, or a source other than an image",
@@ -132,6 +134,13 @@ pub fn template(root: &mut Node) {
     generate.at("*.name").require(
         "!(self in ['host', 'ssh-privatekey', 'ssh-publickey'])",
         "the operator keeps host, ssh-privatekey and ssh-publickey in the same Secret; choose another name",
+    );
+}
+
+pub fn encryption(disk: &mut Node) {
+    disk.require(
+        "!has(self.encryption) || !has(self.source) || self.source.type in ['image', 'backup']",
+        "a copy of a volume or snapshot has the encryption of its source; remove encryption, or restore a backup",
     );
 }
 

@@ -6,7 +6,7 @@
 use kube::ResourceExt;
 
 use crate::{
-    api::{Image, ImageLookup, Reason, keys},
+    api::{DEFAULT_ARCHITECTURE, Image, ImageLookup, Reason, keys},
     leaf::{
         catalogue::nearest,
         identity::{IMPORTED, Identity},
@@ -73,9 +73,8 @@ fn choose(wanted: &ImageLookup, images: &[&wire::Image]) -> Result<String, Strin
     let architecture = or_default(&wanted.architecture);
     let is_compatible =
         |image: &&&wire::Image| or_default(&image.config.architecture) == architecture;
-    let images = images.iter().filter(is_compatible);
     let fits = |wanted: &Option<String>, actual| wanted.is_none() || wanted.as_ref() == actual;
-    let matches = images.clone().filter(|image| {
+    let mut matches = images.iter().filter(|image| {
         let config = &image.config;
         fits(&wanted.name, Some(&image.name))
             && fits(&wanted.distro, config.operating_system_distro.as_ref())
@@ -83,7 +82,8 @@ fn choose(wanted: &ImageLookup, images: &[&wire::Image]) -> Result<String, Strin
     });
     // Public images win, so that nobody in the project can slip in one of the same name.
     let is_public = |image: &wire::Image| image.scope.as_deref() == Some("public");
-    let best = matches.max_by_key(|i| (is_public(i), &i.name, &i.created_at, &i.id));
+    let compatible = matches.clone().filter(is_compatible);
+    let best = compatible.max_by_key(|i| (is_public(i), &i.name, &i.created_at, &i.id));
     if let Some(image) = best {
         return Ok(image.id.clone());
     }
@@ -91,6 +91,14 @@ fn choose(wanted: &ImageLookup, images: &[&wire::Image]) -> Result<String, Strin
     let terms = [&wanted.name, &wanted.distro, &wanted.version];
     let terms: Vec<_> = terms.into_iter().flatten().map(String::as_str).collect();
     let terms = terms.join(" ");
+    if let Some(image) = matches.next() {
+        let other = or_default(&image.config.architecture);
+        return Err(format!(
+            "{terms:?} exists only for {other}, not for {architecture}; set architecture: {other} \
+             and a machine type to match, or choose another image"
+        ));
+    }
+    let images = images.iter().filter(is_compatible);
     let names = nearest(&terms, images.map(|image| image.name.as_str()));
     Err(format!(
         "no {architecture} image matches {terms:?}; the nearest names are {names:?}"
@@ -98,7 +106,7 @@ fn choose(wanted: &ImageLookup, images: &[&wire::Image]) -> Result<String, Strin
 }
 
 fn or_default(architecture: &Option<String>) -> &str {
-    architecture.as_deref().unwrap_or("x86")
+    architecture.as_deref().unwrap_or(DEFAULT_ARCHITECTURE)
 }
 
 #[cfg(test)]
@@ -121,12 +129,15 @@ mod tests {
             image("new", "Ubuntu 24.04", "public", 2, "x86"),
             image("arm", "Ubuntu 24.04", "public", 3, "arm64"),
             image("namesake", "Ubuntu 24.04", "local", 4, "x86"),
+            image("only-arm", "Ubuntu 24.04 ARM64", "public", 3, "arm64"),
             image("debian", "Debian 12", "public", 1, "x86"),
         ]))
         .unwrap();
         let images = Vec::from_iter(&images);
         let by_name = |name| choose(&merged(&[&format!("name: {name}")]), &images);
         assert_eq!(by_name("Ubuntu 24.04").unwrap(), "new");
+        let message = by_name("Ubuntu 24.04 ARM64").unwrap_err();
+        assert!(message.contains("only for arm64"), "{message}");
         let message = by_name("ubuntu 24").unwrap_err();
         let nearest = r#"["Ubuntu 24.04", "Debian 12"]"#;
         assert!(message.ends_with(nearest), "{message}");

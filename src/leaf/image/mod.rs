@@ -14,7 +14,10 @@ use super::{
     subject::{InCloud, Subject},
 };
 use crate::{
-    api::{DEFAULT_BOOT_VOLUME_GB, Difference, Image, ImageSpec, Reason, Reported},
+    api::{
+        ARCHITECTURE_KEY, DEFAULT_ARCHITECTURE, DEFAULT_BOOT_VOLUME_GB, Difference, Image,
+        ImageSpec, Reason, Reported,
+    },
     reconcile::{Blocked, Ready, Step},
     stackit::{self, Reply, Request, Resource, wire},
 };
@@ -128,7 +131,12 @@ impl Leaf for Image {
     async fn reported(reader: &Reader<'_, Self>, cloud: &wire::Image) -> Step<Reported> {
         // STACKIT may convert what is uploaded, so an image of our own can have another format.
         let format = (!reader.is_labelled(cloud)).then(|| cloud.disk_format.clone());
-        Ok(vec![("diskFormat", format)])
+        let architecture = cloud.config.architecture.clone();
+        let architecture = architecture.filter(|it| it != DEFAULT_ARCHITECTURE);
+        Ok(vec![
+            ("diskFormat", format),
+            (ARCHITECTURE_KEY, architecture),
+        ])
     }
 
     async fn mismatches(reader: &Reader<'_, Self>, cloud: &wire::Image) -> Step<Vec<Difference>> {
@@ -170,7 +178,7 @@ fn settings_of(spec: &ImageSpec, cloud: &wire::Image) -> Vec<Setting> {
         Setting::new("minDiskSize", spec.min_disk_size, cloud.min_disk_size).or(0),
         Setting::new("minRam", spec.min_ram, cloud.min_ram).or(0),
         Setting::new("protected", spec.protected, cloud.protected).or(false),
-        config("config.architecture").or("x86"),
+        config("config.architecture").or(DEFAULT_ARCHITECTURE),
         config("config.bootMenu").or(false),
         config("config.cdromBus").or(Value::Null),
         config("config.diskBus").or(Value::Null),

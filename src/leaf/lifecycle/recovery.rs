@@ -14,7 +14,7 @@ use crate::{
         kind::Leaf,
     },
     reconcile::{Blocked, Step},
-    stackit::Resource,
+    stackit::{Resource, wire},
 };
 
 /// After this many failures in a row, a person is asked.
@@ -53,7 +53,7 @@ impl<L: Leaf> Job<'_, L> {
             Some("CREATING" | "DOWNLOADING") => watch.is_unused = is_own_work,
             // A resource can be in these without ever having worked.
             Some("RESTORING-BACKUP" | "ERROR_RESTORING-BACKUP" | "ERROR" | "FAILED") => {}
-            Some("DELETING" | "DELETED") => {}
+            Some(wire::UNUSABLE_KEY | "DELETING" | "DELETED") => {}
             _ => {
                 (watch.is_unused, watch.failed_at) = (false, None);
                 self.pass.object.record_mut().failure = None;

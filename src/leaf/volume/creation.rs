@@ -2,7 +2,7 @@
 
 use kube::ResourceExt;
 
-use super::{bootable_by_default, inherits_class, settings_of};
+use super::{bootable_by_default, encryption, inherits_class, settings_of};
 use crate::{
     api::{Image, Kind, Server, Volume, VolumeSource, VolumeSourceType, keys},
     leaf::{
@@ -51,9 +51,11 @@ pub(super) async fn request(reader: &Reader<'_, Volume>) -> Step<Request> {
             ..Default::default()
         },
     );
+    let mut labels = reader.new_labels(&settings::items(&sent));
+    labels.extend(encryption::label(spec));
     Ok(Request::create::<wire::Volume>(&wire::NewVolume {
         name: Some(reader.cloud_name(&spec.name, LONGEST_NAME)),
-        labels: reader.new_labels(&settings::items(&sent)),
+        labels,
         availability_zone: (spec.availability_zone.clone())
             .unwrap_or_else(|| format!("{}-1", spec.common.region)),
         size,
@@ -61,6 +63,7 @@ pub(super) async fn request(reader: &Reader<'_, Volume>) -> Step<Request> {
         bootable: spec.bootable.filter(|wanted| Some(*wanted) != is_bootable),
         description: spec.description.clone(),
         source,
+        encryption_parameters: spec.encryption.as_ref().map(encryption::parameters),
     }))
 }
 

@@ -1,9 +1,10 @@
 //! Volume. Attaching and detaching are the Server's work.
 
 mod creation;
+mod encryption;
 
 use super::{
-    blocked::{describe, in_error, in_transition},
+    blocked::{check_no_differences, describe, in_error, in_transition},
     change::{Action, Change, Refusals},
     kind::{LONGEST_NAME, Leaf, User},
     managed::Item,
@@ -48,7 +49,7 @@ impl Leaf for Volume {
     }
 
     fn mirror(cloud: &wire::Volume, status: &mut Self::Status) {
-        status.size = cloud.size;
+        (status.size, status.encrypted) = (cloud.size, cloud.encrypted);
         // A reserved disk doesn't name its server, so the plan does.
         if !cloud.is_reserved() {
             status.server_id.clone_from(&cloud.server_id);
@@ -93,9 +94,14 @@ impl Leaf for Volume {
         if has_failed && cloud.server_id.is_none() {
             return Ok(Some(Action::recover(cloud)));
         }
-        Self::health(cloud)?;
-        let item = outlives.then_some(Item::OutlivesServer);
         let spec = &subject.object.spec;
+        if cloud.has_unusable_key() && cloud.server_id.is_none() {
+            return Ok(Some(encryption::recover(spec, cloud)));
+        }
+        Self::health(cloud)?;
+        let difference = encryption::difference(spec, cloud);
+        check_no_differences::<wire::Volume>(&cloud.id, difference.as_slice())?;
+        let item = outlives.then_some(Item::OutlivesServer);
         let name = subject.new_name(&spec.name, LONGEST_NAME, &cloud.name);
         let (settings, record) = (settings_of(subject, cloud), &mut status.record);
         let update = settings::update(subject, cloud, name, &settings, item.as_slice(), record);
@@ -119,6 +125,7 @@ impl Leaf for Volume {
             Some("ATTACHED" | "RESERVED") => ready(Reason::Attached),
             _ if cloud.is_occupied() && cloud.server_id.is_some() => ready(Reason::Attached),
             _ if cloud.is_occupied() => ready(Reason::Available),
+            _ if cloud.has_unusable_key() => Err(encryption::unusable_key(cloud)),
             Some(state) if state.starts_with("ERROR") => Err(in_error(cloud)),
             _ => Err(in_transition(cloud)),
         }
@@ -133,13 +140,15 @@ impl Leaf for Volume {
         let source = cloud.source.clone();
         let is_boot_disk = spec.bootable == Some(true);
         let default_size = cloud.size.filter(|_| is_boot_disk && spec.size.is_none());
-        Ok(vec![
+        let mut reported = vec![
             (DEFAULT_SIZE_KEY, default_size.map(|size| size.to_string())),
             ("availabilityZone", Some(cloud.availability_zone.clone())),
             ("performanceClass", class),
             ("source.id", source.clone().map(|source| source.id)),
             ("source.type", source.map(|source| source.kind)),
-        ])
+        ];
+        reported.extend(encryption::reported(spec, cloud));
+        Ok(reported)
     }
 
     async fn mismatches(reader: &Reader<'_, Self>, cloud: &wire::Volume) -> Step<Vec<Difference>> {
@@ -149,7 +158,10 @@ impl Leaf for Volume {
         let size = smaller.map(|(wanted, size)| Difference::new("size", wanted, size));
         let unused = spec.source.as_ref().filter(|_| cloud.source.is_none());
         let source = unused.map(|source| Difference::new("source.id", &source.id, ""));
-        Ok(size.into_iter().chain(source).collect())
+        // One of our own may not show its encryption until it is made.
+        let is_settled = !reader.is_labelled(cloud) || Self::health(cloud).is_ok();
+        let key = encryption::difference(spec, cloud).filter(|_| is_settled);
+        Ok([size, source, key].into_iter().flatten().collect())
     }
 
     async fn search(reader: &Reader<'_, Self>) -> Step<Option<String>> {
@@ -168,10 +180,7 @@ impl Leaf for Volume {
         cloud: &wire::Volume,
     ) -> Step<Option<Change>> {
         if let Some(server) = reader.server_holding(cloud).await? {
-            let message = format!("waiting until it is detached from server {server}");
-            // Only a Server object would take it off.
-            let is_foreign = reader.objects_with_id::<Server>(&server).is_empty();
-            return Err(Blocked::in_use(message).doubtful_if(is_foreign));
+            return Err(reader.attached_to(&server));
         }
         match Self::health(cloud) {
             Err(blocked) if blocked.blockage == Blockage::Waiting => Err(blocked),

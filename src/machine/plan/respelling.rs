@@ -6,7 +6,8 @@
 use serde_json::json;
 
 use crate::api::{
-    DEFAULT_SIZE_KEY, Resolve, StackitMachine, StackitMachineSpec, VolumeSpec, VolumeStatus, keys,
+    ARCHITECTURE_KEY, Built, DEFAULT_ARCHITECTURE, DEFAULT_SIZE_KEY, Resolve, StackitMachine,
+    StackitMachineSpec, VolumeSpec, VolumeStatus, keys,
 };
 use crate::compose::readiness::{self, State};
 use crate::compose::{ChildId, Inventory, Live};
@@ -43,6 +44,10 @@ pub fn keep_names(
     let file = image.url.as_ref().map(|url| {
         json!({"diskFormat": image.disk_format, "source": {"url": url, "sha256": image.sha256}})
     });
+    let lookup = image
+        .name
+        .as_ref()
+        .map(|name| json!({"lookup": {"name": name, "architecture": image.architecture}}));
     let is_own = network.id.is_none() && network.r#ref.is_none();
     for (kind, written, wanted) in [
         ("Network", &names.network, is_own.then(|| json!(network))),
@@ -51,7 +56,7 @@ pub fn keep_names(
             &names.key_pair,
             key.map(|key| json!({ "publicKey": key })),
         ),
-        ("Image", &names.image, file),
+        ("Image", &names.image, file.or(lookup)),
     ] {
         let Some(wanted) = wanted else { continue };
         search.keep(kind, written, |id, live| {
@@ -59,6 +64,7 @@ pub fn keep_names(
             built
                 .differences(id.kind.create_only(), &wanted, resolve)
                 .is_empty()
+                && (kind != "Image" || live.is_lookup() || has_architecture(spec, &built))
         });
     }
 
@@ -96,6 +102,22 @@ pub fn keep_names(
     };
     blueprint.kept = search.finish(spec, &names.boot_volume);
     unresolved
+}
+
+/// Whether a file was registered with the spec's architecture. A boot disk keeps the one that its
+/// image had, so another takes a new Image, although an Image alone changes it in place.
+fn has_architecture(spec: &StackitMachineSpec, image: &Built) -> bool {
+    let is_overridden = || {
+        let mut overrides = spec.overrides.iter().filter(|it| it.kind == "Image");
+        overrides.any(|it| json!(it.patch).to_string().contains("architecture"))
+    };
+    let registered = image
+        .value(ARCHITECTURE_KEY)
+        .unwrap_or(DEFAULT_ARCHITECTURE);
+    match spec.image.as_ref().and_then(|it| it.architecture) {
+        Some(wanted) => json!(wanted) == registered,
+        None => registered == DEFAULT_ARCHITECTURE || is_overridden(),
+    }
 }
 
 /// The server that the machine takes over, which an override may name too.

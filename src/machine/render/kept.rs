@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
-use crate::api::{self, LeafKind, Network, Server, digest, fields, keys};
+use crate::api::{self, DEFAULT_ARCHITECTURE, LeafKind, Network, Server, digest, fields, keys};
 use crate::compose::{Child, ChildId};
 
 /// The default is a machine of which nothing is built yet.
@@ -40,7 +40,11 @@ pub struct Names {
 impl Names {
     /// As the spec is written.
     pub fn new(machine: &str, spec: &Json) -> Self {
-        let image = digest(&spec["image"]);
+        let mut image = spec["image"].clone();
+        if let Json::Object(fields) = &mut image {
+            fields.retain(|field, value| field != "architecture" || value != DEFAULT_ARCHITECTURE);
+        }
+        let image = digest(&image);
         let settings = Network::INFO.fields.create_only.iter().filter_map(|field| {
             let pointer = format!("/{}", field.path.replace('.', "/"));
             Some((pointer.clone(), spec["network"].pointer(&pointer)?.clone()))

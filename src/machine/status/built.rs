@@ -1,7 +1,8 @@
 //! What a machine was built from, gathered from its children for admission to read.
 
 use crate::api::{
-    Built, DEFAULT_SIZE_KEY, ServerStatus, UNKNOWN, VolumeStatus, fields, machine_fields,
+    ARCHITECTURE_KEY, Built, DEFAULT_SIZE_KEY, ServerStatus, UNKNOWN, VolumeStatus, fields,
+    machine_fields,
 };
 use crate::compose::{ChildKind, Inventory, Live};
 use crate::machine::leaves::{self, LeafObject, is_in_place};
@@ -92,9 +93,14 @@ fn add_server(built: &mut Built, machine: &str, server: &Built, inventory: &Inve
         built.set(field.path, source.map_or(&[], |it| it.spellings(path)));
     }
 
+    if let Some(registered) = image.as_ref().and_then(|it| it.value(ARCHITECTURE_KEY)) {
+        built.add("image.architecture", registered);
+    }
+
     // Only the operator can tell where a name leads.
     if image.is_none() {
         built.add("image.name", UNKNOWN);
+        built.add("image.architecture", UNKNOWN);
     }
     if built.value("image.id").is_none() {
         built.add("image.id", UNKNOWN);

@@ -3,6 +3,9 @@ use serde::{Deserialize, Serialize};
 use super::{Labels, Resource, accessors};
 use crate::json::{apply, request_body};
 
+/// The state of a volume whose key STACKIT can't use.
+pub const UNUSABLE_KEY: &str = "ERROR_KMS-ENCRYPTION-PARAMS";
+
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Volume {
@@ -19,6 +22,8 @@ pub struct Volume {
     pub bootable: Option<bool>,
     pub description: Option<String>,
     pub source: Option<VolumeSource>,
+    /// With which key is never told.
+    pub encrypted: bool,
     /// The server that it is attached to. Absent while it is only reserved for one.
     pub server_id: Option<String>,
 }
@@ -27,6 +32,10 @@ impl Volume {
     /// Whether a server has claimed it, and has no host yet or none any more.
     pub fn is_reserved(&self) -> bool {
         self.state() == Some("RESERVED")
+    }
+
+    pub fn has_unusable_key(&self) -> bool {
+        self.state() == Some(UNUSABLE_KEY)
     }
 
     /// Whether STACKIT is copying or moving it. It stays in use meanwhile, but takes no change.
@@ -62,6 +71,15 @@ pub struct NewVolume {
     pub bootable: Option<bool>,
     pub description: Option<String>,
     pub source: Option<VolumeSource>,
+    pub encryption_parameters: Option<EncryptionParameters>,
+}
+
+#[apply(request_body!)]
+pub struct EncryptionParameters {
+    pub kek_keyring_id: String,
+    pub kek_key_id: String,
+    pub kek_key_version: i64,
+    pub service_account: String,
 }
 
 /// A volume's place on a server.

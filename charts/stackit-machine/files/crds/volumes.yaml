@@ -82,6 +82,37 @@ spec:
                 description: Description in STACKIT.
                 maxLength: 255
                 type: string
+              encryption:
+                description: >-
+                  The key to encrypt the volume with. A copy of a volume or snapshot has its
+                  source's instead. Create-only.
+                properties:
+                  keyId:
+                    description: UUID of the key.
+                    maxLength: 36
+                    pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                    type: string
+                  keyVersion:
+                    description: Version of the key.
+                    format: int64
+                    minimum: 1.0
+                    type: integer
+                  keyringId:
+                    description: UUID of the key ring.
+                    maxLength: 36
+                    pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                    type: string
+                  serviceAccount:
+                    description: Mail address of a service account that may use the key.
+                    maxLength: 255
+                    pattern: ^[^@\s/]+@[a-z0-9-]+(\.[a-z0-9-]+)+$
+                    type: string
+                required:
+                - keyId
+                - keyVersion
+                - keyringId
+                - serviceAccount
+                type: object
               existingId:
                 description: >-
                   ID of a resource to observe only. It is never written to or deleted. Cannot be
@@ -189,6 +220,14 @@ spec:
                 has(self.importId)
             - message: availabilityZone must be in the region
               rule: "!has(self.availabilityZone) || self.availabilityZone == '' || self.availabilityZone.startsWith(self.region + '-') || has(self.existingId) && self.existingId != '' || has(self.importId)"
+            - message: >-
+                a copy of a volume or snapshot has the encryption of its source; remove
+                encryption, or restore a backup
+              rule: "!has(self.encryption) || !has(self.source) || self.source.type in ['image', 'backup']"
+            - message: >-
+                existingId excludes encryption, since the volume is only observed;
+                status.encrypted tells
+              rule: "!has(self.encryption) || !has(self.existingId) || self.existingId == ''"
             - message: set only one of source and imageRef
               rule: "(has(self.source) ? 1 : 0) + (has(self.imageRef) ? 1 : 0) <= 1"
             - message: >-
@@ -294,6 +333,9 @@ spec:
                   What STACKIT chose for optional fields, as JSON. One that leaves the spec goes
                   back to this.
                 type: object
+              encrypted:
+                description: Whether STACKIT reports it as encrypted.
+                type: boolean
               failure:
                 description: >-
                   The last resource that failed before it ever worked. It is forgotten once one
@@ -438,6 +480,30 @@ spec:
           message: imageRef cannot be changed once the volume exists; make a new object instead
           reason: FieldValueForbidden
           rule: "(has(self.spec.imageRef) ? has(oldSelf.spec.imageRef) && self.spec.imageRef == oldSelf.spec.imageRef : !(has(oldSelf.spec.imageRef))) || !(has(oldSelf.status) && has(oldSelf.status.volumeId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || !(has(self.spec.imageRef)) || ('imageRef' in oldSelf.status.built ? (has(self.spec.imageRef) ? self.spec.imageRef.name : '') in oldSelf.status.built['imageRef'] || (has(self.spec.imageRef) ? self.spec.imageRef.name : '') != '' && '*' in oldSelf.status.built['imageRef'] : (has(self.spec.imageRef) ? self.spec.imageRef.name : '') == '')"
+        - fieldPath: .spec.encryption.keyringId
+          message: >-
+            encryption.keyringId cannot be changed once the volume exists; make a new
+            object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.encryption) && has(self.spec.encryption.keyringId) ? has(oldSelf.spec.encryption) && has(oldSelf.spec.encryption.keyringId) && self.spec.encryption.keyringId == oldSelf.spec.encryption.keyringId : !(has(oldSelf.spec.encryption) && has(oldSelf.spec.encryption.keyringId))) || !(has(oldSelf.status) && has(oldSelf.status.volumeId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('encryption.keyringId' in oldSelf.status.built ? (has(self.spec.encryption) && has(self.spec.encryption.keyringId) ? string(self.spec.encryption.keyringId) : '') in oldSelf.status.built['encryption.keyringId'] || (has(self.spec.encryption) && has(self.spec.encryption.keyringId) ? string(self.spec.encryption.keyringId) : '') != '' && '*' in oldSelf.status.built['encryption.keyringId'] : (has(self.spec.encryption) && has(self.spec.encryption.keyringId) ? string(self.spec.encryption.keyringId) : '') == '')"
+        - fieldPath: .spec.encryption.keyId
+          message: >-
+            encryption.keyId cannot be changed once the volume exists; make a new object
+            instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.encryption) && has(self.spec.encryption.keyId) ? has(oldSelf.spec.encryption) && has(oldSelf.spec.encryption.keyId) && self.spec.encryption.keyId == oldSelf.spec.encryption.keyId : !(has(oldSelf.spec.encryption) && has(oldSelf.spec.encryption.keyId))) || !(has(oldSelf.status) && has(oldSelf.status.volumeId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('encryption.keyId' in oldSelf.status.built ? (has(self.spec.encryption) && has(self.spec.encryption.keyId) ? string(self.spec.encryption.keyId) : '') in oldSelf.status.built['encryption.keyId'] || (has(self.spec.encryption) && has(self.spec.encryption.keyId) ? string(self.spec.encryption.keyId) : '') != '' && '*' in oldSelf.status.built['encryption.keyId'] : (has(self.spec.encryption) && has(self.spec.encryption.keyId) ? string(self.spec.encryption.keyId) : '') == '')"
+        - fieldPath: .spec.encryption.keyVersion
+          message: >-
+            encryption.keyVersion cannot be changed once the volume exists; make a new
+            object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.encryption) && has(self.spec.encryption.keyVersion) ? has(oldSelf.spec.encryption) && has(oldSelf.spec.encryption.keyVersion) && self.spec.encryption.keyVersion == oldSelf.spec.encryption.keyVersion : !(has(oldSelf.spec.encryption) && has(oldSelf.spec.encryption.keyVersion))) || !(has(oldSelf.status) && has(oldSelf.status.volumeId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('encryption.keyVersion' in oldSelf.status.built ? (has(self.spec.encryption) && has(self.spec.encryption.keyVersion) ? string(self.spec.encryption.keyVersion) : '') in oldSelf.status.built['encryption.keyVersion'] || (has(self.spec.encryption) && has(self.spec.encryption.keyVersion) ? string(self.spec.encryption.keyVersion) : '') != '' && '*' in oldSelf.status.built['encryption.keyVersion'] : (has(self.spec.encryption) && has(self.spec.encryption.keyVersion) ? string(self.spec.encryption.keyVersion) : '') == '')"
+        - fieldPath: .spec.encryption.serviceAccount
+          message: >-
+            encryption.serviceAccount cannot be changed once the volume exists; make a new
+            object instead
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.encryption) && has(self.spec.encryption.serviceAccount) ? has(oldSelf.spec.encryption) && has(oldSelf.spec.encryption.serviceAccount) && self.spec.encryption.serviceAccount == oldSelf.spec.encryption.serviceAccount : !(has(oldSelf.spec.encryption) && has(oldSelf.spec.encryption.serviceAccount))) || !(has(oldSelf.status) && has(oldSelf.status.volumeId)) || (has(oldSelf.spec.existingId) ? oldSelf.spec.existingId : '') != '' || !(has(oldSelf.status) && has(oldSelf.status.built)) || ('encryption.serviceAccount' in oldSelf.status.built ? (has(self.spec.encryption) && has(self.spec.encryption.serviceAccount) ? string(self.spec.encryption.serviceAccount) : '') in oldSelf.status.built['encryption.serviceAccount'] || (has(self.spec.encryption) && has(self.spec.encryption.serviceAccount) ? string(self.spec.encryption.serviceAccount) : '') != '' && '*' in oldSelf.status.built['encryption.serviceAccount'] : (has(self.spec.encryption) && has(self.spec.encryption.serviceAccount) ? string(self.spec.encryption.serviceAccount) : '') == '')"
         - fieldPath: .spec.size
           message: size cannot shrink; copy the data to a smaller volume instead
           reason: FieldValueForbidden

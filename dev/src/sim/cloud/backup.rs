@@ -28,7 +28,7 @@ pub fn create(cloud: &mut Cloud, request: &Request) -> Outcome {
     volume.require_status(&["AVAILABLE", "ATTACHED"], 400)?;
     let (source, steady) = (volume.key.clone(), json!({"status": volume.status()}));
     let backup = json!({
-        "volumeId": source, "size": volume.document["size"], "encrypted": false,
+        "volumeId": source, "size": volume.document["size"], "encrypted": volume.document["encrypted"],
         "availabilityZone": volume.document["availabilityZone"],
     });
     let wanted = without(&request.body, &["source"]);

@@ -55,8 +55,8 @@ pub(super) fn restore(cloud: &Cloud, request: &Request, id: &str) -> Result<(Val
         &snapshot.document["availabilityZone"],
         &snapshot.document["size"],
     );
-    Ok((
-        json!({"availabilityZone": zone, "size": size}),
-        number(size),
-    ))
+    let volume = cloud.find(request, Volume, text(&snapshot.document["volumeId"]));
+    let encrypted = volume.is_ok_and(|volume| volume.document["encrypted"] == true);
+    let fields = json!({"availabilityZone": zone, "size": size, "encrypted": encrypted});
+    Ok((fields, number(size)))
 }

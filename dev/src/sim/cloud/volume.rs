@@ -9,7 +9,7 @@ use super::{
     quota::Quota,
     request::require,
     shape::{self, Fields, ID, LABELS, NAME, Shape, Shape::*, TEXT},
-    snapshot, text,
+    snapshot, text, without,
 };
 use crate::sim::Quirk;
 
@@ -25,6 +25,15 @@ const CREATE: Fields = &[
     ("performanceClass", NAME),
     ("bootable", Flag),
     ("source", Object(SOURCE)),
+    (KEY, Object(ENCRYPTION)),
+];
+/// It is never shown again.
+const KEY: &str = "encryptionParameters";
+const ENCRYPTION: Fields = &[
+    ("kekKeyringId", Required(&ID)),
+    ("kekKeyId", Required(&ID)),
+    ("kekKeyVersion", Required(&Number(1, i64::MAX))),
+    ("serviceAccount", Required(&TEXT)),
 ];
 const SOURCE: Fields = &[
     ("id", Required(&ID)),
@@ -45,8 +54,10 @@ pub fn create(cloud: &mut Cloud, request: &Request) -> Outcome {
     shape::check(&request.body, CREATE)?;
     let volume = plan(cloud, request, &request.body)?;
     let id = cloud.add(request, Volume, json!({}), &volume)?;
+    let has_key = request.body.get(KEY).is_some();
     let end = match cloud.has(Quirk::VolumeFails) {
         true => "ERROR",
+        false if has_key && cloud.has(Quirk::KeyUnusable) => "ERROR_KMS-ENCRYPTION-PARAMS",
         false => "AVAILABLE",
     };
     let done = json!({"status": end});
@@ -59,7 +70,7 @@ pub(super) fn plan(cloud: &Cloud, request: &Request, wanted: &Value) -> Result<V
     let zone = text(&wanted["availabilityZone"]);
     catalogue::check_zone(&request.scope, zone)?;
     let mut volume = json!({
-        "name": "", "description": "", "bootable": false, "encrypted": false,
+        "name": "", "description": "", "bootable": false, "encrypted": wanted.get(KEY).is_some(),
         "performanceClass": "storage_premium_perf1",
     });
     let (inherited, least) = inherit(cloud, request, &wanted["source"])?;
@@ -69,15 +80,13 @@ pub(super) fn plan(cloud: &Cloud, request: &Request, wanted: &Value) -> Result<V
             400,
             "the source is in availability zone {source_zone}, not {zone}"
         );
-        let class_given = wanted.get("performanceClass").is_some();
-        require!(
-            !class_given,
-            400,
-            "the performance class is inherited from the source"
-        );
+        for field in ["performanceClass", KEY] {
+            let is_given = wanted.get(field).is_some();
+            require!(!is_given, 400, "{field} is inherited from the source");
+        }
     }
     json_patch::merge(&mut volume, &inherited);
-    json_patch::merge(&mut volume, wanted);
+    json_patch::merge(&mut volume, &without(wanted, &[KEY]));
 
     let size = number(&volume["size"]);
     require!(size > 0, 400, "volume size is not valid or missing");
@@ -110,6 +119,7 @@ fn inherit(cloud: &Cloud, request: &Request, source: &Value) -> Result<(Value, i
                 "performanceClass",
                 "bootable",
                 "imageConfig",
+                "encrypted",
             ];
             let fields = fields.map(|name| (name, original.document[name].clone()));
             Ok((Value::from_iter(fields), number(&original.document["size"])))
