@@ -4,7 +4,8 @@ use kube::ResourceExt;
 use serde::de::DeserializeOwned;
 
 use crate::api::{
-    self, Built, CommonSpec, CreateAttempt, DeletionPolicy, ImageSpec, Record, VolumeSpec, keys,
+    self, Built, CommonSpec, CreateAttempt, DeletionPolicy, ImageSpec, Record, StackitMachine,
+    VolumeSpec, keys,
 };
 use crate::compose::{Child, ChildId, Live};
 
@@ -96,4 +97,11 @@ pub fn is_in_place(id: &ChildId, live: &Live) -> bool {
 /// Whether the leaf only compares its spec with the cloud, because the import hasn't begun.
 pub fn is_import_pending(live: &Live) -> bool {
     live.annotation(keys::IMPORT_PENDING).is_some()
+}
+
+/// Whether a child of this name was deleted, and has left its resource to the next.
+pub fn is_released(machine: &StackitMachine, id: &ChildId) -> bool {
+    let disposal = machine.status.as_ref().and_then(|it| it.disposal.as_ref());
+    let entry = disposal.and_then(|it| it.children.get(&id.to_string()));
+    entry.is_some_and(|it| it.released.is_some())
 }

@@ -7,9 +7,13 @@
 use kube::ResourceExt;
 
 use super::respelling::server_import;
-use crate::api::{Kind, Progress, Reason, Record, ServerSpec, StackitMachine, keys};
+use crate::api::{
+    Kind, Progress, Reason, Record, ServerSpec, ServerStatus, StackitMachine, VolumeStatus, digest,
+    keys,
+};
 use crate::compose::{self, Child, ChildId, Deferral, Inventory, Live, readiness};
 use crate::machine::leaves::{self, LeafObject, is_import_pending};
+use crate::reconcile::{Blocked, Step};
 
 /// Whether the child is a Server that is to take a server over, and hasn't.
 pub fn is_unfinished(id: &ChildId, child: &impl LeafObject, inventory: &Inventory) -> bool {
@@ -29,24 +33,21 @@ pub fn take_over(machine: &StackitMachine, inventory: &Inventory) -> Option<Stri
         return recorded;
     }
     let server = inventory.get("Server", &machine.name_any());
-    let spec = server.and_then(Live::spec::<ServerSpec>);
-    let boot_disk = spec.and_then(|it| Some(ChildId::leaf("Volume", &it.boot_volume_ref?.name)));
+    let boot_disk = boot_disk(machine, inventory);
     let has_resource = |id: &ChildId| {
         let live = inventory.live(id);
         live.is_some_and(|live| live.cloud_id(&id.kind).is_some())
     };
-    let was_released = |id: &ChildId| {
-        let disposal = machine.status().and_then(|it| it.disposal.as_ref());
-        let entry = disposal.and_then(|it| it.children.get(&id.to_string()));
-        entry.is_some_and(|it| it.released.is_some())
-    };
     let never_had_one = |id: &ChildId| {
         let attempt = inventory.live(id).and_then(leaves::attempt);
-        !has_resource(id) && !was_released(id) && attempt.is_none()
+        !has_resource(id) && !leaves::is_released(machine, id) && attempt.is_none()
     };
     let begun = server
         .filter(|it| !is_import_pending(it) && boot_disk.as_ref().is_some_and(never_had_one))
-        .and_then(|it| it.common().import_id);
+        .and_then(|it| {
+            let held = it.status::<ServerStatus>().server_id;
+            (it.common().import_id).filter(|id| held.is_none_or(|held| held == *id))
+        });
 
     let children = inventory.children.iter();
     let missing: Vec<_> = children
@@ -56,10 +57,18 @@ pub fn take_over(machine: &StackitMachine, inventory: &Inventory) -> Option<Stri
         let reason = readiness::health(id, live).reason.parse();
         matches!(reason, Ok(Reason::Conflict | Reason::NotFound))
     });
-    let is_complete = missing.is_empty() && boot_disk.as_ref().is_some_and(has_resource);
+    // One that is still marked by then is no longer rendered.
+    let is_complete = boot_disk.as_ref().is_some_and(has_resource)
+        && missing.iter().all(|(_, live)| is_import_pending(live));
     recorded
         .or(begun)
         .filter(|_| !is_complete && !is_contradicted)
+}
+
+/// The Volume that the machine's Server has been told to boot from.
+pub(super) fn boot_disk(machine: &StackitMachine, inventory: &Inventory) -> Option<ChildId> {
+    let spec: ServerSpec = inventory.get("Server", &machine.name_any())?.spec()?;
+    Some(ChildId::leaf("Volume", &spec.boot_volume_ref?.name))
 }
 
 /// The machine to render. An edit that drops the import waits until a take-over has ended, since
@@ -75,11 +84,62 @@ pub fn finishing_take_over(machine: &StackitMachine) -> StackitMachine {
     machine
 }
 
-/// The leaves to apply in place of the render, until a take-over has its server.
-pub fn probes(children: &[Child], inventory: &Inventory) -> Option<Vec<Child>> {
-    children
-        .iter()
-        .find(|it| is_unfinished(&it.id, *it, inventory))?;
+/// The leaves to apply in place of the render, while a take-over lasts.
+pub fn probes(children: &[Child], inventory: &Inventory) -> Step<Option<Vec<Child>>> {
+    let mut servers = children.iter().filter(|it| it.id.kind.is("Server"));
+    if (servers.clone()).any(|it| is_unfinished(&it.id, it, inventory)) {
+        return Ok(until_server_is_ours(children, inventory));
+    }
+    servers.try_for_each(|it| check_has_no_other(it, inventory))?;
+    Ok(rest_of_server(children, inventory))
+}
+
+/// Stalls if a Server that runs on a disk of the machine's is to boot from another server's.
+fn check_has_no_other(server: &Child, inventory: &Inventory) -> Step {
+    let status = inventory.live(&server.id).map(Live::status);
+    let status: ServerStatus = status.unwrap_or_default();
+    let spec = server.typed_spec::<ServerSpec>();
+    let wanted = spec.and_then(|it| it.common.import_id.zip(it.boot_volume_ref));
+    let Some((held, (named, disk))) = status.server_id.zip(wanted) else {
+        return Ok(());
+    };
+    let boots_from_another = inventory.of("Volume").any(|(id, live)| {
+        let is_its_disk = |it| Some(it) == status.boot_volume_id.as_deref();
+        id.name != disk.name && live.cloud_id(&id.kind).is_some_and(is_its_disk)
+    });
+    // Undoing the replacement of an imported server names that one again.
+    let attempt = inventory.live(&server.id).and_then(leaves::attempt);
+    let follows_it = attempt.is_some_and(|it| it.imported == Some(digest(&named)));
+    let target = inventory.get("Volume", &disk.name);
+    let has_disk = target.is_some_and(|it| it.status::<VolumeStatus>().volume_id.is_some());
+    if held == named || follows_it || has_disk || !boots_from_another {
+        return Ok(());
+    }
+    let message = format!(
+        "spec.importId names server {named}, but the machine has server {held}: remove importId, \
+         or take that server over with a machine of another name"
+    );
+    Err(Blocked::stalled(Reason::Conflict, message))
+}
+
+/// The parts that follow the Server, whatever an edit that came meanwhile asks of the rest.
+fn rest_of_server(children: &[Child], inventory: &Inventory) -> Option<Vec<Child>> {
+    let is_part = |it: &&Child| it.id.kind.is_leaf() && !it.id.kind.is("Server") && it.is_import();
+    let parts = children.iter().filter(is_part).filter(|it| can_go_now(it));
+    let is_marked = |it: &Child| {
+        let live = inventory.live(&it.id);
+        live.is_some_and(|live| is_import_pending(live) && !live.is_deleted())
+    };
+    let marked: Vec<_> = parts.filter(|it| is_marked(it)).cloned().collect();
+    Some(marked).filter(|it| !it.is_empty())
+}
+
+fn can_go_now(child: &Child) -> bool {
+    child.deferred.is_none() && child.depends_on.is_empty()
+}
+
+/// All leaves that can compare already, marked. Once they match, the Servers lose the mark.
+fn until_server_is_ours(children: &[Child], inventory: &Inventory) -> Option<Vec<Child>> {
     let mark = |child: &Child| {
         let mut child = child.clone();
         // A Server's spec holds no generated value, and comparing depends on nothing.
@@ -95,9 +155,7 @@ pub fn probes(children: &[Child], inventory: &Inventory) -> Option<Vec<Child>> {
         child
     };
     let leaves = children.iter().filter(|it| it.id.kind.is_leaf()).map(mark);
-    let mut probes: Vec<_> = leaves
-        .filter(|it| it.deferred.is_none() && it.depends_on.is_empty())
-        .collect();
+    let mut probes: Vec<_> = leaves.filter(can_go_now).collect();
     if probes.iter().all(|probe| matches(probe, inventory)) {
         let is_server = |it: &&mut Child| is_unfinished(&it.id, &**it, inventory);
         let mut servers = probes.iter_mut().filter(is_server).peekable();

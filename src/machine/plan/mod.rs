@@ -87,7 +87,7 @@ pub fn plan(
 fn probes(rendering: &Rendering, inventory: &Inventory) -> Step<Option<Vec<Child>>> {
     let children = &rendering.children;
     match &rendering.unresolved {
-        None => Ok(import::probes(children, inventory)),
+        None => import::probes(children, inventory),
         Some(Unresolved::Lookup(id)) => {
             let image = children.iter().filter(|it| it.id == *id);
             Ok(Some(image.cloned().collect()))

@@ -5,8 +5,9 @@
 
 use serde_json::json;
 
+use super::import;
 use crate::api::{
-    ARCHITECTURE_KEY, Built, DEFAULT_ARCHITECTURE, DEFAULT_SIZE_KEY, Resolve, StackitMachine,
+    ARCHITECTURE_KEY, Built, DEFAULT_ARCHITECTURE, DEFAULT_SIZE_KEY, Kind, Resolve, StackitMachine,
     StackitMachineSpec, VolumeSpec, VolumeStatus, keys,
 };
 use crate::compose::readiness::{self, State};
@@ -74,6 +75,7 @@ pub fn keep_names(
     let disk = search.keep("Volume", &names.boot_volume, |id, disk| {
         let built = leaves::built_or_spec(id, disk);
         is_named_for_import(spec, disk)
+            || is_being_taken_over(machine, inventory, id)
             || built.has("imageRef", &image_name)
             || image_id
                 .as_ref()
@@ -165,6 +167,11 @@ fn is_named_for_import(spec: &StackitMachineSpec, disk: &Live) -> bool {
     }
 }
 
+fn is_being_taken_over(machine: &StackitMachine, inventory: &Inventory, disk: &ChildId) -> bool {
+    let is_under_way = machine.status().is_some_and(|it| it.take_over.is_some());
+    is_under_way && import::boot_disk(machine, inventory).as_ref() == Some(disk)
+}
+
 struct Search<'a> {
     machine: &'a StackitMachine,
     inventory: &'a Inventory,
@@ -180,10 +187,11 @@ impl Search<'_> {
         is_same: impl Fn(&ChildId, &Live) -> bool,
     ) -> Option<String> {
         let id = ChildId::leaf(kind, written);
-        if self.inventory.children.contains_key(&id) {
+        let status = self.machine.status.as_ref();
+        // A child that has left its resource to the next one is about to be there again.
+        if self.inventory.children.contains_key(&id) || leaves::is_released(self.machine, &id) {
             return Some(id.name);
         }
-        let status = self.machine.status.as_ref();
         let earlier = status.and_then(|status| status.kept_names.get(&id.to_string()));
         let mut candidates = self
             .inventory
@@ -191,7 +199,7 @@ impl Search<'_> {
             .filter(|(id, live)| self.has_digest_name(id, live));
         let found = candidates.find(|(id, live)| {
             live.annotation(keys::ALIAS) == Some(written)
-                || (live.cloud_id(&id.kind).is_some() || live.imports_from_server().is_some())
+                || (live.cloud_id(&id.kind).is_some() || live.is_boot_disk() && live.is_import())
                     && is_same(id, live)
         });
         let name = earlier.or(found.map(|(id, _)| &id.name))?.clone();

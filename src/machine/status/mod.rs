@@ -44,7 +44,8 @@ pub fn report(
     describe(composer, &report);
 
     let server = report.health(&ChildId::leaf("Server", composer.pass.name()));
-    let ready = report.check_ready().map(|()| match server {
+    let ready = (report.check_ready()).and_then(|()| check_former_gone(composer));
+    let ready = ready.map(|()| match server {
         Some(it) => Ready::new(it.reason.parse().unwrap_or(Reason::Available), &it.message),
         None => Ready::new(ALL_READY.0, ALL_READY.1),
     });
@@ -67,6 +68,19 @@ pub fn report(
     // Admission judges edits by the server's ID, so that can't wait.
     let is_urgent = machine.status_mut().server_id != before.server_id;
     composer.debounce(before, is_urgent, failure.or(queue).map_or(ready, Err))
+}
+
+/// A prune that an orphaning interrupted goes on, although the child can't be adopted any more.
+fn check_former_gone(composer: &Composer) -> Step {
+    let former = composer.former_children().children;
+    let mut going = former
+        .iter()
+        .filter(|(id, it)| id.kind.is_leaf() && it.is_deleted());
+    going.next().map_or(Ok(()), |(id, live)| {
+        let message = format!("waiting until {id} of an earlier machine of this name is gone");
+        let is_stalled = live.stored.progress().holds("Stalled");
+        Err(Blocked::waiting(Reason::Deleting, message).doubtful_if(is_stalled))
+    })
 }
 
 fn queued(composer: &Composer, is_halted: bool) -> Blocked {

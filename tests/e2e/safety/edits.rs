@@ -328,3 +328,26 @@ async fn a_server_that_is_being_made_again_keeps_its_boot_disk_under_in_place() 
     assert_eq!(world.sim.calls("create_volume").len(), 1);
     world.finish().await;
 }
+
+#[tokio::test]
+async fn going_back_to_a_network_whose_object_is_being_pruned_keeps_to_that_network() {
+    let world = World::start().await;
+    let replace = json!({"updatePolicy": "Replace"});
+    world.ready_machine("web", replace).await;
+    let first = world.get("Network", "web").await;
+    let outage = Fault::on("delete_network", Effect::status(503));
+    world
+        .sim
+        .inject(outage.for_resource(first.cloud_id()).forever());
+    let smaller = json!({"network": {"ipv4": {"prefixLength": 26}}});
+    world.edit(MACHINE, "web", smaller).await;
+    world.reason("Network", "web", "CloudUnavailable").await;
+
+    world.edit(MACHINE, "web", json!({"network": null})).await;
+    let web = settled(&world, MACHINE, "web").await;
+    assert!(web.is_ready(), "{}", web.message());
+    assert_eq!(world.only("Network").await.cloud_id(), first.cloud_id());
+    let server = world.in_cloud(MACHINE, "web").await;
+    assert_eq!(server["nics"][0]["networkId"], first.cloud_id());
+    world.finish().await;
+}

@@ -57,6 +57,49 @@ async fn a_take_over_that_has_begun_is_finished_although_its_id_is_removed() {
 }
 
 #[tokio::test]
+async fn a_take_over_is_finished_although_an_edit_that_came_meanwhile_is_refused() {
+    let world = World::start().await;
+    let running = Running::in_cloud(&world);
+    held_up_by(&world, &running, "Server").await;
+    // The missing template keeps the edit from the Server until that has its server.
+    let unseen = json!({"template": {"name": "missing"}, "userData": "#cloud-config"});
+    world.edit(MACHINE, "web", unseen).await;
+    let is_seen = |it: &Value| it.is_observed();
+    world.wait(MACHINE, "web", "is seen", is_seen).await;
+    world.edit("Server", "web", json!({"paused": null})).await;
+    let has_server = |it: &Value| it.cloud_id() == running.server;
+    world.wait("Server", "web", "has it", has_server).await;
+
+    world.edit(MACHINE, "web", json!({"template": null})).await;
+    world.stalled(MACHINE, "web", "ReplacementRequired").await;
+    let is_over = |it: &Value| it["status"]["takeOver"].is_null();
+    world.wait(MACHINE, "web", "has all of it", is_over).await;
+    world.edit(MACHINE, "web", json!({"userData": null})).await;
+    running.assert_taken_over(&world).await;
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_machine_that_has_a_server_takes_no_part_of_another() {
+    let world = World::start().await;
+    let running = Running::in_cloud(&world);
+    let own = world.ready_machine("web", json!({})).await;
+    // Admission would refuse this as an edit, but a new machine has no record to judge by.
+    world.delete_with(MACHINE, "web", Cascade::Orphan).await;
+    world.gone(MACHINE, "web").await;
+    let written = world.cloud_writes().len();
+    let replace = json!({"updatePolicy": "Replace"});
+    world.apply(edited(&running.by_import_id(), replace)).await;
+    let both = [own.cloud_id(), &running.server];
+    stalls(&world, MACHINE, "web", "Conflict", &both).await;
+
+    world.apply(machine("web", json!({}))).await;
+    assert_eq!(world.ready(MACHINE, "web").await.cloud_id(), own.cloud_id());
+    assert_eq!(world.cloud_writes()[written..], [""; 0]);
+    world.finish().await;
+}
+
+#[tokio::test]
 async fn deleting_a_take_over_that_has_only_its_server_deletes_nothing() {
     let world = World::start().await;
     let running = Running::in_cloud(&world);

@@ -77,10 +77,15 @@ async fn a_prune_that_an_orphaning_interrupts_is_finished() {
         if has_successor {
             let spec = edited["spec"].clone();
             world.apply(object(MACHINE, "web", spec)).await;
-            world.ready(MACHINE, "web").await;
+            let has_all = |it: &Value| it.is_ready() || it.reason() == "Deleting";
+            let next = world.wait(MACHINE, "web", "has adopted", has_all).await;
+            assert!(!next.is_ready(), "it still has the address that it dropped");
         }
 
         world.sim.clear_faults();
+        if has_successor {
+            world.ready(MACHINE, "web").await;
+        }
         for it in &dropped {
             world.gone(it.kind(), it.name()).await;
             let is_left = world
