@@ -85,7 +85,7 @@ async fn advance(lab: &mut Lab, resource: &Resource, is_late: bool) -> Result<()
             _ = lab.api.send(Method::DELETE, &path, Value::Null).await;
         }
     }
-    let path = resource.to_string();
+    let path = resource.path_for_writes(&found);
     let reply = lab.api.send(Method::DELETE, &path, Value::Null).await?;
     if reply.status != 404 {
         reply.ok()?;

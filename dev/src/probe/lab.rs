@@ -87,15 +87,21 @@ impl Lab {
     }
 
     /// Sends a create that may be refused, with this run's labels and a name.
+    /// A NIC's `networkId` goes into the path.
     pub async fn order(&mut self, kind: Kind, part: &str, wanted: Value) -> Result<Reply> {
         let mut body = json!({"labels": self.ledger.labels(part)});
         if kind != Kind::PublicIp {
             body["name"] = format!("probe-{}-{part}", self.ledger.run()).into();
         }
         json_patch::merge(&mut body, &wanted);
+        let network = body.as_object_mut().and_then(|it| it.remove("networkId"));
+        let path = match network.and_then(|id| Resource::new(Kind::Network, &id)) {
+            Some(network) => format!("{network}/{}", kind.path()),
+            None => kind.path().into(),
+        };
         let grace = self.pace.create_grace;
         self.ledger.expect(kind, Some(part), grace);
-        let reply = self.api.send(Method::POST, kind.path(), body).await;
+        let reply = self.api.send(Method::POST, &path, body).await;
         // The grace runs from the end of the call, which may have taken longer than that.
         self.ledger.resolve(kind, part);
         if !reply.as_ref().is_ok_and(Reply::is_refused) {

@@ -12,10 +12,11 @@ use serde_json::{Value, json};
 const RUN_LABEL: &str = "machine-probe";
 const PART_LABEL: &str = "machine-probe-part";
 
-/// In the order of deletion: what uses comes before what is used.
+/// In the order of deletion: what is in use comes after what holds it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
     Server,
+    Nic,
     PublicIp,
     Backup,
     Snapshot,
@@ -26,8 +27,9 @@ pub enum Kind {
 }
 
 impl Kind {
-    const ALL: [Self; 8] = [
+    const ALL: [Self; 9] = [
         Self::Server,
+        Self::Nic,
         Self::PublicIp,
         Self::Backup,
         Self::Snapshot,
@@ -40,6 +42,7 @@ impl Kind {
     pub fn path(self) -> &'static str {
         match self {
             Self::Server => "servers",
+            Self::Nic => "nics",
             Self::PublicIp => "public-ips",
             Self::Backup => "backups",
             Self::Snapshot => "snapshots",
@@ -69,6 +72,14 @@ impl Resource {
 
     pub fn boot_disk_of(server: &Value) -> Option<Self> {
         Self::new(Kind::Volume, &server["bootVolume"]["id"])
+    }
+
+    /// A NIC is read in the project, and written in the network that its `document` names.
+    pub fn path_for_writes(&self, document: &Value) -> String {
+        match Self::new(Kind::Network, &document["networkId"]) {
+            Some(network) => format!("{network}/{self}"),
+            None => self.to_string(),
+        }
     }
 }
 

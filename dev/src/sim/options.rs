@@ -140,6 +140,12 @@ pub enum Quirk {
     DeallocatedHidesLaunch,
     /// A server lists its NICs from the newest to the oldest.
     NewestNicFirst,
+    /// A NIC that came with a server outlives it.
+    ImplicitNicStays,
+    /// A NIC that a server's create named goes with that server.
+    GivenNicGoes,
+    /// The NICs of a deallocated server don't name it.
+    DeallocatedHidesDevice,
     /// The catalogue lacks `c1.1`, which can still be ordered.
     UnlistedMachineType,
     /// The list of security groups has no rules.

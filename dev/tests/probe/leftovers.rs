@@ -36,6 +36,7 @@ async fn a_create_whose_reply_is_lost_is_found_by_its_label() {
         ("create_backup", "backups", Effect::FailAfterWork(408)),
         ("create_snapshot", "volumes", Effect::LoseReply),
         ("create_public_ip", "servers", Effect::LoseReply),
+        ("create_nic", "interfaces", Effect::LoseReply),
     ] {
         let sim = cloud().await;
         sim.set_list_lag(Duration::from_millis(100));

@@ -46,7 +46,7 @@ async fn a_create_that_answers_with_somebody_elses_resource_does_not_have_it_del
     let sim = cloud().await;
     let theirs = sim.create(SecurityGroup, json!({"name": "theirs"}));
     let answer = Effect::body(201, theirs.to_string());
-    sim.inject(Fault::on("create_security_group", answer).nth(2));
+    sim.inject(Fault::on("create_security_group", answer).nth(3));
     let probe = Probe::start(&sim, "--only networks --create-grace 0s");
     let report = probe.end().await;
     assert_eq!(sim.list(SecurityGroup), [theirs], "{}", report.output);

@@ -50,24 +50,25 @@ async fn the_plain_simulator_confirms_all_that_can_be_tried() {
     let tried = Assumption::value_variants().len() - UNTRIED.len();
     assert_eq!(report.names("confirmed").len(), tried);
 
-    // The sums of what it said that it would create, with the two boot disks.
+    // The sums of what it said that it would create, with the boot disks and NICs of four servers.
     let mut made = BTreeMap::new();
     for event in sim
         .history()
         .iter()
-        .filter(|it| it.change == Change::Created && it.collection != Nic)
+        .filter(|it| it.change == Change::Created)
     {
         *made.entry(event.collection).or_insert(0) += 1;
     }
     let announced = [
-        (Volume, 8),
+        (Volume, 10),
         (Snapshot, 1),
         (Backup, 1),
         (Image, 2),
-        (Network, 3),
-        (SecurityGroup, 2),
-        (Server, 2),
-        (PublicIp, 1),
+        (Network, 4),
+        (SecurityGroup, 4),
+        (Server, 4),
+        (PublicIp, 2),
+        (Nic, 6),
     ];
     assert_eq!(made, BTreeMap::from(announced));
     report.assert_nothing_left(&sim);
@@ -134,10 +135,24 @@ contradictions! {
     deallocated_server: "no metadata", "servers", quirk(DeallocatedHidesMetadata);
     first_nic: "later listed", "servers", quirk(NewestNicFirst);
     early_address: "no port", "servers", fault("update_public_ip", Effect::error(404, "no port"));
-    listed_rules: "lacked", "networks --drift-interval 0s", |sim| {
-        sim.set_timings(Timings::quick().scaled(0.0));
-        quirk(ListsOmitRules)(sim)
+    taken_address: "gave 400", "interfaces", |sim| {
+        sim.inject(Fault::on("create_nic", Effect::status(400)).nth(2));
     };
+    security_switch: "has groups", "interfaces", fault("update_nic", Effect::error(409, "has groups"));
+    free_nic_address: "no port", "interfaces", fault("update_public_ip", Effect::error(404, "no port"));
+    implicit_nic_labels: "read-only", "interfaces", |sim| {
+        sim.inject(Fault::on("update_nic", Effect::error(400, "read-only")).nth(4));
+    };
+    implicit_nic_goes: "no device", "interfaces --drift-interval 0s", at_once(ImplicitNicStays);
+    address_freed: "allocated", "interfaces", |sim| {
+        sim.inject(Fault::on("create_nic", Effect::error(409, "allocated")).nth(3));
+    };
+    hot_plug: "stop it", "interfaces", fault("attach_nic", Effect::error(409, "stop it"));
+    nic_order: "a server made with", "interfaces", quirk(NewestNicFirst);
+    deallocated_nics: "no device", "interfaces --drift-interval 0s", at_once(DeallocatedHidesDevice);
+    nic_stays: "not found", "interfaces --drift-interval 0s", at_once(GivenNicGoes);
+    named_group_goes: "in use", "networks", fault("delete_security_group", Effect::error(409, "in use"));
+    listed_rules: "lacked", "networks --drift-interval 0s", at_once(ListsOmitRules);
     icmp_type: "no icmpParameters", "networks", fault("get_rule", Effect::body(200, "{}"));
     default_group: "gave 201", "networks", quirk(SecondDefaultGroup);
     image_scopes: "organization", "images", |sim| {
@@ -167,6 +182,14 @@ fn each_check_that_is_tried_is_seen_to_find_a_contradiction() {
 
 fn quirk(quirk: Quirk) -> impl FnOnce(&Sim) {
     move |sim| sim.set_quirk(quirk, true)
+}
+
+/// A quirk, in a cloud whose transitions take no time.
+fn at_once(odd: Quirk) -> impl FnOnce(&Sim) {
+    move |sim| {
+        sim.set_timings(Timings::quick().scaled(0.0));
+        quirk(odd)(sim)
+    }
 }
 
 fn fault(operation: &'static str, effect: Effect) -> impl FnOnce(&Sim) {

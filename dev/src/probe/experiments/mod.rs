@@ -3,6 +3,7 @@
 mod backups;
 mod deallocation;
 mod images;
+mod interfaces;
 mod networks;
 mod servers;
 mod volumes;
@@ -21,6 +22,7 @@ pub enum Experiment {
     Images,
     Networks,
     Servers,
+    Interfaces,
 }
 
 impl Experiment {
@@ -32,6 +34,7 @@ impl Experiment {
             Self::Images => images::NEEDS,
             Self::Networks => networks::NEEDS,
             Self::Servers => servers::NEEDS,
+            Self::Interfaces => interfaces::NEEDS,
         }
     }
 
@@ -42,6 +45,7 @@ impl Experiment {
             Self::Images => images::run(lab, supplies).await,
             Self::Networks => networks::run(lab).await,
             Self::Servers => servers::run(lab, supplies).await,
+            Self::Interfaces => interfaces::run(lab, supplies).await,
         }
     }
 }

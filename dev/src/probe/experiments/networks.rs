@@ -16,7 +16,7 @@ use crate::probe::{
 
 pub const NEEDS: &[&str] = &[
     "1 network",
-    "1 security group",
+    "2 security groups",
     "1 more that should be refused, named default",
 ];
 
@@ -24,7 +24,9 @@ const READY: &[&str] = &["CREATED", "UPDATED"];
 
 pub async fn run(lab: &mut Lab) -> Result<()> {
     add_nameservers(lab).await?;
-    list_rules(lab).await?;
+    let group = lab.make(SecurityGroup, "listed", json!({})).await?;
+    list_rules(lab, &group).await?;
+    delete_named_group(lab, &group).await?;
     let wanted = json!({"name": "default"});
     let before = lab.api.list(SecurityGroup.path()).await?;
     let reply = lab.order(SecurityGroup, "default", wanted).await?;
@@ -71,8 +73,7 @@ async fn add_nameservers(lab: &mut Lab) -> Result<()> {
     Ok(())
 }
 
-async fn list_rules(lab: &mut Lab) -> Result<()> {
-    let group = lab.make(SecurityGroup, "listed", json!({})).await?;
+async fn list_rules(lab: &mut Lab, group: &Resource) -> Result<()> {
     let rule = json!({
         "direction": "egress", "ipRange": "192.0.2.0/24",
         "protocol": "icmp", "icmpParameters": {"type": 8, "code": 0},
@@ -92,7 +93,7 @@ async fn list_rules(lab: &mut Lab) -> Result<()> {
     let has_rule = |it: &Value| items(&it["rules"]).iter().any(|it| it["id"] == made["id"]);
     let (mut poll, mut listed) = (lab.poll(lab.pace.write_grace()), Value::Null);
     while !has_rule(&listed) && poll.again().await {
-        listed = lab.listed(&group).await?;
+        listed = lab.listed(group).await?;
     }
     // A list that lags says nothing about rules.
     if !listed.is_null() {
@@ -101,5 +102,36 @@ async fn list_rules(lab: &mut Lab) -> Result<()> {
         let evidence = format!("after {poll}, the list of groups {verb} the new rule {rule}");
         lab.note(ListedRules, has_rule(&listed), evidence);
     }
+    Ok(())
+}
+
+/// Deletes a group that a rule of its own names, and one of `other`.
+async fn delete_named_group(lab: &mut Lab, other: &Resource) -> Result<()> {
+    let named = lab.make(SecurityGroup, "named", json!({})).await?;
+    let rule = json!({"direction": "ingress", "remoteSecurityGroupId": named.id});
+    for (method, path, body) in [
+        (Method::POST, format!("{named}/rules"), rule.clone()),
+        (Method::POST, format!("{other}/rules"), rule),
+        (Method::DELETE, named.to_string(), Value::Null),
+    ] {
+        let reply = lab.ask(method, path, body).await?;
+        if reply.is_refused() {
+            lab.note(NamedGroupGoes, false, reply);
+            return Ok(());
+        }
+    }
+    // A rule that stayed and lost its group would let everyone in.
+    let is_closed = |it: &Value| {
+        items(&it["rules"])
+            .iter()
+            .all(|it| it["direction"] != "ingress")
+    };
+    let seen = lab.watch(other, lab.pace.write_grace(), is_closed).await?;
+    let verb = if seen.is_so { "had lost" } else { "still had" };
+    let evidence = format!(
+        "{} after {named} was deleted, {other} {verb} its rule",
+        seen.after
+    );
+    lab.note(NamedGroupGoes, seen.is_so, evidence);
     Ok(())
 }

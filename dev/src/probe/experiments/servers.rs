@@ -75,7 +75,7 @@ pub(super) fn is_attached(volume: &Value, server: &Resource) -> bool {
 }
 
 /// Waits until a new server runs. Gives its boot disk, labelled so that `--clean-up` can find it.
-async fn boot_up(lab: &mut Lab, server: &Resource, part: &str) -> Result<Resource> {
+pub(super) async fn boot_up(lab: &mut Lab, server: &Resource, part: &str) -> Result<Resource> {
     let read = lab.reach(server, &["ACTIVE"]).await?;
     note_launch(lab, &read);
     let boot = Resource::boot_disk_of(&read).context("the server names no boot disk")?;

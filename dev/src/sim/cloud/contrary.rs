@@ -73,6 +73,14 @@ fn overdo(cloud: &mut Cloud, quirk: Quirk, operation: &str, request: &Request, s
                 cloud.destroy(&backup);
             }
         }
+        (ImplicitNicStays | GivenNicGoes, "delete_server") => {
+            for nic in Vec::from_iter(cloud.store.nics(subject).map(|it| it.key.clone())) {
+                let goes = quirk == GivenNicGoes;
+                cloud
+                    .store
+                    .change(&nic, |_, hidden| hidden.plug.implicit = goes);
+            }
+        }
         (DisksAttachLate, "create_server") => {
             let volumes = items(&request.body["volumes"]).to_vec();
             cloud.later(subject, cloud.timings.server, move |cloud, _| {
@@ -114,6 +122,12 @@ fn misreport(cloud: &Cloud, quirk: Quirk, operation: &str, body: &mut Value) {
         }
         (DeallocatedHidesLaunch, "get_server", _) if is_deallocated => {
             *body = without(body, &["launchedAt"]);
+        }
+        (DeallocatedHidesDevice, "get_nic", _) => {
+            let server = cloud.store.get(text(&body["device"]));
+            if server.is_some_and(|it| it.status() == "DEALLOCATED") {
+                *body = without(body, &["device"]);
+            }
         }
         (NewestNicFirst, "get_server", _) => {
             if let Some(Value::Array(nics)) = body.get_mut("nics") {
