@@ -161,9 +161,9 @@ spec:
                   type: object
                 maxItems: 16
                 type: array
-                x-kubernetes-list-map-keys:
-                - name
-                x-kubernetes-list-type: map
+                x-kubernetes-validations:
+                - message: has a duplicate entry; remove one
+                  rule: self.all(a, self.exists_one(b, b.name == a.name))
               keypairName:
                 description: >-
                   Name of a key pair of the same service account. Excludes `keypairRef`.

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use super::limits::{MAX_OVERRIDES, MAX_RULES, MAX_SECURITY_GROUPS, MAX_VOLUMES};
 use super::{
     DeletionPolicy, EgressRule, FirewallRule, Kind, MachineBootVolume, MachineImage,
-    MachineNetwork, MachineSsh, MachineVolume, ObjectRef, Override, PowerState, Redacted,
-    Reference, StackitMachineStatus, TemplateRef, UpdatePolicy, UserDataSource, common::non_blank,
-    kind::status_accessors, schema::is,
+    MachineInterface, MachineNetwork, MachineSsh, MachineVolume, ObjectRef, Override, PowerState,
+    Redacted, Reference, StackitMachineStatus, TemplateRef, UpdatePolicy, UserDataSource,
+    common::non_blank, kind::status_accessors, machine_interfaces::MAX_FURTHER, schema::is,
 };
 use crate::json::{apply, custom_resource};
 
@@ -41,8 +41,12 @@ pub struct StackitMachineSpec {
     pub image: Option<MachineImage>,
     /// The boot disk.
     pub boot_volume: Option<MachineBootVolume>,
-    /// Settings for the machine's own network, or another network to join.
+    /// The first interface, and its network: the machine's own, or another to join.
     pub network: Option<MachineNetwork>,
+    /// Further interfaces, in the order that a new server's guest sees. They are attached and
+    /// detached while the server runs.
+    #[schemars(length(max = MAX_FURTHER))]
+    pub interfaces: Option<Vec<MachineInterface>>,
     /// Data disks. They are attached, grown and detached while the server runs.
     #[schemars(length(max = MAX_VOLUMES))]
     pub volumes: Vec<MachineVolume>,
@@ -125,6 +129,11 @@ impl StackitMachineSpec {
     pub fn references(&self) -> impl Iterator<Item = Reference> {
         let image = self.image.iter().flat_map(|image| &image.r#ref);
         let network = self.network.iter().flat_map(|network| &network.r#ref);
+        let entries = || self.interfaces.iter().flatten();
+        let networks = entries()
+            .flat_map(|it| &it.network)
+            .flat_map(|it| &it.r#ref);
+        let interfaces = entries().flat_map(|it| &it.r#ref);
         let volumes = self.volumes.iter().flat_map(|volume| &volume.r#ref);
         let groups = self.security_group_refs.iter().flatten();
         let template = self.template.iter().map(|template| Reference {
@@ -133,7 +142,8 @@ impl StackitMachineSpec {
         });
         Reference::each("Secret", &self.credentials_ref)
             .chain(Reference::each("Image", image))
-            .chain(Reference::each("Network", network))
+            .chain(Reference::each("Network", network.chain(networks)))
+            .chain(Reference::each("NetworkInterface", interfaces))
             .chain(Reference::each("Volume", volumes))
             .chain(Reference::each("SecurityGroup", groups))
             .chain(

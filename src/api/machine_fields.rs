@@ -11,6 +11,7 @@ pub const IN_PLACE: &[&str] = &[
     "network.ipv6.gateway", "network.ipv6.nameservers", "publicIp", "firewall", "serviceAccountMails",
     "metadata", "powerState", "labels", "credentialsRef", "deletionPolicy", "updatePolicy",
     "deletionProtection", "paused", "template", "overrides", "egress", "securityGroupRefs",
+    "network.allowedAddresses", "network.nicSecurity", "interfaces",
 ];
 
 /// Fixed as soon as something is made there.
@@ -43,6 +44,7 @@ const RENAMED: &[(Field, &str, &str)] = &[
     (field("ssh.keypairName"), "Server", "keypairName"),
     (field("network.id").open_with("network.ref"), "Server", "networkId"),
     (field("network.ref").refers("Network", "network.id").open_with("network.id"), "Server", "networkRef"),
+    (field("network.ipv4Address").open(), "NetworkInterface", "ipv4Address"),
     (field("network.routed").flag(true), "Network", "routed"),
     (field("network.vpcId"), "Network", "vpcId"),
     (field("network.ipv4.prefix").open(), "Network", "ipv4.prefix"),

@@ -4,8 +4,8 @@ use json_patch::PatchOperation;
 use serde_json::{Map, Value};
 
 use super::{
-    Architecture, DeletionPolicy, DiskFormat, Encryption, ObjectRef, RuleTerms, Subnet,
-    VolumeSource, schema::is,
+    Architecture, DeletionPolicy, DiskFormat, Encryption, InterfaceSettings, ObjectRef, RuleTerms,
+    Subnet, VolumeSource, schema::is,
 };
 use crate::json::{api_struct, apply};
 
@@ -51,7 +51,8 @@ pub struct MachineBootVolume {
     pub import_id: Option<String>,
 }
 
-/// One of `id`, `ref`, or settings for a network of the machine's own.
+/// The first interface's settings, and one of `id`, `ref`, or settings for a network of the
+/// machine's own.
 #[apply(api_struct!)]
 pub struct MachineNetwork {
     /// UUID of a network to join. A change needs a new server.
@@ -73,6 +74,8 @@ pub struct MachineNetwork {
     pub ipv4: Option<Subnet>,
     /// The IPv6 subnet. A change to a create-only field needs a new server.
     pub ipv6: Option<Subnet>,
+    #[serde(flatten)]
+    pub interface: InterfaceSettings,
 }
 
 /// A data disk.

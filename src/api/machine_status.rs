@@ -19,7 +19,7 @@ pub struct StackitMachineStatus {
     /// UUID of the server that is being taken over, from when all of it matches until all of it is
     /// the machine's.
     pub take_over: Option<String>,
-    /// The server's addresses.
+    /// The server's addresses: internal IPv4, public, then IPv6, each with the first interface first.
     pub addresses: Vec<MachineAddress>,
     /// A report on each child. One that is being deleted stays until it is gone.
     pub resource_statuses: Vec<ResourceStatus>,

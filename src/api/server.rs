@@ -365,7 +365,11 @@ fn rules(root: &mut Node) {
             format!("with interfaceRefs, {groups} belongs on each NetworkInterface: move it there"),
         );
     }
-    spec.at("interfaceRefs").keyed_by_name();
+    // Not keyed by name, under which another manager's entry could outlast an apply and come first.
+    spec.at("interfaceRefs").require(
+        "self.all(a, self.exists_one(b, b.name == a.name))",
+        "has a duplicate entry; remove one",
+    );
     spec.at("volumeRefs").keyed_by_name();
     spec.at("securityGroupRefs").keyed_by_name();
 }

@@ -35,10 +35,10 @@ async fn a_fleet_stays_within_its_budget_of_requests() {
         |it: &&ApiRequest| it.resource == "stackitmachines" && it.subresource == "status";
     let reports = writes.iter().filter(is_report).count();
     let others = writes.len() - reports;
-    assert!(others <= 25 * MACHINES, "{others} writes beside reports");
+    assert!(others <= 30 * MACHINES, "{others} writes beside reports");
     assert!(reports <= 8 * MACHINES, "{reports} reports");
     let calls = world.sim.counts();
-    assert_eq!(world.cloud_writes().len(), 3 * MACHINES, "{calls:?}");
+    assert_eq!(world.cloud_writes().len(), 4 * MACHINES, "{calls:?}");
     assert!(world.sim.request_count() <= 8 * MACHINES, "{calls:?}");
     world.finish().await;
 }

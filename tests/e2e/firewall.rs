@@ -163,7 +163,7 @@ async fn a_firewall_takes_the_place_of_the_default_group_on_a_running_server_and
     let expected = json!([foreign["id"], own.cloud_id()]);
     assert_eq!(groups_of_server(&world).await, expected);
 
-    let detach = Fault::on("remove_security_group", Effect::ParkBefore);
+    let detach = Fault::on("update_nic", Effect::ParkBefore);
     let detach = world.sim.inject(detach);
     world.edit(MACHINE, "web", json!({"firewall": null})).await;
     world
@@ -186,16 +186,19 @@ async fn a_firewall_takes_the_place_of_the_default_group_on_a_running_server_and
 async fn a_group_added_while_the_server_builds_is_attached_once_and_when_it_has_a_nic() {
     let world = World::start().await;
     world.sim.hold(Collection::Server);
-    world.apply(machine("web", json!({}))).await;
+    world
+        .apply(object("Server", "web", world.server_spec()))
+        .await;
     world.reason("Server", "web", "Creating").await;
-    let edit = json!({"firewall": [port(22)]});
-    world.edit(MACHINE, "web", edit).await;
+    world.apply(object("SecurityGroup", "web", json!({}))).await;
+    let edit = json!({"securityGroupRefs": [{"name": "web"}]});
+    world.edit("Server", "web", edit).await;
     let group = world.ready("SecurityGroup", "web").await;
 
     let lost = Fault::on("add_security_group", Effect::LoseReply);
     world.sim.inject(lost);
     world.sim.release(Collection::Server);
-    world.ready(MACHINE, "web").await;
+    world.ready("Server", "web").await;
     assert_eq!(groups_of_server(&world).await, json!([group.cloud_id()]));
     assert_eq!(world.sim.calls("add_security_group").len(), 1);
     world.finish().await;

@@ -110,14 +110,36 @@ async fn stored_objects_and_resources_open_with_nothing_dropped_made_or_changed(
     }
     world.stays_quiet(3).await;
 
-    // An upgrade may add labels of ours, and nothing else.
-    assert_eq!(world.cloud_changes(), [""; 0]);
+    // An upgrade may add labels of ours, and nothing else. The NIC of `web` gets that machine's too.
+    assert_eq!(world.cloud_changes(), ["update_nic"]);
+    crate::recovery::assert_only_relabelled(&world, 0);
     for call in world.sim.writes() {
         let mut labels = call.body["labels"].as_object().unwrap().keys();
         let stored = here("cloud.json");
-        assert!(labels.all(|key| !stored.contains(key)), "{}", call.body);
+        // A NIC had no labels at all.
+        let is_new = |key: &String| call.operation == "update_nic" || !stored.contains(key);
+        assert!(labels.all(is_new), "{}", call.body);
     }
-    for before in &objects {
+    // Each machine gains an object for the NIC that its server has, and that takes its groups.
+    let mut interfaces = Vec::new();
+    for machine in objects.iter().filter(|it| it.kind() == MACHINE) {
+        let server = world.get("Server", machine.name()).await;
+        let name = server.text("/spec/interfaceRefs/0/name");
+        let interface = world.ready("NetworkInterface", name).await;
+        let server = objects.iter().find(|it| it.uid() == server.uid()).unwrap();
+        assert_eq!(interface.cloud_id(), server.text("/status/nics/0/nicId"));
+        let groups = "/spec/securityGroupRefs";
+        assert_eq!(interface.pointer(groups), server.pointer(groups));
+        interfaces.push(interface);
+    }
+    for mut before in objects.clone() {
+        let is_its = |it: &&Value| it["spec"]["importFromServerRef"]["name"] == before.name();
+        let interface = interfaces.iter().find(is_its);
+        if let Some(interface) = interface.filter(|_| before.kind() == "Server") {
+            let refs = json!([{"name": interface.name()}]);
+            let moved = json!({"interfaceRefs": refs, "securityGroupRefs": null});
+            before = merged(before, json!({"spec": moved}));
+        }
         let (kind, name) = (before.kind(), before.name());
         let after = world.get(kind, name).await;
         assert!(
@@ -130,7 +152,8 @@ async fn stored_objects_and_resources_open_with_nothing_dropped_made_or_changed(
     }
     for seen in world.history() {
         let (kind, name) = (seen.object.kind(), seen.object.name());
-        let is_known = objects.iter().any(|it| it.uid() == seen.object.uid());
+        let mut known = objects.iter().chain(&interfaces);
+        let is_known = known.any(|it| it.uid() == seen.object.uid());
         assert!(is_known, "{kind}/{name} was made");
     }
     world.finish().await;
@@ -160,6 +183,14 @@ fn stored_machines_still_render_children_of_the_same_names() {
         let mut names: Vec<_> = children
             .map(|it| format!("{}/{}", it.kind(), it.name()))
             .collect();
+        // The fixtures are older than this child, whose name is as fixed as the others.
+        names.push(format!(
+            "NetworkInterface/{}",
+            match stored.name() {
+                "web" => "web.830d0d8237",
+                other => other,
+            }
+        ));
         rendered.sort();
         names.sort();
         assert_eq!(rendered, names, "running machines would be replaced");

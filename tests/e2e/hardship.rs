@@ -6,7 +6,12 @@ use serde_json::{Value, json};
 use stackit_machine_dev::harness::*;
 use stackit_machine_dev::sim::Rights;
 
-const CREATES: [&str; 3] = ["create_network", "create_server", "create_volume"];
+const CREATES: [&str; 4] = [
+    "create_network",
+    "create_nic",
+    "create_server",
+    "create_volume",
+];
 
 fn sorted_writes(world: &World) -> Vec<&'static str> {
     let mut writes = world.cloud_writes();

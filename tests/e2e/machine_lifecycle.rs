@@ -6,7 +6,13 @@ use serde_json::{Value, json};
 use stackit_machine_dev::harness::*;
 use stackit_machine_dev::sim::Change;
 
-const CHILD_KINDS: [&str; 4] = ["Image", "Network", "Server", "Volume"];
+const CHILD_KINDS: [&str; 5] = ["Image", "Network", "NetworkInterface", "Server", "Volume"];
+const CREATES: [&str; 4] = [
+    "create_network",
+    "create_nic",
+    "create_server",
+    "create_volume",
+];
 
 #[tokio::test]
 async fn the_example_machine_becomes_a_running_server_and_then_causes_no_writes() {
@@ -44,7 +50,7 @@ async fn the_example_machine_becomes_a_running_server_and_then_causes_no_writes(
     world.stays_quiet(5).await;
     let mut writes = world.cloud_writes();
     writes.sort();
-    assert_eq!(writes, ["create_network", "create_server", "create_volume"]);
+    assert_eq!(writes, CREATES);
     world.finish().await;
 }
 
@@ -126,7 +132,7 @@ async fn the_type_changes_and_the_disk_grows_in_place() {
     assert_eq!(after.cloud_id(), before.cloud_id());
     assert_eq!(world.in_cloud(MACHINE, "web").await["machineType"], "g2i.4");
     assert_eq!(world.sim.list(Collection::Volume)[0]["size"], 64);
-    let mut writes = world.cloud_writes().split_off(3);
+    let mut writes = world.cloud_writes().split_off(CREATES.len());
     writes.sort();
     assert_eq!(writes, ["resize_server", "resize_volume"]);
     world.finish().await;
@@ -190,7 +196,7 @@ async fn a_pause_reaches_every_child_and_blocks_deletion() {
     let blocked = world.condition(MACHINE, "web", "Stalled").await;
     assert!(blocked.message().contains("spec.paused"));
     world.stays_quiet(3).await;
-    assert_eq!(world.cloud_writes().len(), 3);
+    assert_eq!(world.cloud_writes().len(), CREATES.len());
 
     world.edit(MACHINE, "web", json!({"paused": false})).await;
     world.gone(MACHINE, "web").await;
@@ -273,7 +279,7 @@ async fn assert_tears_down_in_order(cascade: Cascade) {
         .collect();
     uids.sort();
     uids.dedup();
-    assert_eq!(uids.len(), 6, "a child was made again");
+    assert_eq!(uids.len(), 7, "a child was made again");
     world.finish().await;
 }
 
@@ -299,7 +305,7 @@ async fn an_orphaning_delete_leaves_the_children_and_the_cloud_alone() {
         assert!(child.is_ready() && !child.is_deleted(), "{child}");
         assert_eq!(child["metadata"]["ownerReferences"], Value::Null);
     }
-    assert_eq!(world.cloud_writes().len(), 3);
+    assert_eq!(world.cloud_writes().len(), CREATES.len());
     world.finish().await;
 }
 
@@ -314,7 +320,7 @@ async fn a_retained_machine_stays_in_the_cloud_and_is_found_again() {
 
     let second = world.ready_machine("web", json!({})).await;
     assert_eq!(second.cloud_id(), first.cloud_id());
-    assert_eq!(world.cloud_writes().len(), 3);
+    assert_eq!(world.cloud_writes().len(), CREATES.len());
     world.finish().await;
 }
 
@@ -342,13 +348,12 @@ async fn a_machine_deleted_while_it_builds_leaves_nothing() {
 async fn a_machine_gets_one_of_everything_though_every_first_reply_is_lost() {
     let world = World::start().await;
     world.sim.set_list_lag(CREATE_GRACE / 2);
-    let creates = ["create_network", "create_server", "create_volume"];
-    for operation in creates {
+    for operation in CREATES {
         world.sim.inject(Fault::on(operation, Effect::LoseReply));
     }
     world.ready_machine("web", json!({})).await;
     let mut writes = world.cloud_writes();
     writes.sort();
-    assert_eq!(writes, creates);
+    assert_eq!(writes, CREATES);
     world.finish().await;
 }

@@ -28,6 +28,8 @@ async fn the_service_account_is_kept_in_sync_for_as_long_as_the_spec_names_one()
     }
 
     sim.perform("add_service_account", &[id, DEPLOY], Value::Null);
+    let is_noted = |it: &Value| it["status"]["inherited"]["serviceAccountMails"] == json!([DEPLOY]);
+    world.wait("Server", "web", "notes it", is_noted).await;
     world.stays_quiet(2).await;
     world.finish().await;
 }

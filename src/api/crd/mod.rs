@@ -11,12 +11,13 @@ use kube::CustomResourceExt;
 use serde_json::json;
 
 use super::schema::{Column, Node, columns, emptying, valid};
-use super::{LEAVES, MachineTemplate, Progress, StackitMachine};
+use super::{LEAVES, MachineTemplate, Progress, StackitMachine, interface_rules};
 
 /// The definitions of all our kinds.
 pub fn crds() -> Vec<CustomResourceDefinition> {
     let machine = define(StackitMachine::crd(), columns::MACHINE, |root| {
         valid::machine(root);
+        interface_rules(&mut root.at("spec"));
         machine_edits::add(root);
     });
     let template = define(MachineTemplate::crd(), columns::TEMPLATE, valid::template);

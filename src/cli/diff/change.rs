@@ -6,7 +6,8 @@ use serde::Serialize;
 use serde_json::{Value as Json, json};
 use similar::TextDiff;
 
-use crate::api::{PublicIpStatus, keys};
+use super::addresses;
+use crate::api::keys;
 use crate::cli::mask;
 use crate::cli::output::Format;
 use crate::compose::{ChildId, Live};
@@ -64,6 +65,12 @@ impl Change {
         Self::new(Action::Create, id, Some("once the server is known".into()))
     }
 
+    /// The first interface of a server that was made without an object for it.
+    pub fn first_interface(id: &ChildId, server: &str) -> Self {
+        let note = format!("the first interface of server {server}, which keeps its address");
+        Self::new(Action::Import, id, Some(note))
+    }
+
     /// `None` if the two don't differ.
     pub fn between(
         id: &ChildId,
@@ -90,6 +97,10 @@ impl Change {
             Some(Disruption::Stop) => (Action::Stop, None),
             _ => (Action::Change, None),
         };
+        let notes = note
+            .into_iter()
+            .chain(addresses::lost_by(id, before, after, disruption));
+        let note = notes.reduce(|all, next| format!("{all}; {next}"));
         mask::versions(&id.kind, &mut old, &mut new);
         let diff = lines(&Format::Yaml.encode(&old)?, &Format::Yaml.encode(&new)?);
         Ok(Some(Self {
@@ -101,22 +112,23 @@ impl Change {
     /// A child that its machine no longer renders.
     pub fn removal(situation: &Situation, id: &ChildId, live: &Live) -> Self {
         let is_retained = situation.reason_to_retain(id).is_some();
+        let address = addresses::held_by(id, live);
         let (action, note) = match live.cloud_id(&id.kind) {
             None => (Action::Delete, None),
             Some(_) if live.only_observes() => (
                 Action::Delete,
                 Some("nothing is deleted in the cloud".into()),
             ),
-            Some(cloud_id) if is_retained => (
-                Action::Retain,
-                Some(format!("{cloud_id} stays in the cloud")),
-            ),
+            Some(cloud_id) if is_retained => {
+                let with = address.map(|ip| format!(", with the address {ip}"));
+                let note = format!("{cloud_id} stays in the cloud{}", with.unwrap_or_default());
+                (Action::Retain, Some(note))
+            }
             Some(_) if id.kind.is("Volume") => {
                 (Action::Delete, Some("the data on it is lost".into()))
             }
             Some(_) => {
-                let ip = live.status::<PublicIpStatus>().ip;
-                let note = ip.map(|ip| format!("the address {ip} is given up"));
+                let note = address.map(|ip| format!("the address {ip} is given up"));
                 (Action::Delete, note)
             }
         };
@@ -126,9 +138,10 @@ impl Change {
 
 /// What a leaf would take over.
 fn imported(id: &ChildId, leaf: &Live) -> Option<String> {
-    let part = match id.kind.is("Volume") {
-        true => "boot disk",
-        false => "address, if it has one,",
+    let part = match id.kind.kind.as_str() {
+        "Volume" => "boot disk",
+        "NetworkInterface" => "first interface",
+        _ => "address, if it has one,",
     };
     let of_server = leaf.imports_from_server();
     let of_server = of_server.map(|server| format!("the {part} of server {server}"));

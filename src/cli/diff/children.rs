@@ -9,6 +9,7 @@ use kube::ResourceExt;
 use kube::api::{ApiResource, ListParams, Patch, PatchParams};
 use serde_json::json;
 
+use super::addresses;
 use super::change::Change;
 use super::cloud::Cloud;
 use super::would_stall;
@@ -91,7 +92,11 @@ impl Planner<'_> {
         for child in &rendering.children {
             let disruption = planned.disruptions.iter().find(|(id, _)| *id == child.id);
             let (live, disruption) = (inventory.live(&child.id), disruption.map(|(_, it)| it));
-            changes.extend(self.try_child(&machine, child, live, disruption).await?);
+            let change = self.try_child(&machine, child, live, disruption).await?;
+            changes.extend(match addresses::taken_from(child, inventory, &planned) {
+                Some(server) => Some(Change::first_interface(&child.id, server)),
+                None => change,
+            });
         }
         let earlier = machine.status().and_then(|it| it.disposal.clone());
         let earlier = earlier.unwrap_or_default();

@@ -1,5 +1,6 @@
 //! `diff`: what applying the files would do. Every write that it sends is a dry run.
 
+mod addresses;
 mod change;
 mod children;
 mod cloud;

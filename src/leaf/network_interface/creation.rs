@@ -66,6 +66,13 @@ async fn network(
     {
         return Err(reader.not_found("importFromServer", &format!("on server {server}")));
     }
+    if let Some(id) = &spec.network_id
+        && reader.get::<wire::Network>(id).await?.is_none()
+    {
+        let message =
+            format!("spec.networkId: this account can't find network {id}; correct the ID");
+        return Err(Blocked::invalid_reference(message));
+    }
     let named = reader.id_or_ref::<Network>(&spec.network_id, &spec.network_ref);
     // An imported interface needn't name its network.
     named.await?.or(last.network_id.clone()).ok_or_else(|| {

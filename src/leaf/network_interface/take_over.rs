@@ -39,7 +39,9 @@ pub(super) async fn search(reader: &Reader<'_, NetworkInterface>) -> Step<Option
     if let Some(server) = reader.server_to_import_from(by_id).await? {
         return Ok(first_nic(reader, &server).await?.map(|nic| nic.id.clone()));
     }
-    let Some(target) = by_ref else {
+    // The search by labels tells a person of a NIC that this cluster's predecessor may have made.
+    let may_be_inherited = !own.is_empty() && !reader.cluster.id_is_chosen;
+    let Some(target) = by_ref.as_ref().filter(|_| !may_be_inherited) else {
         return Ok(None);
     };
     let Some(server) = server_of(reader, target, object.as_ref()).await? else {

@@ -1,7 +1,7 @@
 //! The writes of one pass over a live machine.
 
 use super::intent::Intent;
-use super::{propagate, reclaim};
+use super::{propagate, reclaim, upgrade};
 use crate::api::{AddressType, AppliedTemplate, Kind};
 use crate::compose::{Child, Inventory};
 use crate::machine::connection;
@@ -82,6 +82,7 @@ pub async fn converge(
     };
 
     intent.record(composer, &Stage::Applying);
+    upgrade::move_groups(composer, due).await?;
     composer.apply(due, &notes).await?;
     propagate::to_leaves(composer, intent).await?;
     for id in &changes.disowned {

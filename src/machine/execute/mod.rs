@@ -5,6 +5,7 @@ mod intent;
 mod propagate;
 mod reclaim;
 mod teardown;
+mod upgrade;
 
 pub use self::converge::{Applied, converge};
 pub use self::intent::Intent;

@@ -60,12 +60,14 @@ pub async fn tear_down(composer: &mut Composer<'_>, intent: &Intent) -> Step<boo
 }
 
 /// Whether the children are to stay. The garbage collector may be done before the operator looks,
-/// and then only a child that this machine made and no longer owns tells. A disowned Server counts
-/// too, since a machine that had only begun to adopt must not delete what that server uses.
+/// and then only a child that this machine made and no longer owns tells. A disowned Server or
+/// interface counts too, since a machine that had only begun to adopt must not delete what it uses.
 fn is_orphaning(machine: &StackitMachine, former: &Inventory) -> bool {
     machine.finalizers().iter().any(|it| it == "orphan")
         || former.children.iter().any(|(id, live)| {
-            id.kind.is("Server") || live.stored.creation_timestamp() >= machine.creation_timestamp()
+            id.kind.is("Server")
+                || id.kind.is("NetworkInterface")
+                || live.stored.creation_timestamp() >= machine.creation_timestamp()
         })
 }
 

@@ -6,8 +6,8 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use crate::api::{
-    self, PowerState, Reason, Resolve, ServerSpec, ServerStatus, StackitMachineSpec, UpdatePolicy,
-    machine_fields,
+    self, FIRST_INTERFACE, FIRST_NIC, NetworkInterfaceSpec, PowerState, Reason, Resolve,
+    ServerSpec, ServerStatus, StackitMachineSpec, UpdatePolicy, machine_fields,
 };
 use crate::compose::{Child, ChildId, Inventory, Live, readiness};
 use crate::machine::leaves::{self, LeafObject};
@@ -37,11 +37,15 @@ impl Disruption {
         let (old, new): (ServerSpec, _) = (live.spec()?, ServerSpec::deserialize(wanted).ok()?);
         let built = leaves::built_or_spec(id, live);
         let differences = built.differences(id.kind.create_only(), wanted, resolve);
+        let mut fields = Vec::from_iter(differences.iter().map(|it| it.path));
+        if api::first_interface_change(&built, &new, resolve).is_some() {
+            fields.push(FIRST_INTERFACE);
+        }
         let is_under_way = new.update_policy == UpdatePolicy::Replace
+            && (old.interface_refs.first()).is_none_or(|it| Some(it) == new.interface_refs.first())
             && api::server_build(&json!(old)) == api::server_build(&json!(new));
-        if !differences.is_empty() && !is_under_way {
-            let fields = differences.iter().map(|it| it.path);
-            return Some(Self::Replace(fields.collect()));
+        if !fields.is_empty() && !is_under_way {
+            return Some(Self::Replace(fields));
         }
         let is_running = old.power_state == PowerState::Active;
         if is_running && new.power_state != PowerState::Active {
@@ -50,6 +54,34 @@ impl Disruption {
         let types = [old.machine_type, live.status::<ServerStatus>().machine_type];
         (!types.contains(&new.machine_type)).then_some(Self::Resize { is_running })
     }
+
+    /// Whether the next server can't have the first interface of this one.
+    pub fn changes_first_interface(&self) -> bool {
+        let moves = |field: &&str| is_network(field) || *field == FIRST_INTERFACE;
+        matches!(self, Self::Replace(fields) if fields.iter().any(moves))
+    }
+}
+
+fn is_network(field: &str) -> bool {
+    matches!(field, "networkRef" | "networkId")
+}
+
+/// For a server whose first interface has no object yet, so that no record can show the change.
+fn lacks_fixed_address(server: &Child, live: &Live, children: &[Child]) -> Option<Disruption> {
+    let status: ServerStatus = live.status();
+    let first = server
+        .typed_spec::<ServerSpec>()?
+        .interface_refs
+        .into_iter()
+        .next()?;
+    let first = ChildId::leaf("NetworkInterface", &first.name);
+    let interface = children.iter().find(|child| child.id == first)?;
+    let wanted = interface
+        .typed_spec::<NetworkInterfaceSpec>()?
+        .ipv4_address?;
+    let is_unrecorded = status.record.built?.value(FIRST_NIC).is_none();
+    let differs = *status.nics.first()?.ipv4.as_ref()? != wanted;
+    (is_unrecorded && differs).then(|| Disruption::Replace(vec![FIRST_INTERFACE]))
 }
 
 fn manages_resource(id: &ChildId, live: &Live) -> bool {
@@ -61,7 +93,8 @@ impl fmt::Display for Disruption {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let on_machine = |field: &&str| match *field {
             "bootVolumeRef" => "image (bootVolumeRef)".into(),
-            "networkRef" | "networkId" => format!("network ({field})"),
+            FIRST_INTERFACE => format!("its private address ({field})"),
+            _ if is_network(field) => format!("network ({field})"),
             "keypairRef" | "keypairName" => format!("ssh ({field})"),
             other => other.to_owned(),
         };
@@ -93,7 +126,10 @@ pub fn check(
         let rendered = children.iter().find(|child| child.id == *id);
         let disruption = match rendered {
             Some(child) if child.deferred.is_some() => None,
-            Some(child) => Disruption::of(id, live, &child.body["spec"], resolve),
+            Some(child) => match Disruption::of(id, live, &child.body["spec"], resolve) {
+                Some(it) if it.changes_first_interface() => Some(it),
+                other => lacks_fixed_address(child, live, children).or(other),
+            },
             None => manages_resource(id, live).then_some(Disruption::Delete),
         };
         let Some(disruption) = disruption else {

@@ -90,6 +90,10 @@ fn keep_running(server: &mut Child, live: &Live, disruption: &Disruption) -> Jso
             alias,
         );
     }
+    if disruption.changes_first_interface() {
+        // A Server that names no interface has the groups itself.
+        fields.extend(["interfaceRefs", "securityGroups", "securityGroupRefs"]);
+    }
     let mut taken = json!({});
     for field in fields {
         let running = live.body["spec"].get(field);
@@ -114,6 +118,7 @@ fn references_of<'a>(children: impl Iterator<Item = &'a Child>) -> BTreeSet<Name
     let references = |Child { id, body, .. }: &Child| match id.kind.kind.as_str() {
         "Server" => Some(api::Server::deserialize(body).ok()?.references()),
         "Volume" => Some(api::Volume::deserialize(body).ok()?.references()),
+        "NetworkInterface" => Some(api::NetworkInterface::deserialize(body).ok()?.references()),
         _ => None,
     };
     let all = children.filter_map(references).flatten();

@@ -5,6 +5,7 @@
 mod disposal;
 mod disruption;
 mod import;
+mod interfaces;
 mod meanwhile;
 mod observed;
 mod respelling;
@@ -123,7 +124,9 @@ fn changes(
             && readiness::is_ready(&server.id, inventory)
     });
     for (id, live) in inventory.unrendered(children) {
-        let undo_needs_it = live.is_boot_disk() || id.kind.is_leaf() && !id.kind.is_precious();
+        let undo_needs_it = live.is_boot_disk()
+            || id.kind.is_leaf() && !id.kind.is_precious()
+            || interfaces::has_successor(id, machine, blueprint);
         if blueprint.refers_to(id) && !live.is_deleted() {
             changes.disowned.push(id.clone());
         } else if undo_needs_it && !servers_are_ready {

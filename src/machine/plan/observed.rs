@@ -1,8 +1,11 @@
 //! A machine's server and addresses, as its children report them.
 
 use crate::api::AddressType::{ExternalIp, InternalIp};
-use crate::api::{MachineAddress, NicStatus, PublicIpSpec, PublicIpStatus, ServerStatus};
-use crate::compose::Inventory;
+use crate::api::{
+    MachineAddress, NetworkInterfaceStatus, NicStatus, PublicIpSpec, PublicIpStatus, ServerSpec,
+    ServerStatus,
+};
+use crate::compose::{Inventory, Live};
 use crate::machine::render::Observed;
 
 pub fn observe(machine: &str, inventory: &Inventory) -> Observed {
@@ -12,7 +15,10 @@ pub fn observe(machine: &str, inventory: &Inventory) -> Observed {
         return Observed::default();
     };
     let status: ServerStatus = server.status();
-    let (server_id, nics) = (status.server_id, status.nics);
+    let (server_id, mut nics) = (status.server_id, status.nics);
+    if server_id.is_some() && nics.is_empty() {
+        nics = reserved(server, inventory).unwrap_or_default();
+    }
     let of_nics = |field: fn(&NicStatus) -> &Option<String>| {
         nics.iter().filter_map(move |nic| field(nic).clone())
     };
@@ -37,4 +43,20 @@ pub fn observe(machine: &str, inventory: &Inventory) -> Observed {
         server_id,
         addresses,
     }
+}
+
+/// What the interfaces hold for a server that shows none, as while it is deallocated or replaced.
+/// It is all or nothing, so that no address takes another's place in the list.
+fn reserved(server: &Live, inventory: &Inventory) -> Option<Vec<NicStatus>> {
+    let targets = server.spec::<ServerSpec>()?.interface_refs;
+    let interfaces = targets.iter().map(|target| {
+        let interface = inventory.get("NetworkInterface", &target.name)?;
+        let NetworkInterfaceStatus { ipv4, ipv6, .. } = interface.status();
+        (ipv4.is_some() || ipv6.is_some()).then(|| NicStatus {
+            ipv4,
+            ipv6,
+            ..NicStatus::default()
+        })
+    });
+    interfaces.collect()
 }

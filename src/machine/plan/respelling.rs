@@ -5,10 +5,10 @@
 
 use serde_json::json;
 
-use super::import;
+use super::{import, interfaces};
 use crate::api::{
     ARCHITECTURE_KEY, Built, DEFAULT_ARCHITECTURE, DEFAULT_SIZE_KEY, Kind, Resolve, StackitMachine,
-    StackitMachineSpec, VolumeSpec, VolumeStatus, keys,
+    StackitMachineSpec, VolumeSpec, VolumeStatus, is_digest, keys,
 };
 use crate::compose::readiness::{self, State};
 use crate::compose::{ChildId, Inventory, Live};
@@ -102,7 +102,15 @@ pub fn keep_names(
         let may_be_same = search.boot_disks().any(|disk| !search.has_own_image(disk));
         (is_open && image.name.is_some() && may_be_same).then_some(Unresolved::Lookup(image_child))
     };
-    blueprint.kept = search.finish(spec, &names.boot_volume);
+    let mut kept = search.finish(spec, &names.boot_volume);
+    interfaces::keep_names(
+        machine,
+        blueprint.interfaces(),
+        inventory,
+        resolve,
+        &mut kept,
+    );
+    blueprint.kept = kept;
     unresolved
 }
 
@@ -210,8 +218,6 @@ impl Search<'_> {
     /// A template's children of the same kinds are no candidates.
     fn has_digest_name(&self, id: &ChildId, live: &Live) -> bool {
         let machine = self.machine.metadata.name.as_deref().unwrap_or_default();
-        let is_digest =
-            |text: &str| text.len() == 10 && text.bytes().all(|c| c.is_ascii_hexdigit());
         match id.name.strip_prefix(machine) {
             _ if id.kind.is("Volume") => live.is_boot_disk(),
             Some("") => id.kind.is("Network"),
@@ -247,16 +253,17 @@ impl Search<'_> {
         let network = status.and_then(|status| status.built.as_ref()?.value("network.id"));
         // Without its `importId`, a Server must name a network.
         let has_network = network.is_some() || spec.network.is_some() || spec.import_id.is_none();
-        let import_is_done = status.is_some_and(|status| status.server_id.is_some())
-            && server.is_none_or(|server| !server.is_import())
-            && has_network;
+        let has_had_server = status.is_some_and(|status| status.server_id.is_some());
+        let import_is_done =
+            has_had_server && server.is_none_or(|server| !server.is_import()) && has_network;
         Kept {
             image_id: source.and_then(|built| Some(built.value("source.id")?.into())),
             boot_disk_is_imported: attempt.is_some_and(|it| it.imported.is_some()),
             boot_disk_outlives_server: disk
                 .is_some_and(|it| it.status::<VolumeStatus>().outlives_server),
             boot_disk_has_written_size: disk.is_some_and(has_written_size),
-            network_id: network.filter(|_| import_is_done).map(Into::into),
+            network_id: network.map(Into::into),
+            owns_server: has_had_server && status.is_some_and(|it| it.take_over.is_none()),
             import_is_done,
             ..self.kept
         }

@@ -6,7 +6,7 @@ use minijinja::{Value, value::Serde};
 use serde_json::{Value as Json, json};
 
 use super::engine::Source;
-use super::{Error, Kept, Machine, Names, child, kept};
+use super::{Error, Interface, Kept, Machine, Names, child, kept};
 use crate::api::machine_fields;
 use crate::compose::Child;
 
@@ -22,6 +22,7 @@ static SOURCES: LazyLock<Result<Vec<Source>, Error>> = LazyLock::new(|| {
         "boot.yaml.j2",
         "volumes.yaml.j2",
         "access.yaml.j2",
+        "interfaces.yaml.j2",
         "server.yaml.j2"
     )
     .into_iter()
@@ -34,12 +35,18 @@ pub fn children(
     kept: &Kept,
 ) -> Result<Vec<Child>, Error> {
     let spec = &machine.spec;
+    // By entry. The first interface has none.
+    let interfaces = Interface::all(&machine.name, spec).into_iter().map(|it| {
+        let name = kept.name("NetworkInterface", &it.name);
+        (it.entry.unwrap_or_default(), name)
+    });
     let context = Value::from(Serde(json!({
         "machine": machine,
         "names": kept.rename(&Names::new(&machine.name, spec)),
+        "interfaceNames": Json::from_iter(interfaces),
         "keptImageId": kept.image_id,
         "keepsNetwork": kept::keeps_network(spec),
-        "keptNetworkId": kept.network_id,
+        "keptNetworkId": kept.network_id.as_ref().filter(|_| kept.import_is_done),
         "publicKey": public_key,
         "passedOn": Json::from_iter(machine_fields::passed_on().map(|it| (it.path, spec[it.path].clone()))),
         "common": {

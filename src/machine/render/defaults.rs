@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use serde_json::{Map, Value as Json, json};
 
-use super::{Error, child};
-use crate::api::{DEFAULT_BOOT_VOLUME_GB, DEFAULT_REGION, StackitMachineSpec};
+use super::{Error, child, interfaces};
+use crate::api::{DEFAULT_BOOT_VOLUME_GB, DEFAULT_REGION, InterfaceSettings, StackitMachineSpec};
 use crate::conceal::without_value;
 
 /// These must hold even when nothing renders, or are about one server. So only the machine can set them.
@@ -50,6 +50,9 @@ pub fn merge(spec: &mut Json, mut defaults: Json) -> Result<(), String> {
     if spec.get("userData").or(spec.get("userDataFrom")).is_some() {
         defaults.retain(|field, _| !field.starts_with("userData"));
     }
+    if let Some(network) = defaults.remove("network") {
+        merge_network(spec, network);
+    }
     for (field, default) in defaults {
         match MERGED.contains(&field.as_str()) {
             true => fill(&mut spec[field], default),
@@ -61,6 +64,19 @@ pub fn merge(spec: &mut Json, mut defaults: Json) -> Result<(), String> {
     let typed = StackitMachineSpec::deserialize(&*spec).map_err(|it| without_value(&it))?;
     *spec = to_json(&typed);
     Ok(())
+}
+
+/// The network is one field, and so is each setting of the first interface. So a machine that only
+/// fixes its address stays in its template's network.
+fn merge_network(spec: &mut Json, mut default: Json) {
+    let is_named = interfaces::names_network(spec);
+    if is_named && let Some(fields) = default.as_object_mut() {
+        fields.retain(|field, _| InterfaceSettings::FIELDS.contains(&field.as_str()));
+    }
+    if spec.get("network").is_none() {
+        spec["network"] = json!({});
+    }
+    fill(&mut spec["network"], default);
 }
 
 pub fn to_json(spec: &StackitMachineSpec) -> Json {
@@ -98,6 +114,7 @@ pub fn complete(spec: &mut Json) -> Result<(), Error> {
             return Err(Error::failed(message));
         }
     }
+    interfaces::check_entries(spec)?;
     for (pointer, choice) in CHOICES {
         let is_set = |field: &&&str| {
             spec.pointer(&format!("{pointer}/{field}"))

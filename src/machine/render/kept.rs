@@ -1,9 +1,10 @@
 //! What a render takes from the machine as it was built, so that another spelling changes nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value as Json;
 
+use super::interfaces;
 use crate::api::{self, DEFAULT_ARCHITECTURE, LeafKind, Network, Server, digest, fields, keys};
 use crate::compose::{Child, ChildId};
 
@@ -12,6 +13,9 @@ use crate::compose::{Child, ChildId};
 pub struct Kept {
     /// The names that children keep, by the `Kind/name` that the spec gives them.
     pub names: BTreeMap<String, String>,
+    /// The keys of `names` that are still another child's name. As an alias, one would make that
+    /// child take the resource for a duplicate of its own.
+    pub taken: BTreeSet<String>,
     /// The image that a boot disk which keeps its name was made from.
     pub image_id: Option<String>,
     /// The boot disk was imported, though the spec may no longer say so.
@@ -20,6 +24,8 @@ pub struct Kept {
     pub boot_disk_outlives_server: bool,
     /// The boot disk exists, and has a size that its Volume asked for.
     pub boot_disk_has_written_size: bool,
+    /// The machine has or has had a server, and isn't in the middle of taking it over.
+    pub owns_server: bool,
     /// The machine has had its server, so a new Server object has nothing to import.
     pub import_is_done: bool,
     /// The network of that server.
@@ -65,7 +71,7 @@ impl Names {
 
 /// Whether an imported server stays in the network that it has.
 pub(super) fn keeps_network(spec: &Json) -> bool {
-    spec.get("importId").is_some() && spec.get("network").is_none()
+    spec.get("importId").is_some() && !interfaces::names_network(spec)
 }
 
 impl Kept {
@@ -106,7 +112,7 @@ impl Kept {
                 written[field.path]["name"] = name.into();
             }
         }
-        if self.network_id.is_some() && keeps_network(machine) {
+        if self.import_is_done && self.network_id.is_some() && keeps_network(machine) {
             written["networkId"] = Json::Null;
         }
         (written != *spec).then(|| api::server_build(&written))
@@ -114,6 +120,7 @@ impl Kept {
 
     fn written_name(&self, id: &ChildId) -> Option<&str> {
         let kept = self.names.iter().filter(|(_, kept)| **kept == id.name);
+        let kept = kept.filter(|(written, _)| !self.taken.contains(*written));
         let mut written = kept.filter_map(|(written, _)| written.split_once('/'));
         written.find_map(|(kind, name)| id.kind.is(kind).then_some(name))
     }

@@ -12,6 +12,7 @@ mod engine;
 mod error;
 mod filters;
 mod imports;
+mod interfaces;
 mod kept;
 pub mod limits;
 mod nested;
@@ -30,6 +31,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub use error::{Error, Location};
+pub use interfaces::{GROUP_FIELDS, Interface, is_interface_for};
 pub use kept::{Kept, Names};
 pub use resources::Observed;
 use serde::{Deserialize, Serialize};
@@ -131,6 +133,11 @@ impl Blueprint {
         Names::new(&self.machine.name, &self.machine.spec)
     }
 
+    /// The interfaces that the machine owns, the first one first.
+    pub fn interfaces(&self) -> Vec<Interface> {
+        Interface::all(&self.machine.name, &self.machine.spec)
+    }
+
     /// Whether the effective spec names the object as one that the machine doesn't own.
     pub fn refers_to(&self, id: &ChildId) -> bool {
         let mut references = self.spec.references();
@@ -170,6 +177,7 @@ impl Blueprint {
         check_set(&children, allowed_kinds)?;
         let open = self.template().is_some_and(|it| it.allow_overrides);
         overrides::apply(&self.machine.spec["overrides"], &mut children, open)?;
+        interfaces::link(&mut children, &self.kept)?;
         imports::link(&mut children, &self.kept, &self.boot_volume);
         self.kept.add_aliases(&mut children, &self.machine.spec);
         self.set_disk_policies(&mut children);

@@ -20,7 +20,7 @@ const IDENTITY: [&str; 4] = [
 const POLICY: [&str; 2] = ["/spec/paused", "/spec/updatePolicy"];
 
 /// What ties the built-in children together. Lists among them may gain entries.
-const WIRING: [&str; 10] = [
+const WIRING: [&str; 13] = [
     "/spec/projectId",
     "/spec/region",
     "/spec/availabilityZone",
@@ -31,7 +31,13 @@ const WIRING: [&str; 10] = [
     "/spec/serverRef",
     "/spec/volumeRefs",
     "/spec/securityGroupRefs",
+    "/spec/interfaceRefs",
+    "/spec/interfaceRefs/0",
+    "/spec/importFromServerRef",
 ];
+
+/// A built-in interface is named after these, so that an edit of the machine asks for another.
+const INTERFACE: [&str; 3] = ["/spec/networkId", "/spec/networkRef", "/spec/ipv4Address"];
 
 #[derive(Deserialize)]
 struct Override {
@@ -163,6 +169,9 @@ fn protected(child: &Child, before: &Json) -> Vec<String> {
     }
     if child.builtin {
         pointers.extend(WIRING.into_iter().filter(|it| before.pointer(it).is_some()));
+    }
+    if child.builtin && child.id.kind.is("NetworkInterface") {
+        pointers.extend(INTERFACE);
     }
     if before["metadata"]["annotations"].get(keys::DISK).is_some() {
         // A disk's policy follows the machine's spec even when nothing renders.

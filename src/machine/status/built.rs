@@ -1,8 +1,8 @@
 //! What a machine was built from, gathered from its children for admission to read.
 
 use crate::api::{
-    ARCHITECTURE_KEY, Built, DEFAULT_SIZE_KEY, ServerStatus, UNKNOWN, VolumeStatus, fields,
-    machine_fields,
+    ARCHITECTURE_KEY, Built, DEFAULT_SIZE_KEY, FIRST_INTERFACE, ServerStatus, UNKNOWN,
+    VolumeStatus, fields, machine_fields,
 };
 use crate::compose::{ChildKind, Inventory, Live};
 use crate::machine::leaves::{self, LeafObject, is_in_place};
@@ -82,12 +82,15 @@ fn add_server(built: &mut Built, machine: &str, server: &Built, inventory: &Inve
     let image = child("Image", disk.as_ref(), "imageRef");
     let key_pair = child("KeyPair", Some(server), "keypairRef");
     let network = child("Network", Some(server), "networkRef");
+    let interface = child("NetworkInterface", Some(server), FIRST_INTERFACE)
+        .unwrap_or_else(|| unknown("NetworkInterface"));
     for (field, kind, path) in machine_fields::of_build() {
         let source = match kind {
             "Volume" => disk.as_ref(),
             "Image" => image.as_ref(),
             "KeyPair" => key_pair.as_ref(),
             "Network" => network.as_ref(),
+            "NetworkInterface" => Some(&interface),
             _ => Some(server),
         };
         built.set(field.path, source.map_or(&[], |it| it.spellings(path)));

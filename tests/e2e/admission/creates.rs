@@ -47,6 +47,30 @@ async fn a_machine_needs_one_image_one_network_and_one_key() {
 
 #[tokio::test]
 #[rustfmt::skip]
+async fn a_machines_interface_is_its_own_in_a_network_or_anothers() {
+    let mut desk = Desk::open("StackitMachine").await;
+    let (open, lan) = ("firewall: [], network: {nicSecurity: false}", "name: a, network: {id: $A}");
+    desk.creates(&[
+        ("network: {ref: {name: lan}, ipv4Address: 10.0.0.9, allowedAddresses: [10.0.0.0/8]}", Accepted),
+        ("network: {ipv4Address: 10.0.0.9/24}", Rule("must be an IPv4 address")),
+        ("network: {nicSecurity: false, allowedAddresses: [10.0.0.9]}", Rule("excludes allowedAddresses")),
+        (&format!("interfaces: [{{{lan}, ipv4Address: 10.0.0.9}}, {{name: b, ref: {{name: vip}}}}]"), Accepted),
+        (&format!("interfaces: [{{{lan}, ipv4Address: '::1'}}]"), Rule("must be an IPv4 address")),
+        (&format!("interfaces: [{{{lan}}}, {{{lan}}}]"), Schema("duplicate")),
+        ("interfaces: [{name: a}]", Rule("exactly one of network and ref")),
+        ("interfaces: [{name: a, network: {}}]", Rule("exactly one of id and ref")),
+        ("interfaces: [{name: a, ref: {name: vip}, nicSecurity: false}]", Rule("ref excludes ipv4Address")),
+        ("interfaces: [{name: a, ref: {name: vip}}, {name: b, ref: {name: vip}}]", Rule("the same NetworkInterface")),
+        (open, Rule("would have no effect")),
+        (&format!("{open}, interfaces: [{{name: a, ref: {{name: vip}}}}]"), Rule("would have no effect")),
+        (&format!("{open}, interfaces: [{{{lan}}}]"), Accepted),
+        (&format!("{open}, template: {{name: t}}"), Accepted),
+    ]).await;
+    desk.close();
+}
+
+#[tokio::test]
+#[rustfmt::skip]
 async fn a_machines_disks_firewall_and_overrides_must_be_complete() {
     let mut desk = Desk::open("StackitMachine").await;
     desk.creates(&[

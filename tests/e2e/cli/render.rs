@@ -13,7 +13,7 @@ fn render(input: impl AsRef<[u8]>) -> String {
 }
 
 #[test]
-fn the_smallest_machine_gives_four_children_with_their_defaults() {
+fn the_smallest_machine_gives_five_children_with_their_defaults() {
     insta::assert_snapshot!("smallest", render(EXAMPLE));
 }
 

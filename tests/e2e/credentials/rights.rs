@@ -23,6 +23,7 @@ async fn every_documented_right_is_used() {
         use_a_machine(&world),
         use_an_image(&world),
         use_an_interface(&world),
+        regroup_a_server(&world),
         restore_disks(&world),
         mistype_a_disk(&world),
     );
@@ -103,6 +104,20 @@ async fn use_an_interface(world: &World) {
         world.edit("Server", "vm", edit).await;
     }
     world.remove(kind, "spare").await;
+}
+
+/// Only a Server that names no interface changes its groups itself.
+async fn regroup_a_server(world: &World) {
+    world
+        .apply(object("Server", "plain", world.server_spec()))
+        .await;
+    world
+        .apply(object("SecurityGroup", "plain", json!({})))
+        .await;
+    world.ready("Server", "plain").await;
+    let edit = json!({"securityGroupRefs": [{"name": "plain"}]});
+    world.edit("Server", "plain", edit).await;
+    world.ready("Server", "plain").await;
 }
 
 async fn restore_disks(world: &World) {

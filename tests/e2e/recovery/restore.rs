@@ -184,7 +184,7 @@ async fn a_cluster_with_a_chosen_id_builds_its_own_machine_beside_anothers() {
     world.start_operator().await;
     let web = world.ready_machine("web", json!({})).await;
     assert_ne!(web.cloud_id(), backup.machine.cloud_id());
-    assert_eq!(writes_since(&world, writes).len(), 3);
+    assert_eq!(writes_since(&world, writes).len(), 4);
 
     world.remove(MACHINE, "web").await;
     assert_eq!(resources(&world), theirs);

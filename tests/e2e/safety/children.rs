@@ -75,6 +75,7 @@ async fn a_deleted_child_comes_back_on_the_same_resource() {
         "Volume",
         "SecurityGroup",
         "KeyPair",
+        "NetworkInterface",
         "Network",
         "Image",
     ] {

@@ -1,5 +1,6 @@
 //! No ordinary edit or delete loses data or a running server.
 
+mod addresses;
 mod checks;
 mod children;
 mod deletion;
@@ -97,8 +98,8 @@ async fn stalls(world: &World, kind: &str, name: &str, reason: &str, parts: &[&s
     object
 }
 
-/// Loses every object with its status, and applies again those that a user wrote.
-async fn rebuild_from_git(world: &World) {
+/// Stops the operator, and loses every object with its status. Gives them as they were.
+async fn lose_objects(world: &World) -> Vec<Value> {
     world.operator.kill();
     let all = [leaves(world).await, world.list(MACHINE).await].concat();
     for old in &all {
@@ -108,7 +109,12 @@ async fn rebuild_from_git(world: &World) {
             world.remove(old.kind(), old.name()).await;
         }
     }
-    for old in &all {
+    all
+}
+
+/// Loses every object, and applies again those that a user wrote.
+async fn rebuild_from_git(world: &World) {
+    for old in lose_objects(world).await {
         if old.items("/metadata/ownerReferences").is_empty() {
             let manifest = object(old.kind(), old.name(), old["spec"].clone());
             world.apply(manifest).await;

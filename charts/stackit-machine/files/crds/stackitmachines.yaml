@@ -386,6 +386,101 @@ spec:
                 maxLength: 36
                 pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
                 type: string
+              interfaces:
+                description: >-
+                  Further interfaces, in the order that a new server's guest sees. They are
+                  attached and detached while the server runs.
+                items:
+                  description: A further network interface. Needs exactly one of `network` and `ref`.
+                  properties:
+                    allowedAddresses:
+                      description: >-
+                        Further addresses and prefixes that may send from the interface, such as a
+                        floating address.
+                      items:
+                        maxLength: 49
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be an address or a prefix, such as 10.0.0.100 or 192.168.0.0/16
+                          rule: isIP(self) || isCIDR(self)
+                      maxItems: 64
+                      type: array
+                    ipv4Address:
+                      description: "The interface's IPv4 address. Default: one that STACKIT assigns once, and that is then kept. Another one for the first interface needs a new server."
+                      maxLength: 49
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be an IPv4 address without a prefix length, such as 10.0.0.10
+                        rule: isIP(self) && !self.contains(':')
+                    name:
+                      description: >-
+                        Identifies the interface, which keeps its address for as long as it keeps this
+                        name.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    network:
+                      description: >-
+                        The network of an interface that the machine owns. It has the machine's
+                        security groups.
+                      properties:
+                        id:
+                          description: UUID of a network to join.
+                          maxLength: 36
+                          pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                          type: string
+                        ref:
+                          description: A Network object to join.
+                          properties:
+                            name:
+                              description: Name of the object.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                          required:
+                          - name
+                          type: object
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      x-kubernetes-validations:
+                      - message: set exactly one of id and ref
+                        rule: "(has(self.id) ? 1 : 0) + (has(self.ref) ? 1 : 0) == 1"
+                    nicSecurity:
+                      description: "False lets all traffic pass the interface, whatever the machine's firewall says, as a router needs. Default: true."
+                      type: boolean
+                    ref:
+                      description: >-
+                        A NetworkInterface object to attach without owning it. It keeps its own
+                        security groups. Excludes every other field but `name`.
+                      properties:
+                        name:
+                          description: Name of the object.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: "nicSecurity: false lets all traffic pass, so it excludes allowedAddresses; remove one side"
+                    rule: "!has(self.nicSecurity) || self.nicSecurity || !has(self.allowedAddresses) || size(self.allowedAddresses) == 0"
+                  - message: set exactly one of network and ref
+                    rule: "(has(self.network) ? 1 : 0) + (has(self.ref) ? 1 : 0) == 1"
+                  - message: ref excludes ipv4Address, allowedAddresses and nicSecurity; remove one side
+                    rule: "!has(self.ref) || !(has(self.ipv4Address) || has(self.allowedAddresses) || has(self.nicSecurity))"
+                maxItems: 15
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+                x-kubernetes-validations:
+                - message: two entries refer to the same NetworkInterface
+                  rule: >-
+                    self.all(a, !has(a.ref) || self.exists_one(b, has(b.ref) && b.ref.name ==
+                    a.ref.name))
               labels:
                 additionalProperties:
                   maxLength: 63
@@ -424,8 +519,20 @@ spec:
                 - message: a key has 1 to 255 letters, digits, spaces, '-', '_', ':' and '.'
                   rule: self.all(key, key.matches('^[-A-Za-z0-9_:. ]+$') && size(key) <= 255)
               network:
-                description: Settings for the machine's own network, or another network to join.
+                description: "The first interface, and its network: the machine's own, or another to join."
                 properties:
+                  allowedAddresses:
+                    description: >-
+                      Further addresses and prefixes that may send from the interface, such as a
+                      floating address.
+                    items:
+                      maxLength: 49
+                      type: string
+                      x-kubernetes-validations:
+                      - message: must be an address or a prefix, such as 10.0.0.100 or 192.168.0.0/16
+                        rule: isIP(self) || isCIDR(self)
+                    maxItems: 64
+                    type: array
                   dhcp:
                     description: Whether the network serves DHCP. STACKIT's default is true.
                     type: boolean
@@ -480,6 +587,13 @@ spec:
                       rule: "(has(self.prefix) ? 1 : 0) + (has(self.prefixLength) ? 1 : 0) <= 1"
                     - message: gateway needs prefix
                       rule: "!has(self.gateway) || has(self.prefix)"
+                  ipv4Address:
+                    description: "The interface's IPv4 address. Default: one that STACKIT assigns once, and that is then kept. Another one for the first interface needs a new server."
+                    maxLength: 49
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an IPv4 address without a prefix length, such as 10.0.0.10
+                      rule: isIP(self) && !self.contains(':')
                   ipv6:
                     description: The IPv6 subnet. A change to a create-only field needs a new server.
                     properties:
@@ -526,6 +640,9 @@ spec:
                       rule: "(has(self.prefix) ? 1 : 0) + (has(self.prefixLength) ? 1 : 0) <= 1"
                     - message: gateway needs prefix
                       rule: "!has(self.gateway) || has(self.prefix)"
+                  nicSecurity:
+                    description: "False lets all traffic pass the interface, whatever the machine's firewall says, as a router needs. Default: true."
+                    type: boolean
                   ref:
                     description: A Network object to join. A change needs a new server.
                     properties:
@@ -559,6 +676,8 @@ spec:
                   rule: "!has(self.id) || !(has(self.dhcp) || has(self.routed) || has(self.routingTableId) || has(self.vpcId) || has(self.ipv4) || has(self.ipv6))"
                 - message: ref excludes dhcp, routed, routingTableId, vpcId, ipv4 and ipv6; remove one side
                   rule: "!has(self.ref) || !(has(self.dhcp) || has(self.routed) || has(self.routingTableId) || has(self.vpcId) || has(self.ipv4) || has(self.ipv6))"
+                - message: "nicSecurity: false lets all traffic pass, so it excludes allowedAddresses; remove one side"
+                  rule: "!has(self.nicSecurity) || self.nicSecurity || !has(self.allowedAddresses) || size(self.allowedAddresses) == 0"
               overrides:
                 description: Patches for rendered children, applied in order.
                 items:
@@ -932,13 +1051,17 @@ spec:
                 firewall and egress may have 500 rules together; move some to a group in
                 securityGroupRefs
               rule: "!has(self.firewall) || !has(self.egress) || size(self.firewall) + size(self.egress) <= 500"
+            - message: >-
+                nicSecurity is false on each of the machine's own interfaces, so firewall,
+                egress and security groups would have no effect; remove one side
+              rule: "!has(self.network) || !has(self.network.nicSecurity) || self.network.nicSecurity || !(has(self.firewall) || has(self.egress) || has(self.securityGroupRefs) && size(self.securityGroupRefs) > 0) || (has(self.interfaces) ? self.interfaces.exists(it, !has(it.ref) && (!has(it.nicSecurity) || it.nicSecurity)) : has(self.template))"
           status:
             default:
               observedGeneration: -1
             description: "The machine as last observed. Beside the usual conditions it has one for each step: `Rendered`, `Applied` and `ResourcesReady`."
             properties:
               addresses:
-                description: The server's addresses.
+                description: "The server's addresses: internal IPv4, public, then IPv6, each with the first interface first."
                 items:
                   description: An address of a machine.
                   properties:
@@ -1344,6 +1467,10 @@ spec:
           message: "network.ref can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
           reason: FieldValueForbidden
           rule: "(has(self.spec.network) && has(self.spec.network.ref) ? has(oldSelf.spec.network) && has(oldSelf.spec.network.ref) && self.spec.network.ref == oldSelf.spec.network.ref : !(has(oldSelf.spec.network) && has(oldSelf.spec.network.ref))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.ref)) || !(has(self.spec.network) && has(self.spec.network.ref)) && has(self.spec.network) && has(self.spec.network.id) || ('network.ref' in oldSelf.status.built ? (has(self.spec.network) && has(self.spec.network.ref) ? self.spec.network.ref.name : '') in oldSelf.status.built['network.ref'] || (has(self.spec.network) && has(self.spec.network.ref) ? self.spec.network.ref.name : '') != '' && '*' in oldSelf.status.built['network.ref'] : (has(self.spec.network) && has(self.spec.network.ref) ? self.spec.network.ref.name : '') == '')"
+        - fieldPath: .spec.network.ipv4Address
+          message: "network.ipv4Address can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
+          reason: FieldValueForbidden
+          rule: "(has(self.spec.network) && has(self.spec.network.ipv4Address) ? has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv4Address) && self.spec.network.ipv4Address == oldSelf.spec.network.ipv4Address : !(has(oldSelf.spec.network) && has(oldSelf.spec.network.ipv4Address))) || !(has(oldSelf.status) && has(oldSelf.status.built) && 'importId' in oldSelf.status.built) || has(self.spec.updatePolicy) && self.spec.updatePolicy == 'Replace' || has(self.spec.template) && !(has(self.spec.network) && has(self.spec.network.ipv4Address)) || !(has(self.spec.network) && has(self.spec.network.ipv4Address)) || ('network.ipv4Address' in oldSelf.status.built ? (has(self.spec.network) && has(self.spec.network.ipv4Address) ? string(self.spec.network.ipv4Address) : '') in oldSelf.status.built['network.ipv4Address'] || (has(self.spec.network) && has(self.spec.network.ipv4Address) ? string(self.spec.network.ipv4Address) : '') != '' && '*' in oldSelf.status.built['network.ipv4Address'] : (has(self.spec.network) && has(self.spec.network.ipv4Address) ? string(self.spec.network.ipv4Address) : '') == '')"
         - fieldPath: .spec.network.routed
           message: "network.routed can only be changed by making a new server; set updatePolicy: Replace to allow that, or undo the edit"
           reason: FieldValueForbidden

@@ -101,7 +101,10 @@ pub fn update(cloud: &mut Cloud, request: &Request) -> Outcome {
     shape::check(&request.body, UPDATE)?;
     let mut result = target(cloud, request)?.document.clone();
     json_patch::merge(&mut result, &request.body);
-    check_security(cloud, request, &result)?;
+    let fields = ["securityGroups", "nicSecurity", "allowedAddresses"];
+    if fields.iter().any(|it| request.body.get(it).is_some()) {
+        check_security(cloud, request, &result)?;
+    }
     cloud.update(request, Nic, UPDATE)
 }
 

@@ -4,6 +4,7 @@
 //! asks for it. Where that can't be worked out, the resource stays. The result goes into
 //! `status.disposal`, where the leaves read it.
 
+mod interfaces;
 mod orders;
 mod policy;
 #[cfg(test)]
@@ -44,7 +45,11 @@ impl Situation<'_> {
         let (name, live) = (self.machine.name_any(), self.inventory.live(id));
         let is_unconfirmed = |id| self.policy(id).unconfirmed;
         let mut servers = self.inventory.of("Server");
-        if is_unconfirmed(id) || self.is_deleted() && servers.any(|(id, _)| is_unconfirmed(id)) {
+        if self.goes_with_its_network(id) {
+            None
+        } else if is_unconfirmed(id)
+            || self.is_deleted() && servers.any(|(id, _)| is_unconfirmed(id))
+        {
             Some(format!(
                 "whether machine {name} wants it deleted can't be told, because its template \
                  doesn't render or an edit may have been missed"
@@ -60,6 +65,8 @@ impl Situation<'_> {
             Some(format!(
                 "machine {name} never finished taking over the server that it belongs to"
             ))
+        } else if self.is_used_by_what_stays(id) {
+            Some(interfaces::STILL_IN_USE.into())
         } else {
             self.is_named_elsewhere(id)
                 .then(|| format!("the spec of machine {name} still names it"))

@@ -99,10 +99,12 @@ impl Situation<'_> {
     /// For a child that has no successor.
     fn last_order(&self, id: &ChildId) -> (OrderAction, Option<String>) {
         let because = self.reason_to_retain(id);
+        // A Server takes off its own disks, but an address points at it, and an interface has the
+        // machine's groups.
+        let is_tied = id.kind.is("PublicIp") || id.kind.is("NetworkInterface");
         let action = match because {
             None => OrderAction::Delete,
-            // A Server takes off its own disks and groups, but an address points at it.
-            Some(_) if id.kind.is("PublicIp") && !self.is_deleted() => OrderAction::Detach,
+            Some(_) if is_tied && !self.is_deleted() => OrderAction::Detach,
             Some(_) => OrderAction::Retain,
         };
         (action, because)

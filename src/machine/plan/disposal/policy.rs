@@ -101,6 +101,7 @@ impl Situation<'_> {
             "Volume" => false,
             "Server" => is_builtin || !has_resources,
             "PublicIp" => is_builtin && spec.public_ip == Some(true) || !has_resources,
+            "NetworkInterface" => builtin && self.is_asked_for_by_machine(id) || !has_resources,
             _ => true,
         };
         (

@@ -35,6 +35,7 @@ impl Story {
         for Child { id, body, .. } in &children {
             let mut object = body.clone();
             object["metadata"]["uid"] = id.to_string().into();
+            object["metadata"]["finalizers"] = json!([crate::api::finalizer(&id.kind.kind)]);
             object["status"] = json!({"volumeId": format!("id-of-{}", id.name)});
             let stored: Stored = serde_json::from_value(object).unwrap();
             self.inventory.insert(id.clone(), stored.into());
@@ -134,15 +135,15 @@ fn without_a_render_only_what_no_template_could_change_is_destroyed() {
             .collect::<Vec<_>>()
             .join(" ")
     };
-    assert_eq!(destroyed(""), "Image Network Server");
+    assert_eq!(destroyed(""), "Image Network NetworkInterface Server");
     let settled = format!("{SCRATCH}, publicIp: true, bootVolume: {{deletionPolicy: Delete}}");
     assert_eq!(
         destroyed(&settled),
-        "Image Network PublicIp Server Volume Volume"
+        "Image Network NetworkInterface PublicIp Server Volume Volume"
     );
     let patch: Json = json!([{"op": "add", "path": "/spec/deletionPolicy", "value": "Retain"}]);
     let overridden = format!("overrides: [{{kind: Server, patch: {patch}}}]");
-    assert_eq!(destroyed(&overridden), "Image Network");
+    assert_eq!(destroyed(&overridden), "Image Network NetworkInterface");
 }
 
 proptest! {
@@ -201,5 +202,50 @@ fn an_entry_that_names_another_disk_has_no_word_on_the_one_that_is_there() {
     for rendered in [Some(&rendered[..]), None] {
         let situation = story.situation(&machine, rendered, None);
         assert!(situation.reason_to_retain(&disk).is_some());
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn an_interface_that_an_edit_replaces_is_an_address_unless_its_network_goes_too() {
+    use OrderAction::{Delete, Detach};
+    let (address, prefix) = ("network: {ipv4Address: 10.0.0.9}", "network: {routed: false}");
+    let retain = "overrides: [{kind: NetworkInterface, patch: [{op: add, path: /spec/deletionPolicy, value: Retain}]}]";
+    for (before, is_edit_missed, after, expected) in [
+        ("", false, address.to_owned(), Delete),
+        ("", true, address.into(), Detach),
+        ("", false, format!("{address}, deletionProtection: true"), Detach),
+        ("", false, format!("{address}, deletionPolicy: Retain"), Detach),
+        ("", true, format!("{prefix}, deletionProtection: true"), Delete),
+        (retain, false, prefix.into(), Detach),
+    ] {
+        let mut story = Story::default();
+        story.see(before);
+        if is_edit_missed {
+            story.miss();
+        }
+        assert_eq!(story.see(&after).order("NetworkInterface/web"), Some(expected), "{after}");
+    }
+}
+
+#[test]
+fn what_a_retained_server_uses_stays_even_once_its_object_has_gone() {
+    let fields = "firewall: [], publicIp: true, overrides: [{kind: Server, patch: \
+                  [{op: add, path: /spec/deletionPolicy, value: Retain}]}]";
+    let mut story = Story::default();
+    let mut machine = story.see(fields).machine(fields);
+    machine.metadata.deletion_timestamp = serde_json::from_str("\"2027-01-01T00:00:00Z\"").ok();
+    let rendered = render::preview(&machine, None, &Observed::default(), &[]).unwrap();
+    for gone in ["", "Server", "NetworkInterface"] {
+        story.inventory.children.retain(|id, _| !id.kind.is(gone));
+        let situation = story.situation(&machine, Some(&rendered), None);
+        story.disposal = situation.disposal(&Stage::TearingDown);
+        let orders = ["Network/web", "SecurityGroup/web", "PublicIp/web"].map(|it| story.order(it));
+        let expected = [
+            OrderAction::Retain,
+            OrderAction::Retain,
+            OrderAction::Delete,
+        ];
+        assert_eq!(orders, expected.map(Some), "without {gone}");
     }
 }

@@ -18,7 +18,7 @@ fn shown(machine: &StackitMachine) -> String {
 }
 
 #[test]
-fn a_minimal_machine_has_four_children() {
+fn a_minimal_machine_has_five_children() {
     insta::assert_snapshot!("minimal", shown(&minimal_with("")));
 }
 
@@ -86,7 +86,7 @@ fn the_largest_machine_that_admission_allows_renders() {
     machine.spec.labels = (0..50)
         .map(|n| (format!("{n:x<63}"), "v".repeat(63)))
         .collect();
-    assert_eq!(render(&machine, None).unwrap().len(), MAX_VOLUMES + 5);
+    assert_eq!(render(&machine, None).unwrap().len(), MAX_VOLUMES + 6);
 }
 
 fn with_override(kind: &str, operation: &str) -> Result<Vec<Child>, Error> {

@@ -2,6 +2,7 @@ mod builtin;
 mod cloud_config;
 mod discretion;
 mod firewall;
+mod interfaces;
 mod refusals;
 mod templates;
 mod values;
