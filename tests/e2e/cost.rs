@@ -39,6 +39,7 @@ async fn a_fleet_stays_within_its_budget_of_requests() {
     assert!(reports <= 8 * MACHINES, "{reports} reports");
     let calls = world.sim.counts();
     assert_eq!(world.cloud_writes().len(), 4 * MACHINES, "{calls:?}");
-    assert!(world.sim.request_count() <= 8 * MACHINES, "{calls:?}");
+    // Three of these are the interface's: its create, and two reads.
+    assert!(world.sim.request_count() <= 11 * MACHINES, "{calls:?}");
     world.finish().await;
 }
