@@ -3,19 +3,22 @@
 use rand::{RngExt, rngs::StdRng};
 use serde_json::{Value, json};
 
-use super::{imports, pick};
+use super::{imports, networking, pick};
 use crate::harness::{Json, PUBLIC_KEY, SECRET_MARK, merged};
 use crate::trial::{IMAGES, NO_SUCH_TYPE, Revision, Stage, Trial};
 
-const OPTIONAL: [&str; 12] = [
+const OPTIONAL: [&str; 15] = [
     "bootVolume",
     "deletionPolicy",
     "deletionProtection",
+    "egress",
     "firewall",
+    "interfaces",
     "labels",
     "network",
     "powerState",
     "publicIp",
+    "securityGroupRefs",
     "ssh",
     "updatePolicy",
     "userData",
@@ -40,9 +43,15 @@ impl Editor {
     }
 
     /// One to three changes in one edit.
-    pub fn edit(&mut self, trial: &Trial, mut spec: Value, dice: &mut StdRng) -> Value {
+    pub fn edit(
+        &mut self,
+        trial: &Trial,
+        machine: &str,
+        mut spec: Value,
+        dice: &mut StdRng,
+    ) -> Value {
         for _ in 0..dice.random_range(1..=3) {
-            let patch = self.patch(trial, &spec, dice);
+            let patch = self.patch(trial, machine, &spec, dice);
             spec = patched(spec, patch);
         }
         spec
@@ -58,15 +67,14 @@ impl Editor {
         patched(spec, patch)
     }
 
-    fn patch(&mut self, trial: &Trial, spec: &Value, dice: &mut StdRng) -> Value {
+    fn patch(&mut self, trial: &Trial, machine: &str, spec: &Value, dice: &mut StdRng) -> Value {
         self.size += 1;
-        let open = |port| json!({"port": port, "from": "203.0.113.0/24"});
-        match dice.random_range(0..25) {
+        match dice.random_range(0..33) {
             0 => json!({"machineType": pick(dice, ["g2i.2", "g2i.4"])}),
             1 | 2 => json!({"powerState": pick(dice, ["Active", "Inactive", "Deallocated"])}),
             3 => json!({"bootVolume": {"size": self.size}}),
             4 | 5 => json!({"publicIp": spec["publicIp"] != true}),
-            6 => json!({"firewall": pick(dice, [vec![open(22)], vec![open(80), open(443)]])}),
+            6 | 25.. => networking::patch(trial, machine, spec, dice),
             7 => json!({"labels": {"team": pick(dice, ["red", "blue"])}}),
             8 => self.user_data(),
             9 => self.image(dice),
@@ -87,7 +95,7 @@ impl Editor {
             20 => {
                 let mut entry = self.entry("brought", dice);
                 entry["importId"] = imports::disk(trial).into();
-                json!({"volumes": with_entry(spec, "brought", Some(entry))})
+                json!({"volumes": with_entry(spec.items("/volumes"), "brought", Some(entry))})
             }
             _ => {
                 let name = pick(dice, ["data", "cache", "log", "brought"]);
@@ -98,7 +106,7 @@ impl Editor {
                     (Some(entry), 1) => Some(with_policy(entry.clone(), dice)),
                     (Some(_), _) => None,
                 };
-                json!({"volumes": with_entry(spec, name, entry)})
+                json!({"volumes": with_entry(spec.items("/volumes"), name, entry)})
             }
         }
     }
@@ -132,7 +140,7 @@ pub(super) fn change_policy_then_drop(spec: &Value, dice: &mut StdRng) -> Option
         false => json!("Delete"),
     };
     let changed = merged(entry.clone(), json!({ "deletionPolicy": policy }));
-    let volumes = [Some(changed), None].map(|it| with_entry(spec, entry.text("/name"), it));
+    let volumes = [Some(changed), None].map(|it| with_entry(entries, entry.text("/name"), it));
     Some(volumes.map(|volumes| patched(spec.clone(), json!({ "volumes": volumes }))))
 }
 
@@ -151,7 +159,7 @@ pub(super) fn revise(revision: Revision, dice: &mut StdRng) -> Revision {
             let name = pick(dice, ["spool", "work"]);
             let entry = with_policy(json!({"name": name, "size": 1}), dice);
             let entry = dice.random_bool(0.6).then_some(entry);
-            json!({"volumes": with_entry(&defaults, name, entry)})
+            json!({"volumes": with_entry(defaults.items("/volumes"), name, entry)})
         }
     };
     let defaults = patched(defaults, patch);
@@ -180,11 +188,8 @@ fn removal(spec: &Value, dice: &mut StdRng) -> Value {
     }
 }
 
-fn with_entry(spec: &Value, name: &str, entry: Option<Value>) -> Vec<Value> {
-    let others = spec
-        .items("/volumes")
-        .iter()
-        .filter(|it| it["name"] != name);
+pub(super) fn with_entry(entries: &[Value], name: &str, entry: Option<Value>) -> Vec<Value> {
+    let others = entries.iter().filter(|it| it["name"] != name);
     others.cloned().chain(entry).collect()
 }
 

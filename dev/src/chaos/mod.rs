@@ -9,6 +9,7 @@
 mod edits;
 mod faults;
 mod imports;
+mod networking;
 mod remedies;
 mod strangers;
 mod users;
@@ -109,7 +110,7 @@ impl Play {
     }
 
     async fn until_outage(&mut self, trial: &Trial) -> Result<()> {
-        self.users.write_template(trial).await?;
+        self.users.write_shared_objects(trial).await?;
         for name in MACHINES {
             self.users.act(trial, name, &mut self.dice).await?;
         }

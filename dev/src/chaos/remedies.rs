@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::edits::patched;
-use super::imports;
+use super::{imports, networking};
 use crate::harness::{Collection, Json};
 use crate::trial::{Estate, NO_SUCH_TYPE, Trial, imported_server};
 
@@ -48,7 +48,7 @@ pub(super) async fn tidy(trial: &Trial, machine: &Value) -> Result<()> {
 
 /// The spec with its mistakes corrected. Only a stall makes a person look for them.
 pub(super) fn corrected(trial: &Trial, machine: &Value) -> Value {
-    let mut spec = machine["spec"].clone();
+    let mut spec = networking::correct_rules(trial, machine["spec"].clone());
     if spec["machineType"] == NO_SUCH_TYPE {
         spec["machineType"] = "g2i.2".into();
     }
@@ -66,8 +66,10 @@ pub(super) fn corrected(trial: &Trial, machine: &Value) -> Value {
     if machine.message().contains("a new server needs networkId")
         && let Some(server) = estate.named(Collection::Server, name).first()
     {
-        spec["network"] = json!({"id": server.document["nics"][0]["networkId"]});
+        let network = json!({"id": server.document["nics"][0]["networkId"], "ipv4": null});
+        spec = patched(spec, json!({ "network": network }));
     }
+    let spec = networking::correct_interfaces(trial, machine, spec);
     let spec = correct_imports(trial, &estate, name, spec);
     correct_sizes(&estate, name, spec)
 }

@@ -5,13 +5,15 @@ use serde_json::{Value, json};
 
 use super::users::MACHINES;
 use crate::harness::{Collection, Json, World, merged};
-use crate::trial::{Estate, NAME_LABEL, Trial};
+use crate::trial::{Estate, LAN_ID, NAME_LABEL, Trial};
 
 pub(super) struct Strangers {
     /// The one machine that they touch. The others' statuses have no excuse.
     victim: &'static str,
     /// A disk of their own.
     disk: String,
+    /// A security group of their own, as a load balancer has.
+    group: String,
 }
 
 impl Strangers {
@@ -23,6 +25,11 @@ impl Strangers {
         for machine in MACHINES {
             for (collection, name, body) in [
                 (Collection::Network, machine.into(), json!({})),
+                (
+                    Collection::Nic,
+                    machine.into(),
+                    json!({"networkId": LAN_ID}),
+                ),
                 (Collection::SecurityGroup, machine.into(), json!({})),
                 (
                     Collection::Server,
@@ -40,7 +47,15 @@ impl Strangers {
         trial.expect_tampering(victim);
         let disk = world.sim.create(Collection::Volume, disk);
         let disk = disk.text("/id").into();
-        Self { victim, disk }
+        let group = world
+            .sim
+            .create(Collection::SecurityGroup, json!({"name": "balancer"}));
+        let group = group.text("/id").into();
+        Self {
+            victim,
+            disk,
+            group,
+        }
     }
 
     /// Changes something behind the operator's back, if it exists and the cloud allows it.
@@ -54,6 +69,8 @@ impl Strangers {
         };
         let log = format!("{victim}.log");
         let server = find(Collection::Server, victim).text("/id");
+        let nics = find(Collection::Server, victim).items("/nics");
+        let further = nics.get(1).map_or("", |nic| nic.text("/nicId"));
         let disk = find(Collection::Volume, &log).text("/id");
         let address = find(Collection::PublicIp, victim).text("/id");
         let group = find(Collection::SecurityGroup, victim);
@@ -66,7 +83,7 @@ impl Strangers {
                 trial.note(format!("stranger: {operation} of {victim} {ids:?}"));
             }
         };
-        match dice.random_range(0..10) {
+        match dice.random_range(0..14) {
             0 => perform("stop_server", &[server], Value::Null),
             1 => perform("delete_server", &[server], Value::Null),
             2 => perform(
@@ -83,6 +100,17 @@ impl Strangers {
                 perform("remove_public_ip", &[server, address], Value::Null);
                 perform("delete_public_ip", &[address], Value::Null);
             }
+            9 => perform("add_security_group", &[server, &self.group], Value::Null),
+            10 => perform("detach_nic", &[server, further], Value::Null),
+            11 => perform("delete_nic", &[further], Value::Null),
+            12 => {
+                let first = nics.first().map_or("", |nic| nic.text("/nicId"));
+                perform(
+                    "update_nic",
+                    &[first],
+                    json!({"allowedAddresses": ["0.0.0.0/0"]}),
+                );
+            }
             _ => {
                 perform("detach_volume", &[server, disk], Value::Null);
                 perform("delete_volume", &[disk], Value::Null);
@@ -92,11 +120,15 @@ impl Strangers {
 }
 
 fn twin_labels(world: &World, collection: Collection, name: &str) -> Value {
+    let kind = match collection {
+        Collection::Nic => "NetworkInterface".into(),
+        other => format!("{other:?}"),
+    };
     json!({
         "sostackit.dev.cluster": "elsewhere",
         "sostackit.dev.holder": "elsewhere",
         "sostackit.dev.namespace": world.namespace,
-        "sostackit.dev.kind": format!("{collection:?}"),
+        "sostackit.dev.kind": kind,
         NAME_LABEL: name,
     })
 }

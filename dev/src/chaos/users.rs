@@ -8,9 +8,11 @@ use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde_json::{Value, json};
 
 use super::edits::{self, Editor, patched};
-use super::{imports, pick, remedies};
+use super::{imports, networking, pick, remedies};
 use crate::harness::{Cascade, Collection, Json, LEAF_KINDS, MACHINE, machine, object};
-use crate::trial::{CREDENTIALS, Estate, Invariant, Revision, Stage, Trial};
+use crate::trial::{
+    CREDENTIALS, Estate, Invariant, Revision, SHARED_GROUP, SHARED_GROUP_ID, Stage, Trial,
+};
 
 pub(super) const MACHINES: [&str; 3] = ["ant", "bee", "cow"];
 /// The machine that may begin by taking over a server.
@@ -32,10 +34,17 @@ impl Users {
     pub fn new(stage: &Stage, trial: &Trial) -> Self {
         let log = json!({"name": "log", "size": 1, "deletionPolicy": "Delete"});
         let (network, template) = (trial.world.network_by_hand(), trial.own_template());
+        let admits = |group| json!([{"port": 22, "fromGroup": group}]);
         let specs = [
             json!({"volumes": [log], "network": {"id": network}, "updatePolicy": "Replace"}),
-            json!({"volumes": [log], "credentialsRef": {"name": CREDENTIALS}, "publicIp": true}),
-            json!({"template": {"name": template}, "ssh": {"generate": true}, "updatePolicy": "Replace"}),
+            json!({
+                "volumes": [log], "credentialsRef": {"name": CREDENTIALS}, "publicIp": true,
+                "firewall": admits("cow"), "interfaces": [networking::entry("lan")],
+            }),
+            json!({
+                "template": {"name": template}, "ssh": {"generate": true}, "updatePolicy": "Replace",
+                "firewall": admits("bee"),
+            }),
         ];
         let first =
             |(name, spec): (&str, _)| (name.into(), vec![machine(name, spec)["spec"].take()]);
@@ -46,7 +55,13 @@ impl Users {
         }
     }
 
-    pub async fn write_template(&self, trial: &Trial) -> Result<()> {
+    pub async fn write_shared_objects(&self, trial: &Trial) -> Result<()> {
+        let group = object(
+            "SecurityGroup",
+            SHARED_GROUP,
+            json!({"existingId": SHARED_GROUP_ID}),
+        );
+        trial.world.objects.apply(group).await?;
         let spool = json!({"name": "spool", "size": 1, "deletionPolicy": "Delete"});
         let defaults = json!({"volumes": [spool], "publicIp": true});
         let flaw = None;
@@ -84,7 +99,7 @@ impl Users {
         if name == TEMPLATED && dice.random_bool(0.5) {
             return trial.revise(edits::revise(trial.revision(), dice)).await;
         }
-        let edited = self.editor.edit(trial, self.spec(name), dice);
+        let edited = self.editor.edit(trial, name, self.spec(name), dice);
         match trial.world.objects.get(MACHINE, name).await? {
             Some(live) if live.is_deleted() => remedies::lift(trial, &live).await,
             _ => self.offer(trial, name, edited).await.map(drop),
@@ -118,6 +133,7 @@ impl Users {
     /// children that were orphaned.
     pub async fn recover(&mut self, trial: &Trial, name: &str, may_edit: bool) -> Result<bool> {
         let mut revision = trial.revision();
+        networking::clear_networks(trial, name);
         let Some(live) = trial.world.objects.get(MACHINE, name).await? else {
             let has_orphans = has_orphans(trial, name).await?;
             if has_orphans {
@@ -150,7 +166,7 @@ impl Users {
             let by_override = dice.random_bool(0.5) || !self.has_import_id;
             imports::server(trial, by_override)
         } else {
-            self.editor.edit(trial, self.spec(name), dice)
+            self.editor.edit(trial, name, self.spec(name), dice)
         };
         self.offer(trial, name, spec).await.map(drop)
     }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::harness::{Cascade, machine, merged};
-use crate::trial::{CREDENTIALS, Stage, TEMPLATE, Trial};
+use crate::trial::{CREDENTIALS, IMAGES, LAN, LAN_ID, Stage, TEMPLATE, Trial};
 
 const NAME: &str = "web";
 
@@ -27,6 +27,9 @@ impl Phase {
 pub(super) fn phases(stage: &Stage) -> Vec<Phase> {
     let scratch = |name| json!({"name": name, "size": 2, "deletionPolicy": "Delete"});
     let open = |port| json!({"port": port, "from": "203.0.113.0/24"});
+    let further = |name| json!({"name": name, "network": {"id": LAN_ID}});
+    let fixed = json!({"ipv4Address": format!("{LAN}.40"), "nicSecurity": false});
+    let lan = merged(further("lan"), fixed);
     let created = json!({
         "template": {"name": TEMPLATE},
         "credentialsRef": {"name": CREDENTIALS},
@@ -34,8 +37,9 @@ pub(super) fn phases(stage: &Stage) -> Vec<Phase> {
         "bootVolume": {"size": 20},
         "network": {"ipv4": {"prefixLength": 24}},
         "volumes": [{"name": "data", "size": 5}, scratch("cache")],
+        "interfaces": [lan, further("old")],
         "publicIp": true,
-        "firewall": [open(22)],
+        "firewall": [open(22), {"port": 7946, "fromGroup": NAME}],
         "ssh": {"generate": true},
         "labels": {"team": "web"},
         "powerState": "Inactive",
@@ -44,22 +48,28 @@ pub(super) fn phases(stage: &Stage) -> Vec<Phase> {
         "machineType": "g2i.4",
         "bootVolume": {"size": 30},
         "volumes": [{"name": "data", "size": 8}, scratch("spool")],
+        "network": {"allowedAddresses": ["192.0.2.7"]},
+        "interfaces": [lan, further("new")],
         "firewall": [open(443)],
+        "egress": [{"port": 7946, "toGroup": NAME}],
         "labels": {"team": null, "tier": "front"},
         "metadata": {"role": "web"},
         "serviceAccountMails": ["web@sa.stackit.cloud"],
         "powerState": "Active",
     });
+    let rebuild = json!({"image": {"name": IMAGES[1]}});
     let replacement = json!({
         "image": stage.image_from_url(),
         "network": {"ipv4": {"prefixLength": 26}},
         "powerState": "Deallocated",
     });
     let edited = merged(created.clone(), edit);
+    let rebuilt = merged(edited.clone(), rebuild);
     let replaced = merged(edited.clone(), replacement);
     let phases = [
         ("create", Some(created)),
         ("edit", Some(edited)),
+        ("rebuild", Some(rebuilt)),
         ("replace", Some(replaced)),
         ("delete", None),
     ];

@@ -221,13 +221,17 @@ pub(super) fn discrepancies(world: &World, ledger: &mut Ledger, machines: &[Valu
         history: &sim.history(),
         sightings: &ledger.sightings,
     };
-    for resource in estate
+    let left = estate
         .resources
         .iter()
-        .filter(|it| !needed.contains(it.id()))
-    {
+        .filter(|it| !needed.contains(it.id()));
+    for resource in left.clone() {
         let (collection, id, name) = (resource.collection, resource.id(), &resource.name);
-        let how = match ledger.model.may_stay(&records.thing(collection, id, name)) {
+        let stay = match ledger.model.may_stay(&records.thing(collection, id, name)) {
+            Stay::No if left.clone().any(|nic| nic.holds(id)) => Stay::IfAnnounced,
+            stay => stay,
+        };
+        let how = match stay {
             Stay::Yes => continue,
             Stay::IfAnnounced if is_announced(world, &mut ledger.announced, resource) => continue,
             Stay::IfAnnounced => ", and was never called Retained",
@@ -239,7 +243,11 @@ pub(super) fn discrepancies(world: &World, ledger: &mut Ledger, machines: &[Valu
 }
 
 /// The log has every event, also one whose write a fault took.
-fn is_announced(world: &World, known: &mut BTreeSet<String>, resource: &Resource) -> bool {
+pub(super) fn is_announced(
+    world: &World,
+    known: &mut BTreeSet<String>,
+    resource: &Resource,
+) -> bool {
     let id = resource.id();
     // An object whose create got no reply can only give its own name.
     let object = format!("/{}}}", resource.name);

@@ -26,10 +26,10 @@ use futures::FutureExt;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-pub use self::estate::{Estate, NAME_LABEL};
+pub use self::estate::{Estate, NAME_LABEL, Resource};
 pub use self::invariants::{Invariant, Violation};
 use self::ledger::Ledger;
-pub use self::model::{NO_SUCH_TYPE, Revision, imported_server};
+pub use self::model::{NO_SUCH_TYPE, Revision, entry_of, imported_server, named_group};
 pub use self::proxy::{ApiWrite, Fate, Proxy, Upset};
 pub use self::sightings::IMAGES;
 pub use self::stage::{Options, Stage, TEMPLATE};
@@ -110,6 +110,15 @@ impl Trial {
     /// Whether the operator deleted a machine's connection Secret while one of its disks remained.
     pub fn has_dropped_secret(&self, machine: &str) -> bool {
         self.ledger.lock().secret_dropped.contains(machine)
+    }
+
+    pub fn was_called_retained(&self, resource: &Resource) -> bool {
+        invariants::is_announced(&self.world, &mut self.ledger.lock().announced, resource)
+    }
+
+    /// Whether a security group of this name exists, or a machine's latest spec asks for it.
+    pub fn wants_group(&self, name: &str) -> bool {
+        name == SHARED_GROUP || self.ledger.lock().model.wants_group(name)
     }
 
     /// The objects of ours in the namespace, as last seen.

@@ -9,10 +9,10 @@ use serde_json::Value;
 
 use super::estate::{Estate, Resource};
 use super::ledger::Ledger;
-use super::model::{LAG, Revision, entry_of, imports};
+use super::model::{LAG, Revision, entry_of, imports, named_group};
 use super::proxy::{ApiWrite, Witness};
 use super::sightings::Records;
-use super::{Invariant, Trial};
+use super::{Invariant, SHARED_GROUP, Trial};
 use crate::harness::{Collection, Json, World};
 
 /// A machine as it was when it was last Ready.
@@ -69,7 +69,10 @@ impl Trial {
             found.is_some_and(|it| it["status"] != "DELETING")
         };
         let mut sightings = ledger.sightings.all();
+        let rules = ["/firewall", "/egress"].map(|list| last.spec.items(list));
+        let mut groups = rules.into_iter().flatten().filter_map(named_group);
         imports(&last.spec).all(exists)
+            && groups.all(|it| [name, SHARED_GROUP].contains(&it) || ledger.model.wants_group(it))
             && !sightings.any(|(first, it)| last.is_outgrown_by(name, *first, it))
     }
 }

@@ -30,6 +30,12 @@ impl Resource {
         }
     }
 
+    /// Whether it is a NIC that keeps this network or security group from being deleted.
+    pub fn holds(&self, id: &str) -> bool {
+        let groups = self.document.items("/securityGroups");
+        self.document["networkId"] == id || groups.contains(&json!(id))
+    }
+
     pub fn machine(&self) -> &str {
         self.name.split('.').next().unwrap_or_default()
     }

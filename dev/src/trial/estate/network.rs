@@ -55,10 +55,8 @@ impl<'a> Audit<'a> {
         let own = self.all(Collection::Nic);
         let mut own = own.filter(|it| it.machine() == self.name && entry_of(&it.name) == entry);
         let found = own.find_map(|it| Some((it, nics.iter().find(|nic| nic["nicId"] == it.id())?)));
-        if found.is_some() || entry.is_some() {
-            self.need(Collection::Nic, found.map(|(resource, _)| resource));
-        }
-        let Some(nic) = found.map(|(_, nic)| nic).or(nics.first()) else {
+        self.need(Collection::Nic, found.map(|(resource, _)| resource));
+        let Some((_, nic)) = found else {
             return;
         };
 
@@ -100,7 +98,13 @@ impl<'a> Audit<'a> {
         let (wanted, name) = (wanted_rules(self.spec), self.name);
         let rule = |it: &'a Value| {
             let remote = it["remoteSecurityGroupId"].as_str();
-            let peer = remote.map_or(it.text("/ipRange"), |id| self.group_name(id).unwrap_or(id));
+            // A range of every address is as good as none.
+            let range = it["ipRange"]
+                .as_str()
+                .filter(|range| !range.ends_with("/0"));
+            let peer = remote.map_or(range.unwrap_or_default(), |id| {
+                self.group_name(id).unwrap_or(id)
+            });
             (it.text("/direction"), it["portRange"]["min"].as_i64(), peer)
         };
         let found: BTreeSet<Rule> = group.items("/rules").iter().map(rule).collect();

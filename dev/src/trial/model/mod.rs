@@ -11,7 +11,9 @@ use serde_json::Value;
 
 pub(super) use self::fate::Stay;
 pub(super) use self::thing::{Boot, Build, Kind, Network, Place, Thing};
-pub use self::thing::{NO_SUCH_TYPE, entry_of, has_own_group, imported_server, imports};
+pub use self::thing::{
+    NO_SUCH_TYPE, entry_of, has_own_group, imported_server, imports, named_group,
+};
 use crate::harness::{Json, merged};
 
 /// How far the operator may be behind, when no status can tell.
@@ -200,6 +202,12 @@ impl Model {
     pub fn importing(&self, machine: &str) -> Vec<Value> {
         let specs = self.of(machine).iter().map(|wish| wish.spec.clone());
         specs.filter(|it| imported_server(it).is_some()).collect()
+    }
+
+    /// Whether the machine is there to stay, with a security group of its own.
+    pub fn wants_group(&self, machine: &str) -> bool {
+        let last = self.of(machine).last();
+        last.is_some_and(|it| it.life == Life::Alive && has_own_group(&it.spec))
     }
 
     pub fn latest_revision(&self) -> &Revision {

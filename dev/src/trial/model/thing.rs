@@ -156,6 +156,11 @@ pub fn has_own_group(spec: &Value) -> bool {
     spec["firewall"].is_array() || spec["egress"].is_array()
 }
 
+/// The group at the other end of a firewall's rule.
+pub fn named_group(rule: &Value) -> Option<&str> {
+    rule["fromGroup"].as_str().or(rule["toGroup"].as_str())
+}
+
 /// The ID of the server that a spec takes over, by either route.
 pub fn imported_server(spec: &Value) -> Option<&str> {
     let by_override = spec.pointer("/overrides/0/patch/0/value");
