@@ -2,10 +2,13 @@
 
 use super::{first_interface, order};
 use crate::{
-    api::{Kind, Network, NetworkInterface, ObjectRef, SecurityGroup, Server, ServerStatus},
+    api::{
+        DeletionPolicy, Kind, Network, NetworkInterface, ObjectRef, SecurityGroup, Server,
+        ServerStatus,
+    },
     leaf::{
         change::Change, identity::Identity, network_interface::is_on_record, observer::Seen,
-        reader::Reader, subject::Subject,
+        owner::Link, reader::Reader, subject::Subject,
     },
     reconcile::{Blocked, Step},
     stackit::{Request, Resource, wire},
@@ -94,7 +97,7 @@ pub struct Wanted {
 
 pub struct Unnamed {
     pub id: String,
-    /// One of the spec's interfaces can't be made until this one has given up its address.
+    /// It is sure to be deleted, and one of the spec's interfaces waits for its address.
     pub is_in_the_way: bool,
 }
 
@@ -130,7 +133,7 @@ pub(super) async fn observe(
     }
     for id in ours(reader, server) {
         if !seen.ids().any(|named| named == id) && is_attached(reader, server, id).await? {
-            let is_in_the_way = is_address_wanted(reader, id).await?;
+            let is_in_the_way = is_doomed(reader, id) && is_address_wanted(reader, id).await?;
             let id = id.clone();
             seen.unnamed.push(Unnamed { id, is_in_the_way });
         }
@@ -235,6 +238,22 @@ fn check_not_arriving(reader: &Reader<Server>, server: &wire::Server, nic: &Nic)
     reader.expect_change::<wire::NetworkInterface>(&nic.id);
     let message = format!("the server doesn't list NIC {} yet", nic.id);
     Err(Blocked::transitioning(message))
+}
+
+/// Whether only the server keeps the NIC from being deleted. Detaching any other frees no address,
+/// and one that has an owner may be retained whatever its own policy says.
+fn is_doomed(reader: &Reader<Server>, id: &str) -> bool {
+    let objects = reader.objects_with_id::<NetworkInterface>(id);
+    let mut objects = objects
+        .iter()
+        .flat_map(|it| it.decode::<NetworkInterface>());
+    objects.any(|it| {
+        let common = &it.spec.common;
+        it.metadata.deletion_timestamp.is_some()
+            && common.deletion_policy == DeletionPolicy::Delete
+            && common.existing_id.is_none()
+            && Link::of(&it).is_none()
+    })
 }
 
 /// Whether an interface of the spec that has no NIC yet asks for the address of this one.

@@ -2,6 +2,7 @@
 //!
 //! An interface's name holds a digest of its network and its fixed address. Writing down the address
 //! that it was assigned, or dropping a fixed one, gives another name and must keep the interface.
+//! So must moving a fixed address to another entry, since no second interface can have it.
 
 use kube::ResourceExt;
 
@@ -15,6 +16,8 @@ const KIND: &str = "NetworkInterface";
 /// An interface that exists in the cloud.
 struct Existing {
     name: String,
+    /// The name that the spec last gave it, which tells whose entry it is.
+    written: String,
     id: String,
     built: Built,
 }
@@ -22,7 +25,7 @@ struct Existing {
 /// Adds to `kept`, which must have the Network's name already.
 pub fn keep_names(
     machine: &StackitMachine,
-    wanted: Vec<Interface>,
+    mut wanted: Vec<Interface>,
     inventory: &Inventory,
     resolve: Resolve,
     kept: &mut Kept,
@@ -36,15 +39,20 @@ pub fn keep_names(
     let is_attached =
         |it: &&Existing| (server.nics.iter()).any(|nic| nic.nic_id.as_ref() == Some(&it.id));
 
-    for mut interface in wanted {
+    let fits = |it: &Existing, fixed| {
+        let fields = ChildKind::leaf(KIND).create_only();
+        it.built.differences(fields, fixed, resolve).is_empty()
+    };
+    for interface in &mut wanted {
         if let Some(network) = interface.fixed.pointer_mut("/networkRef/name") {
             *network = (kept.name("Network", network.as_str().unwrap_or_default())).into();
         }
-        let Interface { entry, name, fixed } = &interface;
-        let fitting = existing.iter().filter(|it| {
-            let fields = ChildKind::leaf(KIND).create_only();
-            is_interface_for(&owner, entry.as_deref(), &it.name)
-                && it.built.differences(fields, fixed, resolve).is_empty()
+    }
+
+    let mut chosen = Vec::new();
+    for Interface { entry, name, fixed } in &wanted {
+        let fitting = (existing.iter()).filter(|it| {
+            is_interface_for(&owner, entry.as_deref(), &it.written) && fits(it, fixed)
         });
         let by_name = by_name(machine, name, inventory);
         // Any address fits a spec that names none. A choice that the Server has been given stands.
@@ -60,7 +68,22 @@ pub fn keep_names(
         let may_be_spare = server.nics.is_empty() || fixed.get("ipv4Address").is_some();
         let spare = fitting.clone().find(|_| may_be_spare);
         let name_of = |it: &Existing| it.name.clone();
-        let found = in_use.map(name_of).or(by_name).or(spare.map(name_of));
+        chosen.push(in_use.map(name_of).or(by_name).or(spare.map(name_of)));
+    }
+
+    // What no entry keeps for itself passes to the one that asks for its address.
+    let (held, mut dropped): (Vec<_>, Vec<_>) =
+        (existing.iter()).partition(|it| chosen.iter().flatten().any(|name| *name == it.name));
+    dropped.retain(|it| is_further(&owner, &it.name));
+    for (Interface { entry, name, fixed }, mut found) in wanted.iter().zip(chosen) {
+        let has_one = held.iter().any(|it| found.as_ref() == Some(&it.name));
+        if !has_one
+            && entry.is_some()
+            && fixed.get("ipv4Address").is_some()
+            && let Some(position) = dropped.iter().position(|it| fits(it, fixed))
+        {
+            found = Some(dropped.remove(position).name.clone());
+        }
         if let Some(found) = found.filter(|found| found != name) {
             let key = format!("{KIND}/{name}");
             if inventory.get(KIND, name).is_some() || existing.iter().any(|it| it.name == *name) {
@@ -69,6 +92,24 @@ pub fn keep_names(
             kept.names.insert(key, found);
         }
     }
+
+    let first = (existing.iter()).filter(|it| is_interface_for(&owner, None, &it.name));
+    let first = first.min_by_key(|it| !built_with.has(FIRST_INTERFACE, &it.name));
+    kept.interface_network_id = first.and_then(|it| Some(it.built.value("networkId")?.into()));
+}
+
+fn is_further(machine: &str, name: &str) -> bool {
+    let entry = name.rsplit('.').nth(1);
+    entry.is_some() && is_interface_for(machine, entry, name)
+}
+
+/// The name that the spec last gave the child.
+fn last_written(machine: &StackitMachine, id: &ChildId, inventory: &Inventory) -> String {
+    let kept = machine.status.iter().flat_map(|it| &it.kept_names);
+    let mut keys = kept.filter(|(_, name)| **name == id.name);
+    let recorded = keys.find_map(|(key, _)| key.strip_prefix(KIND)?.strip_prefix('/'));
+    let alias = || inventory.live(id)?.annotation(keys::ALIAS);
+    recorded.or_else(alias).unwrap_or(&id.name).into()
 }
 
 /// The child that has the name which is `written`, or has stood for it before.
@@ -90,6 +131,7 @@ fn existing(machine: &StackitMachine, inventory: &Inventory) -> Vec<Existing> {
     let held = inventory.of(KIND).filter_map(|(id, live)| {
         Some(Existing {
             name: id.name.clone(),
+            written: last_written(machine, id, inventory),
             id: live.cloud_id(&id.kind)?.into(),
             built: leaves::built_or_spec(id, live),
         })
@@ -101,6 +143,7 @@ fn existing(machine: &StackitMachine, inventory: &Inventory) -> Vec<Existing> {
             let child = ChildId::parse_leaf(key).filter(|id| id.kind.is(KIND))?;
             let released = it.released.clone()?;
             Some(Existing {
+                written: last_written(machine, &child, inventory),
                 name: child.name,
                 id: released.id,
                 built: released.built?,
@@ -110,9 +153,14 @@ fn existing(machine: &StackitMachine, inventory: &Inventory) -> Vec<Existing> {
 }
 
 /// Whether the child is an interface in whose place the spec asks for another.
-pub fn has_successor(id: &ChildId, machine: &StackitMachine, blueprint: &Blueprint) -> bool {
-    let succeeds =
-        |it: &Interface| is_interface_for(&machine.name_any(), it.entry.as_deref(), &id.name);
+pub fn has_successor(
+    id: &ChildId,
+    machine: &StackitMachine,
+    blueprint: &Blueprint,
+    inventory: &Inventory,
+) -> bool {
+    let (owner, written) = (machine.name_any(), last_written(machine, id, inventory));
+    let succeeds = |it: &Interface| is_interface_for(&owner, it.entry.as_deref(), &written);
     id.kind.is(KIND) && blueprint.interfaces().iter().any(succeeds)
 }
 

@@ -126,7 +126,7 @@ fn changes(
     for (id, live) in inventory.unrendered(children) {
         let undo_needs_it = live.is_boot_disk()
             || id.kind.is_leaf() && !id.kind.is_precious()
-            || interfaces::has_successor(id, machine, blueprint);
+            || interfaces::has_successor(id, machine, blueprint, inventory);
         if blueprint.refers_to(id) && !live.is_deleted() {
             changes.disowned.push(id.clone());
         } else if undo_needs_it && !servers_are_ready {

@@ -6,7 +6,7 @@ use minijinja::{Value, value::Serde};
 use serde_json::{Value as Json, json};
 
 use super::engine::Source;
-use super::{Error, Interface, Kept, Machine, Names, child, kept};
+use super::{Error, Kept, Machine, Names, child, interfaces, kept};
 use crate::api::machine_fields;
 use crate::compose::Child;
 
@@ -35,15 +35,11 @@ pub fn children(
     kept: &Kept,
 ) -> Result<Vec<Child>, Error> {
     let spec = &machine.spec;
-    // By entry. The first interface has none.
-    let interfaces = Interface::all(&machine.name, spec).into_iter().map(|it| {
-        let name = kept.name("NetworkInterface", &it.name);
-        (it.entry.unwrap_or_default(), name)
-    });
+    let interfaces = interfaces::child_names(&machine.name, spec, kept)?;
     let context = Value::from(Serde(json!({
         "machine": machine,
         "names": kept.rename(&Names::new(&machine.name, spec)),
-        "interfaceNames": Json::from_iter(interfaces),
+        "interfaceNames": interfaces,
         "keptImageId": kept.image_id,
         "keepsNetwork": kept::keeps_network(spec),
         "keptNetworkId": kept.network_id.as_ref().filter(|_| kept.import_is_done),

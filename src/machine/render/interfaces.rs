@@ -3,7 +3,7 @@
 //! The templates put the network and the security groups on the Server, where overrides expect
 //! them. They reach the interfaces afterwards.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use json_patch::PatchOperation;
 use serde::Deserialize;
@@ -94,6 +94,26 @@ pub(super) fn check_entries(spec: &Json) -> Result<(), Error> {
     Ok(())
 }
 
+/// The names of the children by entry, with an empty one for the first interface.
+pub(super) fn child_names(machine: &str, spec: &Json, kept: &Kept) -> Result<Json, Error> {
+    let mut entries = BTreeMap::new();
+    for interface in Interface::all(machine, spec) {
+        let name = kept.name("NetworkInterface", &interface.name);
+        let entry = interface.entry.unwrap_or_default();
+        // A child keeps its name when its address passes to another entry.
+        if let Some(other) = entries.insert(name.clone(), entry.clone()) {
+            return Err(Error::failed(format!(
+                "spec.interfaces: the entries {other} and {entry} both lead to NetworkInterface \
+                 {name}; give the one that you added or changed another name or ipv4Address"
+            )));
+        }
+    }
+    Ok(entries
+        .into_iter()
+        .map(|(name, entry)| (entry, name))
+        .collect())
+}
+
 fn network_fields(network: &Json) -> Json {
     let mut fields = json!({"networkId": network["id"], "networkRef": network["ref"]});
     child::drop_nulls(&mut fields);
@@ -170,7 +190,11 @@ fn link_first(spec: &mut Json, server: &Json, kept: &Kept) {
         spec[field] = server[field].clone();
     }
     if NETWORK.iter().all(|field| server[field].is_null()) {
-        spec["networkId"] = json!(kept.network_id);
+        spec["networkId"] = json!(
+            kept.network_id
+                .as_ref()
+                .or(kept.interface_network_id.as_ref())
+        );
     }
     // Once the server is the machine's, an interface in a known network may be meant for the next.
     let has_network = NETWORK.iter().any(|field| !spec[field].is_null());

@@ -30,6 +30,8 @@ pub struct Kept {
     pub import_is_done: bool,
     /// The network of that server.
     pub network_id: Option<String>,
+    /// The network of its first interface, which is known even if the server lists none.
+    pub interface_network_id: Option<String>,
 }
 
 /// A child that can't change in place has a digest in its name, so that an edit asks for another.

@@ -1,5 +1,6 @@
 //! A machine's private addresses, and the interfaces that hold them.
 
+mod deallocated;
 mod further;
 mod upgrade;
 

@@ -1,5 +1,7 @@
 //! The entries of `interfaces`.
 
+mod moves;
+
 use super::*;
 
 /// A Network `lan` whose prefix holds [`FIXED`], and a NetworkInterface `vip` in it.
