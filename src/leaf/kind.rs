@@ -116,6 +116,14 @@ pub(super) trait Leaf: InCloud {
         Self::before_delete(reader, cloud)
     }
 
+    /// Why the resource is retained after all, once STACKIT has refused the delete.
+    fn reason_to_stay(
+        _reader: &Reader<Self>,
+        _cloud: &Self::Cloud,
+    ) -> impl Future<Output = Option<String>> + Send {
+        async { None }
+    }
+
     /// What a person must remove, as far as can be told, once STACKIT has refused the delete.
     fn obstacle_to_delete(
         _reader: &Reader<Self>,

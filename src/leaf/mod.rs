@@ -21,6 +21,7 @@ mod observer;
 mod owner;
 mod public_ip;
 mod reader;
+mod retained_nics;
 mod security_group;
 mod server;
 mod settings;

@@ -9,6 +9,7 @@ use super::{
     change::Action,
     kind::{LONGEST_NAME, Leaf},
     reader::Reader,
+    retained_nics,
     settings::{self, Setting},
     subject::Subject,
 };
@@ -93,6 +94,10 @@ impl Leaf for Network {
             ("ipv6.prefixLength", length6),
             ("ipv6.vpcNetworkRangeId", range(&cloud.ipv6)),
         ])
+    }
+
+    async fn reason_to_stay(reader: &Reader<'_, Self>, cloud: &wire::Network) -> Option<String> {
+        retained_nics::sole_users(reader, |nic| nic.network_id == cloud.id).await
     }
 }
 

@@ -141,7 +141,7 @@ impl<L: Leaf> Job<'_, L> {
         self.wait_for_pending_create(cutoff, Blocked::deleting)
     }
 
-    /// True once the resource is gone, and false if it is somebody else's.
+    /// True once the resource is gone, and false if it stays.
     async fn delete(&mut self, mut cloud: Seen<L::Cloud>) -> Step<bool> {
         loop {
             if let Some(other) = self.held_by_other(&cloud).await? {
@@ -152,7 +152,15 @@ impl<L: Leaf> Job<'_, L> {
             match self.delete_step(&cloud).await {
                 Ok(None) => return Ok(true),
                 Ok(Some(after)) => cloud = after,
-                Err(blocked) => return Err(self.wait_for(&cloud, blocked)),
+                Err(blocked) => {
+                    if matches!(blocked.reason, Reason::InUse | Reason::DeleteFailed)
+                        && let Some(why) = L::reason_to_stay(&self.reader(), &cloud).await
+                    {
+                        retain(self.pass, &why);
+                        return Ok(false);
+                    }
+                    return Err(self.wait_for(&cloud, blocked));
+                }
             }
         }
     }

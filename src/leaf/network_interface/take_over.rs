@@ -59,7 +59,7 @@ pub(super) async fn search(reader: &Reader<'_, NetworkInterface>) -> Step<Option
 
 pub(super) fn mismatches(reader: &Reader<NetworkInterface>, nic: &Nic) -> Step<Vec<Difference>> {
     let mut differences = Vec::new();
-    if let Some(kind @ ("gateway" | "metadata")) = nic.kind.as_deref() {
+    if let Some(kind) = nic.kind.as_deref().filter(|_| nic.is_part_of_network()) {
         differences.push(Difference::new("type", "server", kind));
     }
     if let Some(target) = &reader.object.spec.network_ref {

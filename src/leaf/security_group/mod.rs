@@ -10,6 +10,7 @@ use super::{
     kind::{LONGEST_NAME, Leaf},
     managed::Item,
     reader::Reader,
+    retained_nics,
     settings::{self, Setting},
     subject::Subject,
 };
@@ -89,6 +90,13 @@ impl Leaf for SecurityGroup {
 
     async fn reported(_: &Reader<'_, Self>, cloud: &wire::SecurityGroup) -> Step<Reported> {
         Ok(vec![("stateful", cloud.stateful.map(|it| it.to_string()))])
+    }
+
+    async fn reason_to_stay(
+        reader: &Reader<'_, Self>,
+        cloud: &wire::SecurityGroup,
+    ) -> Option<String> {
+        retained_nics::sole_users(reader, |nic| nic.security_groups.contains(&cloud.id)).await
     }
 }
 

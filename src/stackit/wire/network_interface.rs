@@ -29,6 +29,11 @@ impl NetworkInterface {
         self.device.as_deref().filter(|id| !id.is_empty())
     }
 
+    /// Whether STACKIT made it for the network, and deletes it with the network.
+    pub fn is_part_of_network(&self) -> bool {
+        matches!(self.kind.as_deref(), Some("gateway" | "metadata"))
+    }
+
     pub fn is_secured(&self) -> bool {
         self.nic_security != Some(false)
     }

@@ -2,6 +2,7 @@
 
 mod deallocated;
 mod further;
+mod left_behind;
 mod upgrade;
 
 use super::*;
