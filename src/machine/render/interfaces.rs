@@ -199,7 +199,7 @@ fn link_first(spec: &mut Json, server: &Json, kept: &Kept) {
     // Once the server is the machine's, an interface in a known network may be meant for the next.
     let has_network = NETWORK.iter().any(|field| !spec[field].is_null());
     let is_named = spec.get("importId").or(spec.get("existingId")).is_some();
-    if !is_named && !(kept.owns_server && has_network) {
+    if !(is_named || kept.owns_server && has_network) {
         spec["importFromServer"] = server["importId"].clone();
     }
     child::drop_nulls(spec);
