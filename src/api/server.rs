@@ -203,6 +203,8 @@ pub struct ServerStatus {
     pub machine_type: Option<String>,
     /// The server's network interfaces: those of the spec in its order, and then any others.
     pub nics: Vec<NicStatus>,
+    /// The first interface as last seen, while there is no server or it shows none.
+    pub last_first_nic: Option<NicStatus>,
     /// UUID of the boot volume.
     pub boot_volume_id: Option<String>,
     /// UUIDs of the volumes that were attached from the spec, and are detached when they leave it.
@@ -218,6 +220,17 @@ pub struct ServerStatus {
     pub known_volumes: BTreeMap<String, String>,
     /// What the server has that the spec doesn't give it. A new server gets the same.
     pub inherited: Option<Inherited>,
+}
+
+impl ServerStatus {
+    /// The first interface, or the one that it last had. Without `interfaceRefs`, `nics` is in
+    /// STACKIT's order, and only the network tells.
+    pub fn first_nic(&self) -> Option<&NicStatus> {
+        let built = self.record.built.as_ref();
+        let network = built.and_then(|it| it.value("networkId"));
+        let in_network = (self.nics.iter()).find(|nic| nic.network_id.as_deref() == network);
+        (in_network.or(self.nics.first())).or(self.last_first_nic.as_ref())
+    }
 }
 
 /// What a server had when it was imported, or was given by somebody else.

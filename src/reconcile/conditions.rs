@@ -144,7 +144,7 @@ pub fn set_condition(
 }
 
 /// Since when the object has not been Ready. `None` if it is.
-pub(super) fn unready_since(progress: &Progress, metadata: &ObjectMeta) -> Option<Timestamp> {
+pub fn unready_since(progress: &Progress, metadata: &ObjectMeta) -> Option<Timestamp> {
     match progress.condition(READY) {
         Some(ready) if ready.status == "True" => None,
         Some(ready) => Some(ready.last_transition_time.0),

@@ -22,7 +22,7 @@ mod wake;
 mod watch;
 
 pub use cache::{Cache, Topic};
-pub use conditions::set_condition;
+pub use conditions::{set_condition, unready_since};
 pub use context::Context;
 pub use controller::run;
 pub use listing::Selection;

@@ -110,6 +110,8 @@ pub enum Quirk {
     ResizeKeepsStopped,
     /// Servers read back without `keypairName`.
     MissingKeypairName,
+    /// A deallocated server reads back without its NICs.
+    DeallocatedHidesNics,
     /// An uploaded image ends in ERROR.
     ImportFails,
     /// An image's checksum describes converted data, not what was uploaded.

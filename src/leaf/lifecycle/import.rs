@@ -62,7 +62,7 @@ impl<L: Leaf> Job<'_, L> {
 
     fn check_importable(&self, cloud: &L::Cloud) -> Step {
         self.reader().check_namespace(cloud)?;
-        let Some(other_manager) = self.other_manager(cloud) else {
+        let Some(other_manager) = self.reader().other_manager(cloud) else {
             return Ok(());
         };
         let message = format!(

@@ -5,6 +5,7 @@ use crate::{
     leaf::{
         identity::{HOLDER, IMPORTED, Identity},
         kind::Leaf,
+        reader::Reader,
     },
     reconcile::{Blocked, ObjectKey, Step, Topic},
     stackit::{Resource, wire},
@@ -78,15 +79,19 @@ impl<L: Leaf> Job<'_, L> {
     pub(super) fn other_object(&self, cloud: &L::Cloud) -> Option<String> {
         let relabelled =
             Identity::from_labels(cloud.labels()).is_some() && !self.reader().is_labelled(cloud);
-        relabelled.then(|| self.other_manager(cloud)).flatten()
+        relabelled
+            .then(|| self.reader().other_manager(cloud))
+            .flatten()
     }
+}
 
+impl<L: Leaf> Reader<'_, L> {
     /// Another live object that manages the resource, or is about to find it by its labels.
-    pub(super) fn other_manager(&self, cloud: &L::Cloud) -> Option<String> {
+    pub fn other_manager(&self, cloud: &L::Cloud) -> Option<String> {
         let cache = self.pass.context.cache::<L>();
         let mut candidates = self.pass.find(&cache, Topic::Holding(cloud.id().into()));
         if let Some(owner) = Identity::from_labels(cloud.labels())
-            && self.reader().is_from_this_cluster(cloud)
+            && self.is_from_this_cluster(cloud)
         {
             let key = ObjectKey::new(&owner.namespace, &owner.name);
             candidates.extend(self.pass.find(&cache, Topic::Named(key)));
@@ -96,7 +101,7 @@ impl<L: Leaf> Job<'_, L> {
             !only_watches && other.cloud_id().is_none_or(|id| id == cloud.id())
         };
         let other_manager = candidates.into_iter().find(|other| {
-            other.metadata.uid != self.object().meta().uid && other.decode().is_ok_and(manages)
+            other.metadata.uid != self.object.meta().uid && other.decode().is_ok_and(manages)
         })?;
         Some(format!("{} {}", L::kind(&()), other_manager.key()))
     }

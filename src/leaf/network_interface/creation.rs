@@ -7,7 +7,7 @@ use kube::ResourceExt;
 
 use super::{Nic, settings_of, take_over, wanted_addresses, wanted_security};
 use crate::{
-    api::{Kind, Network, NetworkInterface, NetworkInterfaceStatus, Reason, keys},
+    api::{Kind, Network, NetworkInterface, NetworkInterfaceStatus, Reason, ServerStatus, keys},
     leaf::{
         blocked::how_to_give_up, groups, kind::LONGEST_NAME, managed::Item, reader::Reader,
         settings,
@@ -20,7 +20,10 @@ pub(super) async fn request(reader: &Reader<'_, NetworkInterface>) -> Step<Reque
     let interface = reader.object;
     let last = interface.status.clone().unwrap_or_default();
     let network = network(reader, &last).await?;
-    let ipv4 = address(reader, &last, &network).await?;
+    let ipv4 = match address(reader, &last, &network).await? {
+        None if last.nic_id.is_none() => address_of_server(reader, &network).await?,
+        ipv4 => ipv4,
+    };
 
     let inherited = match last.nic_id {
         Some(_) => last.inherited.unwrap_or_default(),
@@ -115,6 +118,21 @@ async fn address(
         _ => "choose another ipv4Address".into(),
     };
     Err(obstacle.with_remedy(&remedy).awaiting(Awaited::Dependency))
+}
+
+/// The address of a server that vanished before it had this interface, if that is still free.
+async fn address_of_server(
+    reader: &Reader<'_, NetworkInterface>,
+    network_id: &str,
+) -> Step<Option<String>> {
+    let status = take_over::server_object(reader)?.and_then(|server| server.status);
+    let nic = status.as_ref().and_then(ServerStatus::first_nic);
+    let nic = nic.filter(|it| it.network_id.as_deref() == Some(network_id));
+    let Some(address) = nic.and_then(|it| it.ipv4.clone()) else {
+        return Ok(None);
+    };
+    let is_free = holder(reader, network_id, &address).await?.is_none();
+    Ok(is_free.then_some(address))
 }
 
 /// Why no NIC in the network can have this address, if none can.

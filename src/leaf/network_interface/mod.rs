@@ -1,6 +1,7 @@
 //! NetworkInterface. Attaching and detaching are the Server's work.
 
 mod creation;
+mod renamed;
 mod take_over;
 #[cfg(test)]
 mod tests;
@@ -44,10 +45,17 @@ pub struct Groups {
     unwanted: Vec<String>,
 }
 
+#[derive(Default)]
+pub struct Observed {
+    /// The groups that were its Server's, on a NIC that is being taken over.
+    handed_on: Vec<String>,
+    /// `None` while its groups are left as they are. A read that fails holds up only the groups.
+    groups: Option<Step<Groups>>,
+}
+
 impl Leaf for NetworkInterface {
     type Memory = ();
-    /// `None` while its groups are left as they are. A read that fails holds up only the groups.
-    type Observed = Option<Step<Groups>>;
+    type Observed = Observed;
     const RECREATES: bool = true;
 
     fn is_disposable(cloud: &Nic) -> bool {
@@ -84,7 +92,10 @@ impl Leaf for NetworkInterface {
 
     async fn observe(reader: &Reader<'_, Self>, cloud: &Nic, _: &mut ()) -> Step<Self::Observed> {
         follow_servers(reader, cloud);
-        Ok(observe_groups(reader, cloud).await.transpose())
+        // The first labels end the hand-over, so none is written before this is known.
+        let handed_on = take_over::groups_of_server(reader, cloud).await?;
+        let groups = observe_groups(reader, cloud, &handed_on).await.transpose();
+        Ok(Observed { handed_on, groups })
     }
 
     fn plan(
@@ -93,9 +104,13 @@ impl Leaf for NetworkInterface {
         observed: Self::Observed,
         status: &mut NetworkInterfaceStatus,
     ) -> Step<Option<Action>> {
-        let groups = observed.transpose();
+        if let Some(change) = renamed::rename(subject, cloud) {
+            return Ok(Some(Action::Change(change)));
+        }
+        let groups = observed.groups.transpose();
         let attached = &cloud.security_groups;
         let (mut ours, mut next) = (own_groups(subject, cloud), attached.clone());
+        ours.extend(observed.handed_on);
         match &groups {
             Ok(Some(seen)) => {
                 next.retain(|id| !seen.unwanted.contains(id));
@@ -193,7 +208,11 @@ fn own_groups(subject: &Subject<NetworkInterface>, nic: &Nic) -> Vec<String> {
     ours.cloned().collect()
 }
 
-async fn observe_groups(reader: &Reader<'_, NetworkInterface>, nic: &Nic) -> Step<Option<Groups>> {
+async fn observe_groups(
+    reader: &Reader<'_, NetworkInterface>,
+    nic: &Nic,
+    handed_on: &[String],
+) -> Step<Option<Groups>> {
     let attached = &nic.security_groups;
     let was_turned_off = reader.is_managed(nic, Item::Field(SECURITY));
     if !wanted_security(reader.object).unwrap_or(nic.is_secured() || was_turned_off) {
@@ -204,7 +223,7 @@ async fn observe_groups(reader: &Reader<'_, NetworkInterface>, nic: &Nic) -> Ste
     }
     let listed = groups::listed(reader).await?;
     let mut ours = own_groups(reader, nic);
-    ours.extend(take_over::groups_of_server(reader, nic).await?);
+    ours.extend_from_slice(handed_on);
     if listed.is_empty() && ours.is_empty() && nic.is_secured() {
         return Ok(None);
     }

@@ -2,7 +2,7 @@
 
 use kube::ResourceExt;
 
-use super::Nic;
+use super::{Nic, renamed};
 use crate::{
     api::{
         CreateAttempt, Difference, InheritedSettings, Kind, LeafKind, Network, NetworkInterface,
@@ -10,7 +10,7 @@ use crate::{
     },
     leaf::{
         identity::Identity, managed::Item, observer::Seen, owner::Link, reader::Reader,
-        server::first_nic_id,
+        server::first_nic_candidates,
     },
     reconcile::{Blocked, Step},
     stackit::{Resource, wire},
@@ -22,7 +22,7 @@ pub(super) async fn search(reader: &Reader<'_, NetworkInterface>) -> Step<Option
     let spec = &reader.object.spec;
     let (by_id, by_ref) = (&spec.import_from_server, &spec.import_from_server_ref);
     if by_id.is_none() && by_ref.is_none() {
-        return Ok(None);
+        return renamed::search(reader).await;
     }
     let object = server_object(reader)?;
     if let Some(server) = &object
@@ -33,28 +33,42 @@ pub(super) async fn search(reader: &Reader<'_, NetworkInterface>) -> Step<Option
         return Err(Blocked::conflict(message));
     }
     let own = reader.labelled::<Nic>(reader.identity).await?;
-    if own.iter().any(|nic| reader.is_from_this_cluster(&**nic)) {
+    let mut ours = own
+        .iter()
+        .filter(|nic| reader.is_from_this_cluster(&***nic));
+    let has_own = ours.clone().next().is_some();
+    // A free one may be left from an earlier address, and is no reason to give up the server's.
+    if has_own && (by_id.is_some() || ours.any(|nic| nic.server_id().is_some())) {
         return Ok(None);
     }
     if let Some(server) = reader.server_to_import_from(by_id).await? {
-        return Ok(first_nic(reader, &server).await?.map(|nic| nic.id.clone()));
+        let first = first_nic(reader, object.as_ref(), &server).await?;
+        return Ok(first.map(|nic| nic.id.clone()));
     }
     // The search by labels tells a person of a NIC that this cluster's predecessor may have made.
-    let may_be_inherited = !own.is_empty() && !reader.cluster.id_is_chosen;
+    let may_be_inherited = !has_own && !own.is_empty() && !reader.cluster.id_is_chosen;
     let Some(target) = by_ref.as_ref().filter(|_| !may_be_inherited) else {
         return Ok(None);
     };
-    let Some(server) = server_of(reader, target, object.as_ref()).await? else {
-        return Ok(None);
+    let first = match server_of(reader, target, object.as_ref()).await? {
+        Some(server) => first_nic(reader, object.as_ref(), &server).await?,
+        None => None,
     };
-    let first = first_nic(reader, &server).await?;
-    let Some(nic) = first.filter(|nic| Identity::from_labels(&nic.labels).is_none()) else {
-        return Ok(None);
+    let is_free = |nic: &Seen<Nic>| {
+        Identity::from_labels(&nic.labels).is_none() || renamed::is_abandoned(reader, nic)
     };
     // A spec that asks for something else gets a NIC of its own, for the server's successor.
-    let fits = network_id(reader)?.is_none_or(|id| id == nic.network_id)
-        && (spec.ipv4_address.is_none() || spec.ipv4_address == nic.ipv4);
-    Ok(fits.then(|| nic.id.clone()))
+    match first.filter(is_free) {
+        Some(nic) if fits(reader, &nic)? => Ok(Some(nic.id.clone())),
+        _ => renamed::search(reader).await,
+    }
+}
+
+/// Whether the NIC has the network and the address that the spec asks for.
+pub(super) fn fits(reader: &Reader<NetworkInterface>, nic: &Nic) -> Step<bool> {
+    let address = &reader.object.spec.ipv4_address;
+    let is_in_network = network_id(reader)?.is_none_or(|id| id == nic.network_id);
+    Ok(is_in_network && (address.is_none() || *address == nic.ipv4))
 }
 
 pub(super) fn mismatches(reader: &Reader<NetworkInterface>, nic: &Nic) -> Step<Vec<Difference>> {
@@ -94,9 +108,13 @@ pub(super) async fn groups_of_server(
     let identity = Identity::new(reader.pass.namespace(), &target.name);
     let server = reader.get::<wire::Server>(id).await?;
     let server = server.filter(|it| Identity::from_labels(&it.labels) == Some(identity));
+    // Early releases kept the record in the status alone, and a deallocated server takes no label.
+    let status = server_object(reader)?.and_then(|it| it.status);
+    let status = status.filter(|it| it.server_id.as_deref() == Some(id));
+    let recorded = status.unwrap_or_default().attached_security_groups;
     let was_its = |id: &&String| {
         let mut labels = server.iter().map(|server| &server.labels);
-        labels.any(|labels| Item::SecurityGroup(id).is_in(labels))
+        recorded.contains(id) || labels.any(|labels| Item::SecurityGroup(id).is_in(labels))
     };
     Ok(nic
         .security_groups
@@ -115,7 +133,7 @@ pub(super) fn inherited_by_server(reader: &Reader<NetworkInterface>) -> Step<Inh
     })
 }
 
-fn server_object(reader: &Reader<NetworkInterface>) -> Step<Option<Server>> {
+pub(super) fn server_object(reader: &Reader<NetworkInterface>) -> Step<Option<Server>> {
     match &reader.object.spec.import_from_server_ref {
         Some(target) => reader.pass.get(&target.name),
         None => Ok(None),
@@ -171,10 +189,22 @@ pub(super) fn may_get_own_nic(server: &Server, interface: &str) -> bool {
 /// `None` if the server has none and will get none.
 async fn first_nic(
     reader: &Reader<'_, NetworkInterface>,
+    object: Option<&Server>,
     server: &wire::Server,
 ) -> Step<Option<Seen<Nic>>> {
-    let id = &server.id;
-    match (first_nic_id(server), server.state()) {
+    let (id, address) = (&server.id, &reader.object.spec.ipv4_address);
+    // Until an import has begun, the Network may have no ID.
+    let network = network_id(reader).ok().flatten();
+    let candidates = first_nic_candidates(reader, object, network.clone(), server);
+    let is_asked_for = |id: &&&String| {
+        server.nics.iter().any(|nic| {
+            nic.nic_id == ***id
+                && network.as_ref().is_none_or(|it| *it == nic.network_id)
+                && (address.is_none() || *address == nic.ipv4)
+        })
+    };
+    let first = candidates.iter().find(is_asked_for).or(candidates.first());
+    match (first, server.state()) {
         (Some(first), _) => reader.get(first).await,
         // It shows no NIC, but its NICs still name it.
         (None, Some("DEALLOCATED")) => {

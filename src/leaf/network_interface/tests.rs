@@ -34,6 +34,7 @@ fn only_what_the_spec_sets_is_patched_and_all_of_it_at_once() {
         ("securityGroups: [a], allowedAddresses: [10.0.0.9]", "", unread(), "update allowedAddresses, labels"),
         ("securityGroups: [a]", "nicSecurity: false", unread(), "WaitingForReference"),
     ] {
+        let seen = Observed { handed_on: Vec::new(), groups: seen };
         assert_eq!(plan::<NetworkInterface>(spec, cloud, seen), expected, "{spec} on {cloud}");
     }
 }

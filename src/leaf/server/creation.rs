@@ -1,12 +1,17 @@
 //! Gathering everything that a new server needs.
 
+use std::time::Duration;
+
+use k8s_openapi::jiff::Timestamp;
 use serde_json::json;
 
 use super::{LONGEST_NAME, disks, groups, inherited, interfaces, order, records, user_data};
 use crate::{
     api::{Image, KeyPair, LeafKind, Network, Reason, Server, ServerSpec, ServerStatus},
-    leaf::{catalogue::Claim, identity::BUILD, image::default_boot_size, reader::Reader},
-    reconcile::{Blocked, Step},
+    leaf::{
+        catalogue::Claim, identity::BUILD, image::default_boot_size, owner::Link, reader::Reader,
+    },
+    reconcile::{Blocked, Step, unready_since},
     stackit::{Labels, Request, Resource, wire},
 };
 
@@ -15,6 +20,7 @@ pub(super) async fn request(
     status: &mut ServerStatus,
 ) -> Step<Request> {
     let spec = &reader.object.spec;
+    wait_for_first_interface(reader, status)?;
     let mut server = gather(reader, None).await?;
     let own = (server.volumes.clone(), server.security_groups.clone());
     let nics = match &server.networking {
@@ -36,6 +42,26 @@ pub(super) async fn request(
         field.send(&spec, &mut body);
     }
     Ok(Request::create::<wire::Server>(&body))
+}
+
+/// Only an interface can ask for the address of a server that has vanished, and a machine of an
+/// earlier release gets one at its first pass. The wait has an end, since a template may give none.
+fn wait_for_first_interface(reader: &Reader<Server>, status: &ServerStatus) -> Step {
+    const PATIENCE: Duration = Duration::from_secs(30);
+    let is_of_machine = Link::of(reader.object).is_some_and(|it| it.name == reader.pass.name());
+    let is_edited = reader.differences().is_some_and(|it| !it.is_empty());
+    let has_interface = !reader.object.spec.interface_refs.is_empty();
+    if !is_of_machine || is_edited || has_interface || status.last_first_nic.is_none() {
+        return Ok(());
+    }
+    let since = unready_since(&status.progress, &reader.object.metadata);
+    let waited = since.map(|since| Timestamp::now().duration_since(since));
+    let left = PATIENCE.saturating_sub(waited.unwrap_or_default().unsigned_abs());
+    if left.is_zero() {
+        return Ok(());
+    }
+    let message = "waiting for the machine to give it an interface with the address that it had";
+    Err(Blocked::waiting_for_reference(message).recheck_after(left))
 }
 
 /// Blocked while a successor to `old` could not be made. A create would reveal as much, but only

@@ -1,6 +1,6 @@
 //! Adding and removing a server's security groups.
 
-use super::first_nic;
+use super::{first_interface::likeliest, first_nic, order};
 pub(super) use crate::leaf::groups::{add_inherited, for_new as for_new_server};
 use crate::{
     api::{Difference, NetworkInterface, Server, ServerStatus},
@@ -19,7 +19,7 @@ pub(super) async fn mismatch(
     server: &wire::Server,
 ) -> Step<Option<Difference>> {
     let listed = &reader.object.spec.security_groups;
-    let Some(nic) = first_nic(server).filter(|_| !listed.is_empty()) else {
+    let Some(nic) = likeliest(reader, server).filter(|_| !listed.is_empty()) else {
         return Ok(None);
     };
     let (wanted, attached) = (groups::listed(reader).await?, &nic.security_groups);
@@ -45,6 +45,8 @@ pub enum Observed {
 
 #[derive(Default)]
 pub struct Own {
+    /// The NIC whose groups were looked at, if any were.
+    pub nic_id: Option<String>,
     /// The IDs of the spec's groups.
     pub listed: Vec<String>,
     /// A group that the server should have and lacks. It is fit to be attached.
@@ -83,9 +85,10 @@ async fn observe_own(
         ..Own::default()
     };
     let is_managed = !wanted.is_empty() || !ours.is_empty();
-    let Some(nic) = first_nic(server).filter(|_| is_managed) else {
+    let Some(nic) = likeliest(reader, server).filter(|_| is_managed) else {
         return Ok(seen);
     };
+    seen.nic_id = Some(nic.nic_id.clone());
     groups::add_default(reader, &mut wanted).await?;
     let attached = &nic.security_groups;
     seen.missing = wanted.iter().find(|id| !attached.contains(id)).cloned();
@@ -119,7 +122,8 @@ fn plan_own(server: &wire::Server, seen: Own, ours: &mut Vec<String>) -> Step<Op
     if seen.listed.is_empty() && ours.is_empty() {
         return Ok(None);
     }
-    let attached = match (first_nic(server), server.state()) {
+    let nic = seen.nic_id.and_then(|id| order::listed(server, &id));
+    let attached = match (nic.or(first_nic(server)), server.state()) {
         (Some(nic), _) => &nic.security_groups,
         (None, Some("DEALLOCATED")) => return Ok(None),
         (None, _) => return Err(Blocked::transitioning("the server has no NIC yet")),

@@ -260,7 +260,9 @@ fn is_doomed(reader: &Reader<Server>, id: &str) -> bool {
 async fn is_address_wanted(reader: &Reader<'_, Server>, id: &str) -> Step<bool> {
     let targets = reader.object.spec.interface_refs.iter();
     let objects = targets.flat_map(|target| reader.referent::<NetworkInterface>(target));
-    let unmade = objects.filter(|it| it.cloud_id().is_none());
+    // Until it has stalled, it may yet take this very NIC over.
+    let has_stalled = |it: &NetworkInterface| it.progress().is_some_and(|it| it.holds("Stalled"));
+    let unmade = objects.filter(|it| it.cloud_id().is_none() && has_stalled(it));
     let addresses = Vec::from_iter(unmade.filter_map(|it| it.spec.ipv4_address));
     if addresses.is_empty() {
         return Ok(false);

@@ -18,7 +18,7 @@ mod tests;
 mod updates;
 mod user_data;
 
-pub use self::order::{first_nic, first_nic_id};
+pub use self::{first_interface::candidates as first_nic_candidates, order::first_nic};
 use super::{
     blocked::in_transition,
     catalogue::Claim,
@@ -96,6 +96,8 @@ impl Leaf for Server {
             mac: nic.mac.clone(),
             public_ip: nic.public_ip.clone(),
         };
+        let last = status.first_nic().cloned();
+        status.last_first_nic = last.filter(|_| cloud.nics.is_empty());
         status.nics = order::in_order(cloud).into_iter().map(mirror_nic).collect();
     }
 

@@ -16,13 +16,10 @@ pub(super) fn recorded(server: &wire::Server) -> Vec<&String> {
 
 /// The NIC that has the server's own address. No other stands in for it while it is detached.
 pub fn first_nic(server: &wire::Server) -> Option<&wire::Nic> {
-    listed(server, first_nic_id(server)?)
-}
-
-/// Whether or not the server lists that NIC.
-pub fn first_nic_id(server: &wire::Server) -> Option<&String> {
-    let listed = server.nics.first().map(|nic| &nic.nic_id);
-    server.labels.get(&key(0)).or(listed)
+    match server.labels.get(&key(0)) {
+        Some(id) => listed(server, id),
+        None => server.nics.first(),
+    }
 }
 
 pub(super) fn listed<'a>(server: &'a wire::Server, id: &str) -> Option<&'a wire::Nic> {

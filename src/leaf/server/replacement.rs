@@ -48,7 +48,7 @@ pub(super) async fn confirmed(reader: &Reader<'_, Server>, server: &wire::Server
     builds.push(build_of(reader));
     builds.dedup();
     built.set(BUILD_KEY, &builds);
-    first_interface::confirm(reader, server, &mut built);
+    first_interface::confirm(reader, server, &mut built).await?;
     let reported = take_over::reported_with_disk(reader, server, Some(&built)).await?;
     built.learn(Server::INFO.fields.create_only, reported);
     Ok(built)

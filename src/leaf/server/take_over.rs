@@ -15,7 +15,11 @@ use crate::{
 
 /// What the server itself tells of its create-only fields.
 pub fn reported(server: &wire::Server) -> Reported {
-    let network = first_nic(server).map(|nic| nic.network_id.clone());
+    reported_with_first(server, first_nic(server))
+}
+
+fn reported_with_first(server: &wire::Server, first: Option<&wire::Nic>) -> Reported {
+    let network = first.map(|nic| nic.network_id.clone());
     let mut reported = vec![
         ("availabilityZone", server.availability_zone.clone()),
         ("networkId", network),
@@ -36,7 +40,8 @@ pub(super) async fn reported_with_disk(
 ) -> Step<Reported> {
     const SIZE: &str = "bootVolume.size";
     const CLASS: &str = "bootVolume.performanceClass";
-    let mut reported = reported(server);
+    let first = first_interface::likeliest(reader, server);
+    let mut reported = reported_with_first(server, first);
     let is_known = built.is_some_and(|it| it.value(SIZE).and(it.value(CLASS)).is_some());
     let is_own = reader.object.spec.boot_volume_ref.is_none();
     if let Some(id) = server.boot_volume_id().filter(|_| is_own && !is_known)

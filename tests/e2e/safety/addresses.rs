@@ -3,6 +3,7 @@
 mod deallocated;
 mod further;
 mod left_behind;
+mod renamed;
 mod upgrade;
 
 use super::*;

@@ -628,6 +628,28 @@ spec:
                   There is no resource, and none is made until something that it needs is there.
                   Meanwhile the object holds back the deletion of nothing that it refers to.
                 type: boolean
+              lastFirstNic:
+                description: The first interface as last seen, while there is no server or it shows none.
+                properties:
+                  ipv4:
+                    description: Its IPv4 address.
+                    type: string
+                  ipv6:
+                    description: Its IPv6 address.
+                    type: string
+                  mac:
+                    description: Its MAC address.
+                    type: string
+                  networkId:
+                    description: UUID of its network.
+                    type: string
+                  nicId:
+                    description: UUID of the interface.
+                    type: string
+                  publicIp:
+                    description: The public address that points at it.
+                    type: string
+                type: object
               lastRetry:
                 description: >-
                   The last value of the `compute.sostackit.dev/retry` annotation that was acted

@@ -129,6 +129,9 @@ fn misreport(cloud: &Cloud, quirk: Quirk, operation: &str, body: &mut Value) {
                 *body = without(body, &["device"]);
             }
         }
+        (NewestNicFirst, "list_servers", Some(servers)) => {
+            (servers.iter_mut()).for_each(|it| misreport(cloud, quirk, "get_server", it));
+        }
         (NewestNicFirst, "get_server", _) => {
             if let Some(Value::Array(nics)) = body.get_mut("nics") {
                 nics.reverse();

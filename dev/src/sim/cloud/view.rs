@@ -76,7 +76,8 @@ impl Cloud {
         let volumes = attachment::attached(self, &server.key);
         shown["volumes"] = volumes.map(Entry::id).collect();
         let nics = server_nic::connected(self, &server.key);
-        if !nics.is_empty() {
+        let is_hidden = server.status() == "DEALLOCATED" && self.has(Quirk::DeallocatedHidesNics);
+        if !nics.is_empty() && !is_hidden {
             shown["nics"] = nics
                 .iter()
                 .map(|it| server_nic::describe(self, it))
