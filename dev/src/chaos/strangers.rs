@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::users::MACHINES;
 use crate::harness::{Collection, Json, World, merged};
-use crate::trial::{Estate, LAN_ID, NAME_LABEL, Trial};
+use crate::trial::{Estate, LAN_ID, NAME_LABEL, STRANGERS_PREFIX, Trial};
 
 pub(super) struct Strangers {
     /// The one machine that they touch. The others' statuses have no excuse.
@@ -108,7 +108,7 @@ impl Strangers {
                 perform(
                     "update_nic",
                     &[first],
-                    json!({"allowedAddresses": ["0.0.0.0/0"]}),
+                    json!({"allowedAddresses": [STRANGERS_PREFIX]}),
                 );
             }
             _ => {

@@ -12,6 +12,8 @@ pub const LAN: &str = "10.99.0";
 /// The name of the object, in trials that write one, for a group that any machine may join or name.
 pub const SHARED_GROUP: &str = "shared";
 pub const SHARED_GROUP_ID: &str = "00000000-0000-4000-8000-00000000000b";
+/// What strangers allow on a NIC, and no user does.
+pub const STRANGERS_PREFIX: &str = "0.0.0.0/0";
 
 pub(super) fn plant(sim: &Sim) {
     let ipv4 = json!({"prefixes": [format!("{LAN}.0/24")], "gateway": null, "nameservers": []});

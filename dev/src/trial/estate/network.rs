@@ -8,7 +8,7 @@ use super::{Audit, NAME_LABEL, prefix_length};
 use crate::harness::{Collection, Json};
 use crate::sim::Sim;
 use crate::trial::model::{entry_of, has_own_group};
-use crate::trial::surroundings::{SHARED_GROUP, SHARED_GROUP_ID};
+use crate::trial::surroundings::{SHARED_GROUP, SHARED_GROUP_ID, STRANGERS_PREFIX};
 
 /// A rule's direction, its first port, and the prefix or the name of the group at its other end.
 type Rule<'a> = (&'a str, Option<i64>, &'a str);
@@ -72,8 +72,12 @@ impl<'a> Audit<'a> {
             &json!(is_secured),
             &nic["nicSecurity"],
         );
-        let [asked, allowed] = [wanted, nic].map(|it| json!(texts(it, "/allowedAddresses")));
-        self.expect(&what("allowedAddresses"), &asked, &allowed);
+        let [asked, mut allowed] = [wanted, nic].map(|it| texts(it, "/allowedAddresses"));
+        // A field that the spec doesn't set is left to others.
+        if wanted["allowedAddresses"].is_null() {
+            allowed.remove(STRANGERS_PREFIX);
+        }
+        self.expect(&what("allowedAddresses"), &json!(asked), &json!(allowed));
 
         // The default group, and those of strangers, are no concern of the spec's.
         let mut applied = texts(nic, "/securityGroups");

@@ -237,7 +237,7 @@ impl Model {
     fn push(&mut self, machine: &str, mut wish: Wish) {
         let revision = self.latest_revision();
         wish.spec = revision.fill(&wish.own);
-        wish.is_broken = wish.has_template() && revision.flaw.is_some();
+        wish.is_broken = wish.has_template() && (revision.flaw.is_some() || wish.has_idle_groups());
         wish.revision = self.revisions.len() - 1;
         self.wishes.entry(machine.into()).or_default().push(wish);
     }
@@ -246,6 +246,14 @@ impl Model {
 impl Wish {
     fn has_template(&self) -> bool {
         !self.own["template"].is_null()
+    }
+
+    /// Whether no interface would heed its groups. With a template, only the render refuses that.
+    fn has_idle_groups(&self) -> bool {
+        let spec = &self.spec;
+        let mut interfaces = spec.items("/interfaces").iter().chain([&spec["network"]]);
+        (has_own_group(spec) || !spec.items("/securityGroupRefs").is_empty())
+            && interfaces.all(|it| it["nicSecurity"] == false)
     }
 
     fn is_going(&self) -> bool {
