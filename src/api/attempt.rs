@@ -54,6 +54,11 @@ impl CreateAttempt {
     }
 }
 
+/// What is recorded of the ID of an imported resource. A key pair's own ID wouldn't fit a label.
+pub fn import_digest(id: &str) -> String {
+    super::digest(&id)
+}
+
 fn full_name(object: &ObjectMeta) -> String {
     let parts = [&object.namespace, &object.name];
     parts.map(|part| part.as_deref().unwrap_or("")).join("/")

@@ -30,7 +30,7 @@ mod status;
 mod template;
 mod volume;
 
-pub use attempt::CreateAttempt;
+pub use attempt::{CreateAttempt, import_digest};
 pub use built::*;
 pub use common::*;
 pub use crd::crds;

@@ -22,7 +22,7 @@ pub const BUILD: &str = "sostackit.dev.build";
 /// A second object name, or on a server a second build digest. Child names derive from the spec, so
 /// rewording a spec changes them, and a rebuilt cluster knows only the new ones.
 pub const ALIAS: &str = "sostackit.dev.alias";
-/// On a resource that was imported, and on those that replace it: see [`imported`].
+/// On a resource that was imported, and on those that replace it: see [`api::import_digest`].
 pub const IMPORTED: &str = "sostackit.dev.imported";
 /// On a server, followed by a position from 0: the ID of a NIC from its spec.
 pub const NIC_PREFIX: &str = "sostackit.dev.nic.";
@@ -107,11 +107,6 @@ impl fmt::Display for Identity {
 
 pub(super) fn label_value(name: &str) -> String {
     shorten(name, LONGEST_VALUE)
-}
-
-/// The value of the [`IMPORTED`] label: a digest, since a key pair's ID doesn't fit a label.
-pub(super) fn imported(id: &str) -> String {
-    api::digest(&id)
 }
 
 /// Fits an object's name into `longest` bytes. Names that differ still differ.

@@ -129,21 +129,3 @@ pub(super) fn correct_interfaces(trial: &Trial, machine: &Value, mut spec: Value
     }
     spec
 }
-
-/// Deletes by hand the interfaces that were retained, where they keep a network from going.
-pub(super) fn clear_networks(trial: &Trial, machine: &str) {
-    let (sim, children) = (&trial.world.sim, trial.children(machine));
-    let is_stuck = |id: &str| {
-        (children.iter()).any(|it| it.cloud_id() == id && it.is_deleted() && it.is("Stalled"))
-    };
-    for nic in Estate::of(sim).resources {
-        let is_free =
-            nic.document["device"].is_null() && children.iter().all(|it| it.cloud_id() != nic.id());
-        let is_in_the_way =
-            nic.collection == Collection::Nic && is_stuck(nic.document.text("/networkId"));
-        if is_in_the_way && is_free && trial.was_called_retained(&nic) {
-            trial.note(format!("user: delete NIC {} by hand", nic.id()));
-            _ = sim.try_perform("delete_nic", &[nic.id()], Value::Null);
-        }
-    }
-}

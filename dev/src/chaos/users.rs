@@ -133,7 +133,6 @@ impl Users {
     /// children that were orphaned.
     pub async fn recover(&mut self, trial: &Trial, name: &str, may_edit: bool) -> Result<bool> {
         let mut revision = trial.revision();
-        networking::clear_networks(trial, name);
         let Some(live) = trial.world.objects.get(MACHINE, name).await? else {
             let has_orphans = has_orphans(trial, name).await?;
             if has_orphans {

@@ -243,11 +243,7 @@ pub(super) fn discrepancies(world: &World, ledger: &mut Ledger, machines: &[Valu
 }
 
 /// The log has every event, also one whose write a fault took.
-pub(super) fn is_announced(
-    world: &World,
-    known: &mut BTreeSet<String>,
-    resource: &Resource,
-) -> bool {
+fn is_announced(world: &World, known: &mut BTreeSet<String>, resource: &Resource) -> bool {
     let id = resource.id();
     // An object whose create got no reply can only give its own name.
     let object = format!("/{}}}", resource.name);

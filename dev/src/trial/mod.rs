@@ -112,10 +112,6 @@ impl Trial {
         self.ledger.lock().secret_dropped.contains(machine)
     }
 
-    pub fn was_called_retained(&self, resource: &Resource) -> bool {
-        invariants::is_announced(&self.world, &mut self.ledger.lock().announced, resource)
-    }
-
     /// Whether a security group of this name exists, or a machine's latest spec asks for it.
     pub fn wants_group(&self, name: &str) -> bool {
         name == SHARED_GROUP || self.ledger.lock().model.wants_group(name)

@@ -9,7 +9,7 @@ use super::{
     job::{Backoff, PendingCreate, scope_of},
 };
 use crate::{
-    api::{self, CreateAttempt, keys},
+    api::{self, CreateAttempt, import_digest, keys},
     leaf::{identity, kind::Leaf, observer::Interest},
     reconcile::{Blocked, Step},
     stackit::{Request, Resource, Scope},
@@ -31,7 +31,7 @@ impl<L: Leaf> Job<'_, L> {
     pub(super) async fn record_existing(&mut self, cloud: &L::Cloud, is_import: bool) -> Step {
         let label = cloud.labels().get(identity::IMPORTED).cloned();
         let label = label.filter(|_| self.reader().is_labelled(cloud));
-        let new = || is_import.then(|| identity::imported(cloud.id()));
+        let new = || is_import.then(|| import_digest(cloud.id()));
         self.record_found(label.or_else(new)).await
     }
 

@@ -4,10 +4,10 @@ use tokio::time::Instant;
 
 use super::Job;
 use crate::{
-    api::{Reason, keys},
+    api::{Reason, import_digest, keys},
     leaf::{
         blocked::{describe, how_to_give_up, lost},
-        identity::{self, CLUSTER, HOLDER, IMPORTED, PROJECT},
+        identity::{CLUSTER, HOLDER, IMPORTED, PROJECT},
         kind::Leaf,
         observer::Seen,
         owner,
@@ -62,7 +62,7 @@ impl<L: Leaf> Job<'_, L> {
         };
         let id = released.id;
         let is_another =
-            |named: &String| *named != id && released.imported != Some(identity::imported(named));
+            |named: &String| *named != id && released.imported != Some(import_digest(named));
         if self
             .object()
             .common()

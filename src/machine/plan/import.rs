@@ -8,8 +8,8 @@ use kube::ResourceExt;
 
 use super::respelling::server_import;
 use crate::api::{
-    Kind, Progress, Reason, Record, ServerSpec, ServerStatus, StackitMachine, VolumeStatus, digest,
-    keys,
+    Kind, Progress, Reason, Record, ServerSpec, ServerStatus, StackitMachine, VolumeStatus,
+    import_digest, keys,
 };
 use crate::compose::{self, Child, ChildId, Deferral, Inventory, Live, readiness};
 use crate::machine::leaves::{self, LeafObject, is_import_pending};
@@ -109,7 +109,7 @@ fn check_has_no_other(server: &Child, inventory: &Inventory) -> Step {
     });
     // Undoing the replacement of an imported server names that one again.
     let attempt = inventory.live(&server.id).and_then(leaves::attempt);
-    let follows_it = attempt.is_some_and(|it| it.imported == Some(digest(&named)));
+    let follows_it = attempt.is_some_and(|it| it.imported == Some(import_digest(&named)));
     let target = inventory.get("Volume", &disk.name);
     let has_disk = target.is_some_and(|it| it.status::<VolumeStatus>().volume_id.is_some());
     if held == named || follows_it || has_disk || !boots_from_another {
