@@ -3,7 +3,10 @@
 //! No object is left that could ask for their deletion, so waiting for them would never end.
 
 use super::{identity::Identity, reader::Reader, subject::InCloud};
-use crate::{api::NetworkInterface, stackit::wire};
+use crate::{
+    api::{Kind, NetworkInterface, StackitMachine},
+    stackit::wire,
+};
 
 type Nic = wire::NetworkInterface;
 
@@ -34,8 +37,22 @@ pub(super) async fn sole_users<L: InCloud>(
 fn is_retained<L: InCloud>(reader: &Reader<L>, nic: &Nic) -> bool {
     nic.server_id().is_none()
         && reader.is_from_this_cluster(nic)
-        && Identity::from_labels(&nic.labels).is_some()
+        && Identity::from_labels(&nic.labels)
+            .is_some_and(|it| !is_between_objects(reader, &it, nic))
         && reader
             .objects_with_id::<NetworkInterface>(&nic.id)
             .is_empty()
+}
+
+/// Whether a child that was deleted by hand has left the NIC to another, which is yet to take it.
+fn is_between_objects<L: InCloud>(reader: &Reader<L>, child: &Identity, nic: &Nic) -> bool {
+    let machine = child.name.split('.').next().unwrap_or_default();
+    let machine = reader.pass.get::<StackitMachine>(machine).ok().flatten();
+    let disposal = machine
+        .and_then(|it| it.status?.disposal)
+        .unwrap_or_default();
+    let mut released = disposal.children.into_values().flat_map(|it| it.released);
+    let next = reader.pass.get::<NetworkInterface>(&child.name);
+    released.any(|it| it.id == nic.id)
+        || next.is_ok_and(|next| next.is_some_and(|it| it.cloud_id().is_none()))
 }

@@ -117,11 +117,13 @@ fn changes(
         orphans: Vec::new(),
         superseded: Vec::new(),
     };
-    let mut servers = children.iter().filter(|child| child.id.kind.is("Server"));
-    let servers_are_ready = servers.all(|server| {
-        server.deferred.is_none()
-            && compose::is_applied(server, inventory)
-            && readiness::is_ready(&server.id, inventory)
+    // A server's groups are on its interfaces.
+    let is_server_part = |id: &ChildId| id.kind.is("Server") || id.kind.is("NetworkInterface");
+    let mut parts = children.iter().filter(|child| is_server_part(&child.id));
+    let servers_are_ready = parts.all(|part| {
+        part.deferred.is_none()
+            && compose::is_applied(part, inventory)
+            && readiness::is_ready(&part.id, inventory)
     });
     for (id, live) in inventory.unrendered(children) {
         let undo_needs_it = live.is_boot_disk()
