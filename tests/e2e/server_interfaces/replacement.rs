@@ -96,6 +96,10 @@ async fn the_old_server_stays_until_the_new_one_can_have_every_interface() {
     world
         .sim
         .perform("attach_nic", &[other.text("/id"), &held], Value::Null);
+    let is_held = |it: &Value| it["status"]["serverId"] == other["id"];
+    world
+        .wait("NetworkInterface", "held", "is held", is_held)
+        .await;
     world.apply(object("Network", "elsewhere", json!({}))).await;
     let elsewhere = json!({"networkRef": {"name": "elsewhere"}});
 
