@@ -28,6 +28,10 @@ pub(super) trait Leaf: InCloud {
     /// Whether a resource that vanished is made again. If not, the object stalls as `Lost`.
     const RECREATES: bool;
 
+    /// Whether a write replaces a list that others add to. It then follows a read of the same pass,
+    /// since it would undo whatever they have added since an earlier one.
+    const REWRITES_SHARED_LISTS: bool = false;
+
     /// Whether a second resource with the same labels can be deleted without asking.
     fn is_disposable(cloud: &Self::Cloud) -> bool;
 

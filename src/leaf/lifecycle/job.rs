@@ -104,7 +104,10 @@ impl<'a, L: Leaf> Job<'a, L> {
         }
         Ok(Self {
             identity: Identity::new(pass.namespace(), pass.name()),
-            fresh: now.checked_sub(STILL_FRESH).unwrap_or(now),
+            fresh: (now
+                .checked_sub(STILL_FRESH)
+                .filter(|_| !L::REWRITES_SHARED_LISTS))
+            .unwrap_or(now),
             pass,
             shared,
             account,

@@ -57,6 +57,7 @@ impl Leaf for NetworkInterface {
     type Memory = ();
     type Observed = Observed;
     const RECREATES: bool = true;
+    const REWRITES_SHARED_LISTS: bool = true;
 
     fn is_disposable(cloud: &Nic) -> bool {
         cloud.server_id().is_none()

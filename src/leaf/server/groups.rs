@@ -107,7 +107,10 @@ pub(super) fn plan(
 ) -> Step<Option<Change>> {
     match seen {
         Observed::OnServer(own) => plan_own(server, own, &mut status.attached_security_groups),
-        Observed::BeingHandedOver => Ok(None),
+        Observed::BeingHandedOver if status.attached_security_groups.is_empty() => Ok(None),
+        Observed::BeingHandedOver => Err(Blocked::waiting_for_reference(
+            "waiting until the first interface is Ready, and has taken the security groups over",
+        )),
         Observed::OnInterfaces(of_others) => {
             status.attached_security_groups.clear();
             // An interface that is made to take the place of the first starts with these.
