@@ -176,9 +176,7 @@ async fn a_firewall_takes_the_place_of_the_default_group_on_a_running_server_and
     let expected = json!([foreign["id"], default]);
     assert_eq!(groups_of_server(&world).await, expected);
     assert_eq!(world.sim.list(Collection::SecurityGroup), [foreign]);
-    let writes = world.sim.writes();
-    let refused: Vec<_> = writes.iter().filter(|call| !call.took_effect).collect();
-    assert!(refused.is_empty(), "{refused:#?}");
+    world.assert_no_write_was_refused();
     world.finish().await;
 }
 

@@ -23,12 +23,6 @@ async fn change(world: &World, spec: Value) -> Value {
     world.ready("Server", "vm").await
 }
 
-fn assert_no_write_was_refused(world: &World) {
-    let mut writes = world.sim.writes();
-    writes.retain(|call| !call.took_effect);
-    assert!(writes.is_empty(), "{writes:?}");
-}
-
 fn boot_volume(world: &World, zone: &str) -> Value {
     let source = json!({"type": "image", "id": world.sim.public_image("Debian 12")});
     let spec = json!({"availabilityZone": zone, "size": 10, "bootable": true, "source": source});
@@ -168,7 +162,7 @@ async fn it_goes_from_every_power_state_to_every_other() {
             state.to_uppercase()
         );
     }
-    assert_no_write_was_refused(&world);
+    world.assert_no_write_was_refused();
     world.finish().await;
 }
 
@@ -184,7 +178,7 @@ async fn several_edits_at_once_are_made_one_action_at_a_time() {
     assert_eq!(server["machineType"], "g2i.4");
     assert_eq!(server["labels"]["a"], "b");
     assert_eq!(server["status"], "INACTIVE");
-    assert_no_write_was_refused(&world);
+    world.assert_no_write_was_refused();
     world.finish().await;
 }
 
@@ -198,7 +192,7 @@ async fn one_stopped_or_resized_by_hand_is_put_right() {
     let is_right = |it: &Value| it["status"] == "ACTIVE" && it["machineType"] == "g2i.2";
     world.until_cloud("Server", &id, is_right).await;
     world.ready("Server", "vm").await;
-    assert_no_write_was_refused(&world);
+    world.assert_no_write_was_refused();
     world.finish().await;
 }
 
@@ -327,6 +321,6 @@ async fn its_volume_and_network_wait_for_it_before_they_are_deleted() {
     for (kind, name) in used {
         world.gone(kind, name).await;
     }
-    assert_no_write_was_refused(&world);
+    world.assert_no_write_was_refused();
     world.finish().await;
 }

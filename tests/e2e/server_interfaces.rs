@@ -73,9 +73,7 @@ fn attach_by_hand(world: &World, server: &str) -> String {
 }
 
 async fn finish(world: World) {
-    let mut writes = world.sim.writes();
-    writes.retain(|call| !call.took_effect);
-    assert!(writes.is_empty(), "refused: {writes:?}");
+    world.assert_no_write_was_refused();
     world.finish().await;
 }
 

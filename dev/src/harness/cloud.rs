@@ -100,6 +100,13 @@ impl World {
             .collect()
     }
 
+    #[track_caller]
+    pub fn assert_no_write_was_refused(&self) {
+        let mut writes = self.sim.writes();
+        writes.retain(|call| !call.took_effect);
+        assert!(writes.is_empty(), "refused: {writes:#?}");
+    }
+
     /// Like [`cloud_writes`](Self::cloud_writes), without those that only keep the operator's own
     /// labels up to date.
     pub fn cloud_changes(&self) -> Vec<&'static str> {

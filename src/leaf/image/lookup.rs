@@ -27,9 +27,7 @@ async fn source_of_disk(reader: &Reader<'_, Image>) -> Step<Option<String>> {
         return Ok(None);
     };
     let disk = Identity::new(reader.pass.namespace(), disk);
-    let volumes = reader.observer_of::<wire::Volume>();
-    let (since, waker) = (reader.list_since, &reader.pass.waker);
-    let mut found = volumes.find(&disk, since, waker).await?;
+    let mut found = reader.labelled::<wire::Volume>(&disk).await?;
     // An imported disk wasn't made from this lookup, whatever image its spec names.
     found
         .retain(|disk| reader.is_from_this_cluster(&**disk) && !disk.labels.contains_key(IMPORTED));

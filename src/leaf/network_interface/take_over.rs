@@ -179,7 +179,7 @@ async fn server_of(
 }
 
 /// Whether a Server without a server may be making one, or have made one, without this interface.
-pub(super) fn may_get_own_nic(server: &Server, interface: &str) -> bool {
+fn may_get_own_nic(server: &Server, interface: &str) -> bool {
     let names_it = (server.references().iter())
         .any(|it| it.kind == NetworkInterface::INFO.kind && it.name == interface);
     let has_tried = CreateAttempt::of(&server.metadata).is_some();

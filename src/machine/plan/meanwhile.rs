@@ -8,6 +8,7 @@ use serde_json::{Value as Json, json};
 use super::{Changes, Disruption};
 use crate::api::{self, Kind, StackitMachine, keys, machine_fields};
 use crate::compose::{Child, ChildId, Inventory, Live};
+use crate::machine::render::GROUP_FIELDS;
 
 pub struct Meanwhile {
     pub children: Vec<Child>,
@@ -91,8 +92,9 @@ fn keep_running(server: &mut Child, live: &Live, disruption: &Disruption) -> Jso
         );
     }
     if disruption.changes_first_interface() {
+        fields.push("interfaceRefs");
         // A Server that names no interface has the groups itself.
-        fields.extend(["interfaceRefs", "securityGroups", "securityGroupRefs"]);
+        fields.extend(GROUP_FIELDS);
     }
     let mut taken = json!({});
     for field in fields {

@@ -27,12 +27,6 @@ async fn waits_for(world: &World, kind: &str, name: &str, cause: &str) {
     world.wait(kind, name, cause, says_so).await;
 }
 
-fn assert_nothing_was_refused(world: &World) {
-    let mut writes = world.sim.writes();
-    writes.retain(|call| !call.took_effect);
-    assert!(writes.is_empty(), "{writes:#?}");
-}
-
 #[tokio::test]
 async fn groups_that_name_themselves_and_each_other_come_and_go_at_once() {
     let world = World::start().await;
@@ -57,7 +51,7 @@ async fn groups_that_name_themselves_and_each_other_come_and_go_at_once() {
 
     tokio::join!(world.remove(GROUP, "web"), world.remove(GROUP, "db"));
     assert!(world.sim.is_empty());
-    assert_nothing_was_refused(&world);
+    world.assert_no_write_was_refused();
     world.finish().await;
 }
 

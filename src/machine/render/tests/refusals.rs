@@ -72,10 +72,12 @@ fn huge_and_deep_output_is_refused() {
 fn the_most_disks_and_rules_that_admission_takes_fit_within_the_limits_of_a_render() {
     use crate::api::limits::{MAX_RULES, MAX_VOLUMES};
     let disks = (0..MAX_VOLUMES).map(|n| format!("{{name: v{n}, size: 1}},"));
-    let rules = (1..=MAX_RULES).map(|n| format!("{{port: {n}, toGroup: db}},"));
-    let (disks, rules) = (String::from_iter(disks), String::from_iter(rules));
-    let machine = minimal_with(&format!("volumes: [{disks}], egress: [{rules}]"));
-    assert!(render(&machine, None).unwrap().len() > MAX_VOLUMES);
+    let disks = String::from_iter(disks);
+    for (list, end) in [("firewall", "from: 10.0.0.0/8"), ("egress", "toGroup: db")] {
+        let rules = String::from_iter((1..=MAX_RULES).map(|n| format!("{{port: {n}, {end}}},")));
+        let machine = minimal_with(&format!("volumes: [{disks}], {list}: [{rules}]"));
+        assert!(render(&machine, None).unwrap().len() > MAX_VOLUMES);
+    }
 }
 
 #[test]
