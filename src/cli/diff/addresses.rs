@@ -30,8 +30,8 @@ pub fn lost_by(
     else {
         return Vec::new();
     };
-    let nics = before.status::<ServerStatus>().nics;
-    let first = nics.into_iter().next().and_then(|nic| nic.ipv4);
+    let status: ServerStatus = before.status();
+    let first = status.first_nic().and_then(|nic| nic.ipv4.as_ref());
     let first = first.map_or("its private address".into(), |ip| {
         format!("the address {ip}")
     });

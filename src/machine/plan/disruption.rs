@@ -79,8 +79,8 @@ fn lacks_fixed_address(server: &Child, live: &Live, children: &[Child]) -> Optio
     let wanted = interface
         .typed_spec::<NetworkInterfaceSpec>()?
         .ipv4_address?;
+    let differs = *status.first_nic()?.ipv4.as_ref()? != wanted;
     let is_unrecorded = status.record.built?.value(FIRST_NIC).is_none();
-    let differs = *status.nics.first()?.ipv4.as_ref()? != wanted;
     (is_unrecorded && differs).then(|| Disruption::Replace(vec![FIRST_INTERFACE]))
 }
 

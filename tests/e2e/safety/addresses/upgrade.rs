@@ -136,7 +136,7 @@ async fn edits_that_a_pause_held_back_are_judged_against_the_server_as_it_is() {
 
 #[tokio::test]
 async fn a_nic_that_was_attached_by_hand_and_is_listed_first_costs_no_server() {
-    for is_rebuilt in [false, true] {
+    for (is_rebuilt, names_address) in [(false, false), (false, true), (true, false)] {
         let spec = spec(json!({"publicIp": false}));
         let world = as_released(&spec).await;
         world.ready("Server", "web").await;
@@ -153,6 +153,8 @@ async fn a_nic_that_was_attached_by_hand_and_is_listed_first_costs_no_server() {
             lose_objects(&world).await;
             world.start_operator().await;
         }
+        let address = names_address.then(|| old.text("/nics/0/ipv4"));
+        let spec = merged(merged(spec, at(address)), json!({"updatePolicy": null}));
         world.ready_machine("web", spec).await;
         assert_eq!(world.only(NIC).await.cloud_id(), old["nics"][0]["nicId"]);
         world.stays_quiet(2).await;
