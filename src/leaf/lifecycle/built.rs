@@ -15,12 +15,21 @@ impl<L: Leaf> Job<'_, L> {
         self.pass.object.record_mut().built.insert(built)
     }
 
+    /// The same for a resource that was found. What STACKIT reports goes in at once, or admission
+    /// would refuse a spec that only writes that down.
+    pub async fn record_built_as_found(&mut self, cloud: &L::Cloud) -> Step {
+        let reported = L::reported(&self.reader(), cloud).await?;
+        self.record_built()
+            .learn(L::INFO.fields.create_only, reported);
+        Ok(())
+    }
+
     /// Fills in `status.built` if it is missing, and adds the values that STACKIT chose.
     pub async fn update_built(&mut self, cloud: &L::Cloud) -> Step {
         if self.reader().built().is_none() && self.reader().build_label(cloud).is_none() {
             let new_to_us = !self.reader().is_labelled(cloud);
             self.check_matches(cloud, new_to_us).await?;
-            self.record_built();
+            return self.record_built_as_found(cloud).await;
         }
         if self.reader().is_recorded(cloud) {
             let reported = L::reported(&self.reader(), cloud).await?;

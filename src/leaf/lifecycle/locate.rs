@@ -178,10 +178,10 @@ impl<L: Leaf> Job<'_, L> {
         let (noun, id) = (L::Cloud::NOUN, cloud.id());
         self.check_matches(cloud, true).await?;
         self.record_existing(cloud, is_import).await?;
-        self.pass.object.set_cloud_id(Some(id.into()));
         if self.reader().build_label(cloud).is_none() {
-            self.record_built();
+            self.record_built_as_found(cloud).await?;
         }
+        self.pass.object.set_cloud_id(Some(id.into()));
         // `status.holder` was about an earlier resource, if any.
         self.pass.object.record_mut().holder = None;
         self.pass

@@ -66,6 +66,7 @@ fn add_disk(built: &mut Built, prefix: &str, live: &Live) {
     for fields::Field { path, .. } in machine_fields::DISK {
         built.set(format!("{prefix}.{path}"), disk.spellings(path));
     }
+    add_if_unreported(built, &format!("{prefix}.performanceClass"));
 }
 
 /// It follows the refs that the server was built with, so during a replacement it is the old one.
@@ -105,9 +106,8 @@ fn add_server(built: &mut Built, machine: &str, server: &Built, inventory: &Inve
         built.add("image.name", UNKNOWN);
         built.add("image.architecture", UNKNOWN);
     }
-    if built.value("image.id").is_none() {
-        built.add("image.id", UNKNOWN);
-    }
+    add_if_unreported(built, "image.id");
+    add_if_unreported(built, "network.id");
     built.add("image.ref", UNKNOWN);
     if let Some(own) = server.value("networkRef").filter(|_| network.is_some()) {
         built.set("network.ref", &[own.into(), String::new()]);
@@ -115,6 +115,14 @@ fn add_server(built: &mut Built, machine: &str, server: &Built, inventory: &Inve
     let generated = Names::new(machine, &serde_json::Value::Null).key_pair;
     if key_pair.is_some() && server.has("keypairRef", &generated) {
         built.add("ssh.generate", "true");
+    }
+}
+
+/// For a value that every resource has, but that STACKIT may not show yet, as the network of a
+/// server that is being created.
+fn add_if_unreported(built: &mut Built, path: &str) {
+    if built.value(path).is_none() {
+        built.set(path, &[String::new(), UNKNOWN.into()]);
     }
 }
 

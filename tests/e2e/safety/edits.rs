@@ -351,3 +351,19 @@ async fn going_back_to_a_network_whose_object_is_being_pruned_keeps_to_that_netw
     assert_eq!(server["nics"][0]["networkId"], first.cloud_id());
     world.finish().await;
 }
+
+#[tokio::test]
+async fn the_network_of_a_server_that_is_being_created_can_be_written_down() {
+    let world = World::start().await;
+    world.sim.hold(Collection::Server);
+    world.apply(machine("web", json!({}))).await;
+    let has_server = |it: &Value| it["status"]["built"]["importId"].is_array();
+    let web = world.wait(MACHINE, "web", "has a server", has_server).await;
+    let network = json!({"id": world.only("Network").await.cloud_id()});
+    world
+        .edit(MACHINE, "web", json!({"network": network}))
+        .await;
+    world.sim.release(Collection::Server);
+    assert_eq!(world.ready(MACHINE, "web").await.cloud_id(), web.cloud_id());
+    world.finish().await;
+}

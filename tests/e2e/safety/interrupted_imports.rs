@@ -57,6 +57,38 @@ async fn a_take_over_that_has_begun_is_finished_although_its_id_is_removed() {
 }
 
 #[tokio::test]
+async fn what_a_server_was_built_from_can_be_written_down_as_soon_as_it_is_taken_over() {
+    let world = World::start().await;
+    let running = Running::in_cloud(&world);
+    let parked = [
+        ("update_server", "importId"),
+        ("update_volume", "bootVolume.importId"),
+    ]
+    .map(|(call, key)| {
+        (
+            world
+                .sim
+                .inject(Fault::on(call, Effect::ParkBefore).forever()),
+            key,
+        )
+    });
+    world.apply(running.by_import_id()).await;
+    let class = json!({"performanceClass": "storage_premium_perf1"});
+    let edits = [
+        json!({"network": {"id": running.network}}),
+        json!({"bootVolume": class}),
+    ];
+    for ((labelling, key), as_built) in parked.into_iter().zip(edits) {
+        let has_it = |it: &Value| it["status"]["built"][key].is_array();
+        world.wait(MACHINE, "web", "has it", has_it).await;
+        world.edit(MACHINE, "web", as_built).await;
+        labelling.release();
+    }
+    running.assert_taken_over(&world).await;
+    world.finish().await;
+}
+
+#[tokio::test]
 async fn a_take_over_is_finished_although_an_edit_that_came_meanwhile_is_refused() {
     let world = World::start().await;
     let running = Running::in_cloud(&world);
