@@ -14,6 +14,12 @@ pub struct Fields {
     pub create_only: &'static [Field],
 }
 
+impl Fields {
+    pub fn is_replaceable(&self) -> bool {
+        self.create_only.iter().any(|field| field.replaceable)
+    }
+}
+
 /// A create-only field of a spec.
 #[derive(Clone, Copy, Debug)]
 pub struct Field {

@@ -39,8 +39,14 @@ impl PendingEvent {
     }
 }
 
+pub(super) async fn publish(client: &Client, regarding: ObjectReference, all: Vec<PendingEvent>) {
+    for pending in all {
+        publish_one(client, regarding.clone(), pending).await;
+    }
+}
+
 /// Logs the event too, so it survives when it can't be created, as in a deleted namespace.
-pub(super) async fn publish(client: &Client, regarding: ObjectReference, pending: PendingEvent) {
+async fn publish_one(client: &Client, regarding: ObjectReference, pending: PendingEvent) {
     let (reason, message) = (pending.reason, pending.message);
     match pending.warning {
         true => tracing::warn!(reason, "{message}"),

@@ -13,7 +13,8 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::{
-    Awaited, Blocked, Cache, Context, ObjectKey, Step, Stored, Topic, Waker, events::PendingEvent,
+    Awaited, Blocked, Cache, Context, ObjectKey, Step, Stored, Topic, Waker,
+    events::{self, PendingEvent},
     room::Reservation,
 };
 use crate::api::{Kind, Reason, keys};
@@ -33,6 +34,7 @@ pub struct Pass<K: Kind, M: ?Sized> {
     /// The latest resource version that holds nothing new for this pass.
     pub(super) handled_version: u128,
     pub(super) events: Vec<PendingEvent>,
+    pub(super) events_before_saving: Vec<PendingEvent>,
     pub(super) protected: Arc<AtomicBool>,
     pub(super) reservation: Reservation,
     pub memory: M,
@@ -97,6 +99,13 @@ impl<K: Kind, M: ?Sized> Pass<K, M> {
         self.events.push(PendingEvent::normal(reason, message));
     }
 
+    /// For a Normal event that takes the place of a record in the status. It is published before
+    /// that is saved, so that no crash loses both.
+    pub fn announce_before_saving(&mut self, reason: impl ToString, message: impl Into<String>) {
+        let event = PendingEvent::normal(reason, message);
+        self.events_before_saving.push(event);
+    }
+
     /// Publishes a Warning event when the pass ends. The caller keeps it from repeating.
     pub fn warn(&mut self, reason: impl ToString, message: impl Into<String>) {
         self.events.push(PendingEvent::warning(reason, message));
@@ -155,6 +164,8 @@ impl<K: Kind, M: ?Sized> Pass<K, M> {
 
     /// Saves the status now, for a record that must be safe before the next action.
     pub async fn save_status(&mut self) -> Step {
+        let due = std::mem::take(&mut self.events_before_saving);
+        events::publish(&self.context.client, self.object.object_ref(&()), due).await;
         if *self.object.status_mut() == self.saved_status {
             return Ok(());
         }

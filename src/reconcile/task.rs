@@ -130,6 +130,7 @@ impl<R: Reconciler> Task<R> {
             arrived: self.arrived,
             handled_version: self.stored.version(),
             events: Vec::new(),
+            events_before_saving: Vec::new(),
             protected,
             reservation,
         };
@@ -181,6 +182,7 @@ impl<R: Reconciler> Task<R> {
     async fn finalize(&self, pass: &mut PassOf<R>) -> Step {
         self.reconciler.clean_up(pass).await?;
         // Before the finalizer goes, or a crash could lose the event that a resource was retained.
+        pass.events.append(&mut pass.events_before_saving);
         self.publish(std::mem::take(&mut pass.events)).await;
         pass.set_finalizer_and_annotations(false, &[]).await
     }
@@ -245,11 +247,13 @@ impl<R: Reconciler> Task<R> {
     }
 
     async fn publish(&self, events: Vec<PendingEvent>) {
-        for event in events {
-            let resource = ApiResource::erase::<R::Object>(&());
-            let regarding = self.stored.object_ref(&resource);
-            events::publish(&self.context.client, regarding, event).await;
-        }
+        let resource = ApiResource::erase::<R::Object>(&());
+        events::publish(
+            &self.context.client,
+            self.stored.object_ref(&resource),
+            events,
+        )
+        .await;
     }
 
     fn schedule(&mut self, blocked: Option<Blocked>) {

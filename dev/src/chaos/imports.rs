@@ -34,8 +34,13 @@ pub(super) fn take_over(server: &Value, by_override: bool) -> Value {
         }),
         false => json!({"importId": server["id"]}),
     };
+    let power = match server.text("/status") {
+        "INACTIVE" => Some("Inactive"),
+        "DEALLOCATED" => Some("Deallocated"),
+        _ => None,
+    };
     let common = json!({"projectId": PROJECT, "machineType": server["machineType"]});
-    merged(common, route)
+    merged(merged(common, route), json!({"powerState": power}))
 }
 
 /// A patch that removes each `importId` that `is_stale` picks.

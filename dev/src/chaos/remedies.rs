@@ -78,10 +78,16 @@ pub(super) fn corrected(trial: &Trial, machine: &Value) -> Value {
 fn correct_imports(trial: &Trial, estate: &Estate, name: &str, spec: Value) -> Value {
     let (sim, servers) = (&trial.world.sim, estate.named(Collection::Server, name));
     let server = imported_server(&spec).and_then(|id| sim.get(Collection::Server, id));
-    if let Some(server) = server.filter(|_| servers.is_empty()) {
+    let children = trial.children(name);
+    // An earlier take-over may have got as far as labelling the server.
+    let is_pending = |it: &Value| {
+        let mark = &it["metadata"]["annotations"]["compute.sostackit.dev/import-pending"];
+        it.kind() == "Server" && mark.is_string()
+    };
+    let has_not_begun = servers.is_empty() || children.iter().any(is_pending);
+    if let Some(server) = server.filter(|_| has_not_begun) {
         return imports::take_over(&server, spec["importId"].is_null());
     }
-    let children = trial.children(name);
     let is_held = |id: &str| children.iter().any(|child| child.cloud_id() == id);
     let holds_another = |id: &str| {
         // A Volume that has a disk refuses the new ID, so only the machine's entry has it.

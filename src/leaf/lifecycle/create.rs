@@ -38,9 +38,7 @@ impl<L: Leaf> Job<'_, L> {
         self.announce_created(&id);
         self.pass.memory.watch = Watch::of_new(&id);
         // A replacement keeps the old `status.built` until it works, so the edit can be undone.
-        let create_only = L::INFO.fields.create_only;
-        let is_replaceable = create_only.iter().any(|field| field.replaceable);
-        if !is_replaceable || self.object().cloud_id().is_none() {
+        if !L::INFO.fields.is_replaceable() || self.object().cloud_id().is_none() {
             let build = cloud.labels().get(BUILD).cloned();
             self.record_built().set(BUILD_KEY, build.as_slice());
         }

@@ -73,7 +73,13 @@ impl<L: Leaf> Job<'_, L> {
             return Ok(());
         }
         let cloud = self.reader().get::<L::Cloud>(&id).await?;
-        if cloud.map_or(L::RECREATES, |cloud| self.other_object(&cloud).is_some()) {
+        if cloud.is_none() && L::RECREATES {
+            // Its successor may want what it had, such as an address.
+            let built = released.built.filter(|_| !L::INFO.fields.is_replaceable());
+            self.pass.object.record_mut().built = built;
+            return self.pass.save_status().await;
+        }
+        if cloud.is_some_and(|cloud| self.other_object(&cloud).is_some()) {
             return Ok(());
         }
         self.record_found(released.imported).await?;

@@ -21,7 +21,7 @@ pub(super) async fn request(reader: &Reader<'_, NetworkInterface>) -> Step<Reque
     let last = interface.status.clone().unwrap_or_default();
     let network = network(reader, &last).await?;
     let ipv4 = match address(reader, &last, &network).await? {
-        None if last.nic_id.is_none() => address_of_server(reader, &network).await?,
+        None if last.nic_id.is_none() => former_address(reader, &network).await?,
         ipv4 => ipv4,
     };
 
@@ -120,15 +120,20 @@ async fn address(
     Err(obstacle.with_remedy(&remedy).awaiting(Awaited::Dependency))
 }
 
-/// The address of a server that vanished before it had this interface, if that is still free.
-async fn address_of_server(
+/// The address of an earlier object's NIC, or of a server that vanished before it had this
+/// interface, if that is still free.
+async fn former_address(
     reader: &Reader<'_, NetworkInterface>,
     network_id: &str,
 ) -> Step<Option<String>> {
     let status = take_over::server_object(reader)?.and_then(|server| server.status);
     let nic = status.as_ref().and_then(ServerStatus::first_nic);
     let nic = nic.filter(|it| it.network_id.as_deref() == Some(network_id));
-    let Some(address) = nic.and_then(|it| it.ipv4.clone()) else {
+    let built = reader.built().filter(|it| it.has("networkId", network_id));
+    let own = built
+        .and_then(|it| it.value("ipv4Address"))
+        .map(String::from);
+    let Some(address) = own.or(nic.and_then(|it| it.ipv4.clone())) else {
         return Ok(None);
     };
     let is_free = holder(reader, network_id, &address).await?.is_none();

@@ -78,11 +78,7 @@ pub(super) fn mismatches(reader: &Reader<NetworkInterface>, nic: &Nic) -> Step<V
     }
     if let Some(target) = &reader.object.spec.network_ref {
         // Until a machine's import has begun, its Network gets no ID.
-        let wanted = match reader
-            .object
-            .annotations()
-            .contains_key(keys::IMPORT_PENDING)
-        {
+        let wanted = match only_compares(reader) {
             true => reader.named_id::<Network>(target)?,
             false => network_id(reader)?,
         };
@@ -92,6 +88,11 @@ pub(super) fn mismatches(reader: &Reader<NetworkInterface>, nic: &Nic) -> Step<V
         }
     }
     Ok(differences)
+}
+
+fn only_compares(reader: &Reader<NetworkInterface>) -> bool {
+    let annotations = reader.object.annotations();
+    annotations.contains_key(keys::IMPORT_PENDING)
 }
 
 /// The groups on a NIC that is being taken over, and that its machine had put there by way of the
@@ -154,10 +155,18 @@ async fn server_of(
             .map(Into::into)
             .or(it.common().import_id.clone())
     });
+    let (name, namespace) = (&target.name, reader.pass.namespace());
     if let Some(server) = reader.server_to_import_from(&named).await? {
+        // The import may yet fail or be withdrawn, and we would be left with a stranger's NIC.
+        if object.is_some_and(|it| it.cloud_id().is_none()) && !only_compares(reader) {
+            let message = format!(
+                "waiting until Server {name} has taken over server {}",
+                server.id
+            );
+            return Err(Blocked::waiting_for_reference(message).doubtful());
+        }
         return Ok(Some(server));
     }
-    let (name, namespace) = (&target.name, reader.pass.namespace());
     let labelled = reader
         .labelled::<wire::Server>(&Identity::new(namespace, name))
         .await?;

@@ -52,7 +52,7 @@ impl Intent {
                 && !ChildId::parse_leaf(&key).is_some_and(has_child)
             {
                 let message = format!("{id} of {key} stays in STACKIT, and has no object any more");
-                composer.pass.announce("Retained", message);
+                composer.pass.announce_before_saving("Retained", message);
             }
         }
     }

@@ -92,6 +92,31 @@ async fn a_server_whose_create_is_open_or_under_way_is_waited_for() {
 }
 
 #[tokio::test]
+async fn the_nic_of_a_server_that_its_server_object_cannot_import_is_left_alone() {
+    let world = World::start().await;
+    let server = world
+        .sim
+        .create(Collection::Server, world.server_by_hand("old"));
+    apply_server(
+        &world,
+        json!({"importId": server["id"], "machineType": "g2i.4"}),
+    )
+    .await;
+    world.stalled("Server", "web", "Conflict").await;
+    world.apply(first_of_web(&world, json!({}))).await;
+    let has_looked = |it: &Value| it.is_observed();
+    let nic = world.wait(NIC, "it", "has looked", has_looked).await;
+    assert_eq!((nic.reason(), nic.cloud_id()), ("WaitingForReference", ""));
+    assert_eq!(world.cloud_writes(), [""; 0]);
+
+    world
+        .edit("Server", "web", json!({"machineType": "g2i.2"}))
+        .await;
+    assert_taken_over(&world, 0).await;
+    world.finish().await;
+}
+
+#[tokio::test]
 async fn a_nic_that_does_not_fit_or_is_anothers_is_left_to_its_server() {
     let world = World::start().await;
     apply_server(&world, json!({})).await;

@@ -58,6 +58,18 @@ async fn a_resource_that_is_dropped_between_two_children_and_stays_is_announced(
     let event = world.event(MACHINE, "web", "Retained").await;
     assert!(event.to_string().contains(disk.cloud_id()), "{event}");
     kept(&world, Collection::Volume, disk.cloud_id());
+
+    // A crash between the two must not lose the event, so it comes before the record goes.
+    let forgets = |it: &Value| it["status"]["disposal"]["children"]["Volume/web.data"].is_null();
+    let first = async || {
+        let mut versions = world.history().into_iter().map(|it| it.object);
+        versions.find(|it| {
+            it.kind() == MACHINE && it["status"]["observedGeneration"] == 2 && forgets(it)
+        })
+    };
+    let web = world.eventually("the record goes", first).await;
+    let version = |it: &Value| it.text("/metadata/resourceVersion").parse::<u64>().unwrap();
+    assert!(version(&event) < version(&web));
     world.finish().await;
 }
 
@@ -98,5 +110,30 @@ async fn a_resource_between_two_children_is_deleted_once_a_policy_admits_its_chi
     world.delete("v1/ResourceQuota", "none").await;
     world.gone(MACHINE, "web").await;
     world.until("nothing leaks", || world.sim.is_empty()).await;
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_nic_that_vanishes_between_two_children_comes_back_on_its_address() {
+    let world = World::start().await;
+    let lan = json!({"name": "lan", "network": {"id": world.network_by_hand()}});
+    let web = world
+        .ready_machine("web", json!({"interfaces": [lan]}))
+        .await;
+    let mut interfaces = world.list("NetworkInterface").await.into_iter();
+    let interface = interfaces.find(|it| it.name().contains(".lan.")).unwrap();
+    let_go(&world, &interface).await;
+    let ids = [web.cloud_id(), interface.cloud_id()];
+    world.sim.perform("detach_nic", &ids, Value::Null);
+    world.sim.remove(Collection::Nic, interface.cloud_id());
+    // A restart, so that no cache tells the next child what the NIC had.
+    world.start_operator().await;
+
+    release(&world, &interface).await;
+    let is_new = |it: &Value| it.uid() != interface.uid() && it.is_ready();
+    let new = world
+        .wait(interface.kind(), interface.name(), "is back", is_new)
+        .await;
+    assert_eq!(new["status"]["ipv4"], interface["status"]["ipv4"]);
     world.finish().await;
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use super::{Kind, Model, NO_SUCH_TYPE, Removal, Thing, Wish, imported_server};
+use super::{Kind, Life, Model, NO_SUCH_TYPE, Removal, Thing, Wish, imported_server};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Fate {
@@ -55,7 +55,11 @@ impl Model {
         }
         let was_ready_before = |it: &Wish| it.ready.is_some_and(|at| at < thing.born);
         let start = used.or(all.iter().rposition(was_ready_before)).unwrap_or(0);
-        let Some(start) = (start..all.len()).find(|&at| fate(all, at, thing) == Fate::Use) else {
+        let has_place = |&at: &usize| match fate(all, at, thing) {
+            Fate::Either => !all[at].is_going() && thing.is_part_of(&all[at].spec),
+            fate => fate == Fate::Use,
+        };
+        let Some(start) = (start..all.len()).find(has_place) else {
             // A server that found no host fits no spec, and a policy keeps it all the same.
             let is_server = matches!(thing.kind, Kind::Server(_));
             let is_kept = all
@@ -113,7 +117,7 @@ impl Model {
             }
             Kind::Server(_) | Kind::Other => false,
         };
-        was_dropped && (has_cause || lost_its_object)
+        was_dropped && (has_cause || lost_its_object || was_deleted_while_adopting(wishes))
     }
 }
 
@@ -165,6 +169,16 @@ fn fate(all: &[Wish], index: usize, thing: &Thing) -> Fate {
     }
 }
 
+/// Such a machine leaves all that it was to adopt, although some of the objects go with it.
+fn was_deleted_while_adopting(wishes: &[Wish]) -> bool {
+    let machines = wishes.chunk_by(|one, next| one.version.0 == next.version.0);
+    machines.skip(1).any(|of_one| {
+        let mut alive = of_one.iter().filter(|it| it.life == Life::Alive);
+        !alive.any(|it| it.was_seen || it.starts_afresh)
+            && of_one.iter().any(|it| it.life == Life::Deleted)
+    })
+}
+
 /// An import takes the spec's key and user data on trust, so dropping them later is a change.
 fn was_assumed(wishes: &[Wish], thing: &Thing) -> bool {
     let guest = |wish: &Wish| (wish.spec["ssh"].is_null(), wish.spec["userData"].clone());
@@ -209,8 +223,13 @@ fn has_rival(wishes: &[Wish], thing: &Thing) -> bool {
             .settings(&it.spec)
             .is_some_and(|it| it["ipv4Address"].is_string())
     };
+    // Wishes from before there was such an interface have no say.
+    let first = wishes
+        .iter()
+        .position(|it| thing.settings(&it.spec).is_some());
+    let mut since = since_use(&wishes[first.unwrap_or(0)..], thing);
     !wishes.last().is_some_and(is_fixed)
-        && since_use(wishes, thing).any(|it| is_fixed(it) || !thing.is_part_of(&it.spec))
+        && since.any(|it| is_fixed(it) || !thing.is_part_of(&it.spec))
 }
 
 /// Whether a server may have been made for an address that was asked for since the last Ready.

@@ -261,3 +261,13 @@ fn a_further_interface_follows_its_entry_and_dropping_a_fixed_address_keeps_it()
     assert!(story.apply(json!({})).may_destroy(&further));
     assert_eq!(story.may_stay(&further), Stay::IfAnnounced);
 }
+
+#[test]
+fn a_further_interface_that_was_never_ready_is_judged_like_any_other() {
+    let further = thing("web.lan.0123456789", Kind::Interface(Some(place())));
+    let listed = json!({"interfaces": [{"name": "lan", "network": {"id": "lan"}}]});
+    let mut story = Story::of(json!({}));
+    assert!(!story.apply(listed).may_destroy(&further));
+    story.apply(json!({"deletionProtection": true}));
+    assert_eq!(story.may_stay(&further), Stay::Yes);
+}
