@@ -6,10 +6,10 @@
 
 use kube::ResourceExt;
 
-use super::respelling::server_import;
+use super::{Rendering, respelling::server_import};
 use crate::api::{
-    Kind, Progress, Reason, Record, ServerSpec, ServerStatus, StackitMachine, VolumeStatus,
-    import_digest, keys,
+    Kind, Progress, Reason, Record, ServerSpec, ServerStatus, StackitMachine, StackitMachineSpec,
+    VolumeStatus, import_digest, keys,
 };
 use crate::compose::{self, Child, ChildId, Deferral, Inventory, Live, readiness};
 use crate::machine::leaves::{self, LeafObject, is_import_pending};
@@ -85,21 +85,24 @@ pub fn finishing_take_over(machine: &StackitMachine) -> StackitMachine {
 }
 
 /// The leaves to apply in place of the render, while a take-over lasts.
-pub fn probes(children: &[Child], inventory: &Inventory) -> Step<Option<Vec<Child>>> {
+pub fn probes(rendering: &Rendering, inventory: &Inventory) -> Step<Option<Vec<Child>>> {
+    let (children, asked) = (&rendering.children, rendering.blueprint.spec());
     let mut servers = children.iter().filter(|it| it.id.kind.is("Server"));
     if (servers.clone()).any(|it| is_unfinished(&it.id, it, inventory)) {
         return Ok(until_server_is_ours(children, inventory));
     }
-    servers.try_for_each(|it| check_has_no_other(it, inventory))?;
+    servers.try_for_each(|it| check_has_no_other(it, asked, inventory))?;
     Ok(rest_of_server(children, inventory))
 }
 
 /// Stalls if a Server that runs on a disk of the machine's is to boot from another server's.
-fn check_has_no_other(server: &Child, inventory: &Inventory) -> Step {
+fn check_has_no_other(server: &Child, asked: &StackitMachineSpec, inventory: &Inventory) -> Step {
     let status = inventory.live(&server.id).map(Live::status);
     let status: ServerStatus = status.unwrap_or_default();
     let spec = server.typed_spec::<ServerSpec>();
-    let wanted = spec.and_then(|it| it.common.import_id.zip(it.boot_volume_ref));
+    // The render takes `importId` off the Server of a machine that has had a server.
+    let of_machine = server_import(asked).filter(|_| server.builtin);
+    let wanted = spec.and_then(|it| it.common.import_id.or(of_machine).zip(it.boot_volume_ref));
     let Some((held, (named, disk))) = status.server_id.zip(wanted) else {
         return Ok(());
     };

@@ -88,7 +88,7 @@ pub fn plan(
 fn probes(rendering: &Rendering, inventory: &Inventory) -> Step<Option<Vec<Child>>> {
     let children = &rendering.children;
     match &rendering.unresolved {
-        None => import::probes(children, inventory),
+        None => import::probes(rendering, inventory),
         Some(Unresolved::Lookup(id)) => {
             let image = children.iter().filter(|it| it.id == *id);
             Ok(Some(image.cloned().collect()))

@@ -124,6 +124,17 @@ async fn a_machine_that_has_a_server_takes_no_part_of_another() {
     world.apply(edited(&running.by_import_id(), replace)).await;
     let both = [own.cloud_id(), &running.server];
     stalls(&world, MACHINE, "web", "Conflict", &both).await;
+    // From the second pass on, the status has the machine's own server.
+    world
+        .annotate(MACHINE, "web", "compute.sostackit.dev/retry", "1")
+        .await;
+    let has_retried = |it: &Value| it["status"]["lastRetry"] == "1";
+    let web = world.wait(MACHINE, "web", "retries", has_retried).await;
+    assert!(
+        web.message().contains("spec.importId names server"),
+        "{}",
+        web.message()
+    );
 
     world.apply(machine("web", json!({}))).await;
     assert_eq!(world.ready(MACHINE, "web").await.cloud_id(), own.cloud_id());
