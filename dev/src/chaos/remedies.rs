@@ -85,7 +85,7 @@ fn correct_imports(trial: &Trial, estate: &Estate, name: &str, spec: Value) -> V
         it.kind() == "Server" && mark.is_string()
     };
     let has_not_begun = servers.is_empty() || children.iter().any(is_pending);
-    if let Some(server) = server.filter(|_| has_not_begun) {
+    if let Some(server) = server.filter(|it| has_not_begun && it["status"] != "ERROR") {
         return imports::take_over(&server, spec["importId"].is_null());
     }
     let is_held = |id: &str| children.iter().any(|child| child.cloud_id() == id);

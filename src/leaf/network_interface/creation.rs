@@ -61,7 +61,9 @@ async fn network(
     last: &NetworkInterfaceStatus,
 ) -> Step<String> {
     let spec = &reader.object.spec;
-    let is_only_an_import = last.nic_id.is_none() && spec.import_from_server_ref.is_none();
+    let has_network = spec.network_id.is_some() || spec.network_ref.is_some();
+    let may_make_one = spec.import_from_server_ref.is_some() && has_network;
+    let is_only_an_import = last.nic_id.is_none() && !may_make_one;
     if let Some(server) = spec
         .import_from_server
         .as_ref()

@@ -10,7 +10,7 @@ use crate::{
     },
     leaf::reader::Reader,
     reconcile::Step,
-    stackit::wire,
+    stackit::{Resource, wire},
 };
 
 /// What the server itself tells of its create-only fields.
@@ -88,6 +88,12 @@ pub(super) async fn mismatches(
 ) -> Step<Vec<Difference>> {
     let spec = &reader.object.spec;
     let mut differences = disruptions(spec, server);
+    // All that we could do with it is to delete it and try again.
+    let never_ran = server.state() == Some("ERROR") && server.nics.is_empty();
+    if never_ran && spec.common.import_id.is_some() {
+        let wanted = format!("{:?}", spec.power_state);
+        differences.push(Difference::new("powerState", wanted, "ERROR and no NIC"));
+    }
     if let Some(target) = &spec.boot_volume_ref {
         let actual = server.boot_volume_id();
         let from = reader.referent::<Volume>(target)?.spec.import_from_server;

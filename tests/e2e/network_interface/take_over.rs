@@ -49,10 +49,16 @@ async fn a_running_servers_nic_gets_only_labels_and_outlives_it_in_all_but_its_i
 #[tokio::test]
 async fn a_server_that_is_not_there_gets_no_nic_made_in_its_name() {
     let world = World::start().await;
-    let spec = json!({"importFromServer": PROJECT, "networkId": world.network_by_hand()});
-    world.apply(object(NIC, "it", spec)).await;
-    let stalled = world.stalled(NIC, "it", "NotFound").await;
-    assert!(stalled.message().contains("spec.importFromServer"));
+    for (name, spec) in [
+        ("placed", json!({"networkId": world.network_by_hand()})),
+        ("unplaced", json!({"importFromServerRef": {"name": "web"}})),
+    ] {
+        let spec = merged(spec, json!({"importFromServer": PROJECT}));
+        world.apply(object(NIC, name, spec)).await;
+        let stalled = world.condition(NIC, name, "Stalled").await;
+        assert_eq!(stalled.reason(), "NotFound");
+        assert!(stalled.message().contains("spec.importFromServer"));
+    }
     assert_eq!(world.cloud_writes(), [""; 0]);
     world.finish().await;
 }

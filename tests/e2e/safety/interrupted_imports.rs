@@ -1,5 +1,7 @@
 //! A take-over that the spec stops asking for while it runs, and what an imported disk leaves.
 
+use stackit_machine_dev::sim::Quirk;
+
 use super::imports::{Running, edited};
 use super::*;
 
@@ -171,5 +173,17 @@ async fn a_lookup_is_not_pinned_to_the_image_of_an_imported_disk() {
         .await;
     let image = world.ready("Image", "image").await;
     assert_eq!(image.cloud_id(), world.sim.public_image("Debian 12"));
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_server_that_never_ran_is_not_taken_over() {
+    let world = World::start().await;
+    world.sim.set_quirk(Quirk::NoValidHost, true);
+    let server = (world.sim).create(Collection::Server, world.server_by_hand("failed"));
+    let spec = json!({"importId": server["id"], "machineType": "g2i.2"});
+    world.apply(object(MACHINE, "web", spec)).await;
+    stalls(&world, MACHINE, "web", "Conflict", &["ERROR"]).await;
+    assert_eq!(world.cloud_writes(), [""; 0]);
     world.finish().await;
 }

@@ -142,6 +142,12 @@ fn fate(all: &[Wish], index: usize, thing: &Thing) -> Fate {
         }
         Kind::BootDisk(_) if is_used && was_superseded_import(wishes, thing) => Fate::Either,
         Kind::Interface(_) if is_used && has_rival(wishes, thing) => Fate::Either,
+        // The imported server's own interface fits too, and comes first.
+        Kind::Interface(Some(place))
+            if is_used && wish.spec["importId"].is_string() && place.network.is_default =>
+        {
+            Fate::Either
+        }
         _ if is_used => return Fate::Use,
         Kind::Server(_) | Kind::Other => Fate::Destroy,
         Kind::BootDisk(_) if wish.leaves_open("/bootVolume/deletionPolicy") => Fate::Unknown,
