@@ -253,8 +253,13 @@ async fn has_orphans(trial: &Trial, name: &str) -> Result<bool> {
         let has_owner = !it.items("/metadata/ownerReferences").is_empty();
         it.name().starts_with(name) && !has_owner && !it.is_deleted()
     };
+    // Lists of every kind, twice a second for each seed, would starve the operators.
+    let mut seen = trial.objects();
+    seen.retain(|it| it.name().starts_with(name));
     for kind in LEAF_KINDS {
-        if trial.world.objects.list(kind).await?.iter().any(is_orphan) {
+        if seen.iter().any(|it| it.kind() == kind)
+            && trial.world.objects.list(kind).await?.iter().any(is_orphan)
+        {
             return Ok(true);
         }
     }

@@ -66,16 +66,26 @@ pub(super) fn check_not_crashed(server: &wire::Server) -> Step {
     Err(Blocked::stalled(Reason::Error, message))
 }
 
+pub(super) fn never_ran(server: &wire::Server) -> bool {
+    server.state() == Some("ERROR")
+        && server.launched_at.is_none()
+        && (server.nics.is_empty() || is_aborted(server))
+}
+
+/// Only a build fails with these words, and it may have got as far as a NIC.
+fn is_aborted(server: &wire::Server) -> bool {
+    let words = server.error_message.as_ref();
+    words.is_some_and(|it| it.contains("Failed to allocate the network"))
+}
+
 /// For a server in ERROR. One that never ran has written nothing, so it can be made again.
 pub(super) fn recover(spec: &ServerSpec, server: &wire::Server, cause: Blocked) -> Step<Action> {
     let words = server.error_message.as_deref().unwrap_or_default();
     let shortage = ErrorKind::of_shortage(words);
-    // Only a build fails with these words, and it may have got as far as a NIC.
-    let is_aborted = words.contains("Failed to allocate the network");
-    if server.launched_at.is_some() || !(server.nics.is_empty() || is_aborted) {
+    if !never_ran(server) {
         return Err(cause.left_for_repair(&server.id));
     }
-    let is_proven = is_aborted || shortage.is_some();
+    let is_proven = is_aborted(server) || shortage.is_some();
     if is_proven && spec.machine_type.as_ref() != Some(&server.machine_type) {
         return Ok(Action::Remake("it could not be started".into()));
     }

@@ -9,8 +9,8 @@ use crate::{
         ObjectRef, PowerState, Reported, Server, ServerSpec, Volume, contradictions,
     },
     leaf::reader::Reader,
-    reconcile::Step,
-    stackit::{Resource, wire},
+    reconcile::{Blocked, Step},
+    stackit::wire,
 };
 
 /// What the server itself tells of its create-only fields.
@@ -87,13 +87,14 @@ pub(super) async fn mismatches(
     server: &wire::Server,
 ) -> Step<Vec<Difference>> {
     let spec = &reader.object.spec;
-    let mut differences = disruptions(spec, server);
     // All that we could do with it is to delete it and try again.
-    let never_ran = server.state() == Some("ERROR") && server.nics.is_empty();
-    if never_ran && spec.common.import_id.is_some() {
-        let wanted = format!("{:?}", spec.power_state);
-        differences.push(Difference::new("powerState", wanted, "ERROR and no NIC"));
+    if state::never_ran(server) && spec.common.import_id.is_some() {
+        return Err(Blocked::conflict(format!(
+            "server {} is in ERROR and never ran, so there is nothing to take over: remove importId",
+            server.id
+        )));
     }
+    let mut differences = disruptions(spec, server);
     if let Some(target) = &spec.boot_volume_ref {
         let actual = server.boot_volume_id();
         let from = reader.referent::<Volume>(target)?.spec.import_from_server;

@@ -79,8 +79,12 @@ fn lacks_fixed_address(server: &Child, live: &Live, children: &[Child]) -> Optio
     let wanted = interface
         .typed_spec::<NetworkInterfaceSpec>()?
         .ipv4_address?;
-    let differs = *status.first_nic()?.ipv4.as_ref()? != wanted;
-    let is_unrecorded = status.record.built?.value(FIRST_NIC).is_none();
+    // STACKIT lists NICs in any order, so each in the network of the first may be that one.
+    let listed = status.first_nic().filter(|it| it.ipv4.is_some())?;
+    let mut nics = status.nics.iter().chain([listed]);
+    let differs =
+        !nics.any(|it| it.network_id == listed.network_id && it.ipv4.as_ref() == Some(&wanted));
+    let is_unrecorded = status.record.built.as_ref()?.value(FIRST_NIC).is_none();
     (is_unrecorded && differs).then(|| Disruption::Replace(vec![FIRST_INTERFACE]))
 }
 

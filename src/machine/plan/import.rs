@@ -76,7 +76,7 @@ pub(super) fn boot_disk(machine: &StackitMachine, inventory: &Inventory) -> Opti
 pub fn finishing_take_over(machine: &StackitMachine) -> StackitMachine {
     let mut machine = machine.clone();
     let server = machine.status().and_then(|it| it.take_over.clone());
-    if server.is_some() && server_import(&machine.spec).is_none() {
+    if server.is_some() && server_import(&machine.name_any(), &machine.spec).is_none() {
         machine.spec.import_id = server;
         // Beside an import, it would come to stand for the imported disk.
         machine.spec.image.take_if(|image| image.url.is_none());
@@ -101,7 +101,7 @@ fn check_has_no_other(server: &Child, asked: &StackitMachineSpec, inventory: &In
     let status: ServerStatus = status.unwrap_or_default();
     let spec = server.typed_spec::<ServerSpec>();
     // The render takes `importId` off the Server of a machine that has had a server.
-    let of_machine = server_import(asked).filter(|_| server.builtin);
+    let of_machine = server_import(&server.id.name, asked).filter(|_| server.builtin);
     let wanted = spec.and_then(|it| it.common.import_id.or(of_machine).zip(it.boot_volume_ref));
     let Some((held, (named, disk))) = status.server_id.zip(wanted) else {
         return Ok(());

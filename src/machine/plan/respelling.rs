@@ -3,6 +3,7 @@
 //! A child's name holds a digest of the spec's text. So a key with a new comment, or an image named
 //! by the ID that it resolved to, would ask for another child. The one that is there stays instead.
 
+use kube::ResourceExt;
 use serde_json::json;
 
 use super::{import, interfaces};
@@ -72,9 +73,10 @@ pub fn keep_names(
     let image_object = image.r#ref.as_ref().map(|it| it.name.clone());
     let image_name = image_object.unwrap_or(search.kept.name("Image", &names.image));
     let image_id = image.id.or_else(|| resolve("Image", &image_name));
+    let server = server_import(&machine.name_any(), spec);
     let disk = search.keep("Volume", &names.boot_volume, |id, disk| {
         let built = leaves::built_or_spec(id, disk);
-        is_named_for_import(spec, disk)
+        is_named_for_import(server.as_ref(), spec, disk)
             || is_being_taken_over(machine, inventory, id)
             || built.has("imageRef", &image_name)
             || image_id
@@ -82,8 +84,7 @@ pub fn keep_names(
                 .is_some_and(|id| built.has("source.id", id))
     });
 
-    let is_open =
-        image_id.is_none() && server_import(spec).is_none() && boot_import(spec).is_none();
+    let is_open = image_id.is_none() && server.is_none() && boot_import(spec).is_none();
     let image_child = ChildId::leaf("Image", &image_name);
     let unresolved = if disk.is_some() {
         None
@@ -131,8 +132,9 @@ fn has_architecture(spec: &StackitMachineSpec, image: &Built) -> bool {
 }
 
 /// The server that the machine takes over, which an override may name too.
-pub(super) fn server_import(spec: &StackitMachineSpec) -> Option<String> {
-    let overrides = spec.overrides.iter().filter(|it| it.kind == "Server");
+pub(super) fn server_import(machine: &str, spec: &StackitMachineSpec) -> Option<String> {
+    let overrides = (spec.overrides.iter())
+        .filter(|it| it.kind == "Server" && it.name.as_ref().is_none_or(|name| name == machine));
     let mut operations = overrides.flat_map(|it| &it.patch).rev();
     let overridden = operations.find(|operation| operation.path() == "/spec/importId");
     match overridden {
@@ -162,7 +164,7 @@ fn has_written_size(disk: &Live) -> bool {
     status.volume_id.is_some() && disk.body["spec"].get("size").is_some() && !is_default
 }
 
-fn is_named_for_import(spec: &StackitMachineSpec, disk: &Live) -> bool {
+fn is_named_for_import(server: Option<&String>, spec: &StackitMachineSpec, disk: &Live) -> bool {
     let VolumeStatus {
         volume_id,
         server_id,
@@ -170,8 +172,8 @@ fn is_named_for_import(spec: &StackitMachineSpec, disk: &Live) -> bool {
     } = disk.status();
     match boot_import(spec) {
         Some(id) => volume_id.as_ref() == Some(id),
-        None => server_import(spec)
-            .is_some_and(|id| [server_id, disk.imports_from_server()].contains(&Some(id))),
+        None => server
+            .is_some_and(|id| [server_id, disk.imports_from_server()].contains(&Some(id.clone()))),
     }
 }
 
@@ -266,6 +268,26 @@ impl Search<'_> {
             owns_server: has_had_server && status.is_some_and(|it| it.take_over.is_none()),
             import_is_done,
             ..self.kept
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_override_names_the_machines_server_unless_it_is_for_another() {
+        for (target, expected) in [
+            ("", Some("x")),
+            ("name: web,", Some("x")),
+            ("name: web.b,", None),
+        ] {
+            let patch = "[{op: add, path: /spec/importId, value: x}]";
+            let spec =
+                format!("{{projectId: p, overrides: [{{kind: Server, {target} patch: {patch}}}]}}");
+            let found = server_import("web", &serde_saphyr::from_str(&spec).unwrap());
+            assert_eq!(found.as_deref(), expected, "{target}");
         }
     }
 }

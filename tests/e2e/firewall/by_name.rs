@@ -49,7 +49,11 @@ async fn groups_that_name_themselves_and_each_other_come_and_go_at_once() {
     world.stays_quiet(3).await;
     assert_eq!(world.cloud_writes().len(), 6);
 
-    tokio::join!(world.remove(GROUP, "web"), world.remove(GROUP, "db"));
+    // Both are deleted before the operator sees either.
+    world.operator.kill();
+    tokio::join!(world.delete(GROUP, "web"), world.delete(GROUP, "db"));
+    world.start_operator().await;
+    tokio::join!(world.gone(GROUP, "web"), world.gone(GROUP, "db"));
     assert!(world.sim.is_empty());
     world.assert_no_write_was_refused();
     world.finish().await;

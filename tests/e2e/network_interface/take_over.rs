@@ -118,6 +118,7 @@ async fn the_nic_of_a_server_that_its_server_object_cannot_import_is_left_alone(
     world
         .edit("Server", "web", json!({"machineType": "g2i.2"}))
         .await;
+    world.ready("Server", "web").await;
     assert_taken_over(&world, 0).await;
     world.finish().await;
 }

@@ -179,11 +179,17 @@ async fn a_lookup_is_not_pinned_to_the_image_of_an_imported_disk() {
 #[tokio::test]
 async fn a_server_that_never_ran_is_not_taken_over() {
     let world = World::start().await;
-    world.sim.set_quirk(Quirk::NoValidHost, true);
-    let server = (world.sim).create(Collection::Server, world.server_by_hand("failed"));
-    let spec = json!({"importId": server["id"], "machineType": "g2i.2"});
-    world.apply(object(MACHINE, "web", spec)).await;
-    stalls(&world, MACHINE, "web", "Conflict", &["ERROR"]).await;
+    let (sim, aborted) = (&world.sim, Running::in_cloud(&world).server);
+    let why = "Build of instance aborted: Failed to allocate the network(s)";
+    let failed = json!({"status": "ERROR", "errorMessage": why, "launchedAt": null});
+    sim.edit(Collection::Server, &aborted, failed);
+    sim.set_quirk(Quirk::NoValidHost, true);
+    let unplaced = sim.create(Collection::Server, world.server_by_hand("failed"));
+    for (name, id) in [("aborted", &*aborted), ("unplaced", unplaced.text("/id"))] {
+        let spec = json!({"importId": id, "machineType": "g2i.2"});
+        world.apply(object(MACHINE, name, spec)).await;
+        stalls(&world, MACHINE, name, "Conflict", &["never ran"]).await;
+    }
     assert_eq!(world.cloud_writes(), [""; 0]);
     world.finish().await;
 }

@@ -88,7 +88,8 @@ impl Model {
         wishes.all(|it| !it.is_going() && thing.is_part_of(&it.spec))
     }
 
-    /// Only a resource that an edit dropped can be in doubt. One that goes with its machine can't.
+    /// A resource that an edit dropped can be in doubt, and so can one that an orphaning found
+    /// between two objects. Any other goes with its machine.
     fn is_in_doubt(&self, wishes: &[Wish], thing: &Thing) -> bool {
         let [first, later @ ..] = wishes else {
             return false;
@@ -117,7 +118,9 @@ impl Model {
             }
             Kind::Server(_) | Kind::Other => false,
         };
-        was_dropped && (has_cause || lost_its_object || was_deleted_while_adopting(wishes))
+        let was_orphaned = later.iter().any(|it| it.life == Life::Orphaned);
+        was_dropped && (has_cause || was_deleted_while_adopting(wishes))
+            || lost_its_object && (was_dropped || was_orphaned)
     }
 }
 
@@ -177,6 +180,9 @@ fn fate(all: &[Wish], index: usize, thing: &Thing) -> Fate {
 
 /// Such a machine leaves all that it was to adopt, although some of the objects go with it.
 fn was_deleted_while_adopting(wishes: &[Wish]) -> bool {
+    // Once a later wish was Ready without the resource, there was no object left to adopt.
+    let later = wishes.iter().skip(1).take_while(|it| it.ready.is_none());
+    let wishes = &wishes[..wishes.len().min(1 + later.count())];
     let machines = wishes.chunk_by(|one, next| one.version.0 == next.version.0);
     machines.skip(1).any(|of_one| {
         let mut alive = of_one.iter().filter(|it| it.life == Life::Alive);

@@ -136,12 +136,20 @@ async fn edits_that_a_pause_held_back_are_judged_against_the_server_as_it_is() {
 
 #[tokio::test]
 async fn a_nic_that_was_attached_by_hand_and_is_listed_first_costs_no_server() {
-    for (is_rebuilt, names_address) in [(false, false), (false, true), (true, false)] {
+    for (is_rebuilt, names_address, is_beside_it) in [
+        (false, false, false),
+        (true, false, false),
+        (false, true, false),
+        (false, true, true),
+    ] {
         let spec = spec(json!({"publicIp": false}));
         let world = as_released(&spec).await;
         world.ready("Server", "web").await;
         let old = world.in_cloud("Server", "web").await;
-        let body = json!({"networkId": world.network_by_hand()});
+        let body = match is_beside_it {
+            true => json!({"networkId": old["nics"][0]["networkId"]}),
+            false => json!({"networkId": world.network_by_hand()}),
+        };
         let second = world.sim.create(Collection::Nic, body);
         let ids = [old.text("/id"), second.text("/id")];
         world.sim.perform("attach_nic", &ids, Value::Null);
