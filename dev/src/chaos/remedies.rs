@@ -85,8 +85,12 @@ fn correct_imports(trial: &Trial, estate: &Estate, name: &str, spec: Value) -> V
         it.kind() == "Server" && mark.is_string()
     };
     let has_not_begun = servers.is_empty() || children.iter().any(is_pending);
-    if let Some(server) = server.filter(|it| has_not_begun && it["status"] != "ERROR") {
-        return imports::take_over(&server, spec["importId"].is_null());
+    let mut failed_disk = None;
+    match server.as_ref().filter(|_| has_not_begun) {
+        // One that never ran can't be taken over, and it keeps its boot disk.
+        Some(it) if it["status"] == "ERROR" => failed_disk = Some(it.text("/bootVolume/id")),
+        Some(it) => return imports::take_over(it, spec["importId"].is_null()),
+        None => {}
     }
     let is_held = |id: &str| children.iter().any(|child| child.cloud_id() == id);
     let holds_another = |id: &str| {
@@ -101,7 +105,7 @@ fn correct_imports(trial: &Trial, estate: &Estate, name: &str, spec: Value) -> V
         !is_held(id) && naming.any(is_refused)
     };
     let is_stale = |id: &str| match sim.get(Collection::Volume, id) {
-        Some(_) => holds_another(id),
+        Some(_) => holds_another(id) || failed_disk == Some(id),
         None => servers.iter().all(|server| server.id() != id),
     };
     let patch = imports::forget(&spec, is_stale);
