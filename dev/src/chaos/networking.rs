@@ -7,7 +7,7 @@ use super::edits::{patched, with_entry};
 use super::pick;
 use super::users::MACHINES;
 use crate::harness::{Collection, Json, merged};
-use crate::trial::{Estate, LAN, LAN_ID, SHARED_GROUP, Trial, entry_of, named_group};
+use crate::trial::{Estate, LAN, SHARED_GROUP, Trial, entry_of, in_lan, named_group};
 
 pub(super) fn patch(trial: &Trial, machine: &str, spec: &Value, dice: &mut StdRng) -> Value {
     match dice.random_range(0..10) {
@@ -20,10 +20,10 @@ pub(super) fn patch(trial: &Trial, machine: &str, spec: &Value, dice: &mut StdRn
                 .find(|it| it["name"] == name);
             let entry = match (listed, dice.random_range(0..3)) {
                 (None, 0) => Some(merged(
-                    entry(name),
+                    in_lan(name),
                     setting(trial, machine, Some(name), dice),
                 )),
-                (None, _) => Some(entry(name)),
+                (None, _) => Some(in_lan(name)),
                 (Some(_), 0) => None,
                 (Some(it), _) => Some(merged(
                     it.clone(),
@@ -36,11 +36,6 @@ pub(super) fn patch(trial: &Trial, machine: &str, spec: &Value, dice: &mut StdRn
         8 => json!({"egress": rules(["to", "toGroup"], dice)}),
         _ => json!({"securityGroupRefs": [{"name": SHARED_GROUP}]}),
     }
-}
-
-/// An entry of `interfaces`.
-pub(super) fn entry(name: &str) -> Value {
-    json!({"name": name, "network": {"id": LAN_ID}})
 }
 
 /// Sets or removes one setting of an interface. The first interface has no entry.

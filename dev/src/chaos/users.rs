@@ -8,10 +8,10 @@ use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde_json::{Value, json};
 
 use super::edits::{self, Editor, patched};
-use super::{imports, networking, pick, remedies};
+use super::{imports, pick, remedies};
 use crate::harness::{Cascade, Collection, Json, LEAF_KINDS, MACHINE, machine, object};
 use crate::trial::{
-    CREDENTIALS, Estate, Invariant, Revision, SHARED_GROUP, SHARED_GROUP_ID, Stage, Trial,
+    CREDENTIALS, Estate, Invariant, Revision, SHARED_GROUP, SHARED_GROUP_ID, Stage, Trial, in_lan,
 };
 
 pub(super) const MACHINES: [&str; 3] = ["ant", "bee", "cow"];
@@ -39,7 +39,7 @@ impl Users {
             json!({"volumes": [log], "network": {"id": network}, "updatePolicy": "Replace"}),
             json!({
                 "volumes": [log], "credentialsRef": {"name": CREDENTIALS}, "publicIp": true,
-                "firewall": admits("cow"), "interfaces": [networking::entry("lan")],
+                "firewall": admits("cow"), "interfaces": [in_lan("lan")],
             }),
             json!({
                 "template": {"name": template}, "ssh": {"generate": true}, "updatePolicy": "Replace",

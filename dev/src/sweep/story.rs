@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::harness::{Cascade, machine, merged};
-use crate::trial::{CREDENTIALS, IMAGES, LAN, LAN_ID, Stage, TEMPLATE, Trial};
+use crate::trial::{CREDENTIALS, IMAGES, LAN, Stage, TEMPLATE, Trial, in_lan};
 
 const NAME: &str = "web";
 
@@ -27,9 +27,8 @@ impl Phase {
 pub(super) fn phases(stage: &Stage) -> Vec<Phase> {
     let scratch = |name| json!({"name": name, "size": 2, "deletionPolicy": "Delete"});
     let open = |port| json!({"port": port, "from": "203.0.113.0/24"});
-    let further = |name| json!({"name": name, "network": {"id": LAN_ID}});
     let fixed = json!({"ipv4Address": format!("{LAN}.40"), "nicSecurity": false});
-    let lan = merged(further("lan"), fixed);
+    let lan = merged(in_lan("lan"), fixed);
     let created = json!({
         "template": {"name": TEMPLATE},
         "credentialsRef": {"name": CREDENTIALS},
@@ -37,7 +36,7 @@ pub(super) fn phases(stage: &Stage) -> Vec<Phase> {
         "bootVolume": {"size": 20},
         "network": {"ipv4": {"prefixLength": 24}},
         "volumes": [{"name": "data", "size": 5}, scratch("cache")],
-        "interfaces": [lan, further("old")],
+        "interfaces": [lan, in_lan("old")],
         "publicIp": true,
         "firewall": [open(22), {"port": 7946, "fromGroup": NAME}],
         "ssh": {"generate": true},
@@ -49,7 +48,7 @@ pub(super) fn phases(stage: &Stage) -> Vec<Phase> {
         "bootVolume": {"size": 30},
         "volumes": [{"name": "data", "size": 8}, scratch("spool")],
         "network": {"allowedAddresses": ["192.0.2.7"]},
-        "interfaces": [lan, further("new")],
+        "interfaces": [lan, in_lan("new")],
         "firewall": [open(443)],
         "egress": [{"port": 7946, "toGroup": NAME}],
         "labels": {"team": null, "tier": "front"},

@@ -33,7 +33,9 @@ pub use self::model::{NO_SUCH_TYPE, Revision, entry_of, imported_server, named_g
 pub use self::proxy::{ApiWrite, Fate, Proxy, Upset};
 pub use self::sightings::IMAGES;
 pub use self::stage::{Options, Stage, TEMPLATE};
-pub use self::surroundings::{LAN, LAN_ID, SHARED_GROUP, SHARED_GROUP_ID, STRANGERS_PREFIX};
+pub use self::surroundings::{
+    LAN, LAN_ID, SHARED_GROUP, SHARED_GROUP_ID, STRANGERS_PREFIX, in_lan,
+};
 use crate::harness::{Json, World};
 
 /// Longer than a restart takes, so that a lookup alone can't prevent a duplicate.

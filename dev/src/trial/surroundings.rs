@@ -1,6 +1,6 @@
 //! What every trial's project has from the start. The IDs are fixed, so that any spec can name them.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::harness::Collection;
 use crate::sim::Sim;
@@ -25,4 +25,9 @@ pub(super) fn plant(sim: &Sim) {
         "id": SHARED_GROUP_ID, "name": SHARED_GROUP, "labels": {}, "stateful": true, "rules": [],
     });
     sim.plant(Collection::SecurityGroup, group);
+}
+
+/// An entry of a machine's `interfaces`.
+pub fn in_lan(name: &str) -> Value {
+    json!({"name": name, "network": {"id": LAN_ID}})
 }
