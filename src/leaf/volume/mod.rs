@@ -246,12 +246,13 @@ pub(super) fn claimed(cloud: &wire::Volume) -> Blocked {
 
 /// STACKIT grows no disk while it is reserved.
 fn cannot_grow(cloud: &wire::Volume, grow: &Change, observed: &Observed) -> Blocked {
-    let Some(server) = observed.reserved_for.as_ref().filter(|it| it.is_parked()) else {
-        return claimed(cloud);
-    };
+    // First, since a Server starts again for any Volume that is to grow and isn't stalled.
     if let Err(refused) = observed.refusals.check_before_start(&grow.request) {
         return refused;
     }
+    let Some(server) = observed.reserved_for.as_ref().filter(|it| it.is_parked()) else {
+        return claimed(cloud);
+    };
     let (id, state) = (&server.id, server.state().unwrap_or_default());
     let message = format!("the disk can't grow while server {id} is {state}");
     match observed.can_be_started && state == "DEALLOCATED" {
@@ -307,5 +308,14 @@ mod tests {
             let planned = plan::<Volume>(spec, &format!("size: 10, {cloud}"), Observed::default());
             assert_eq!(planned, expected, "{spec} on {cloud}");
         }
+    }
+
+    #[test]
+    fn a_refusal_to_grow_stands_while_the_server_is_being_deallocated() {
+        let digest = crate::api::digest(&Request::resize_volume("id", 20));
+        let mut observed = Observed::default();
+        observed.refusals.lapsed = Some((digest, Blocked::stalled(Reason::AccessDenied, "")));
+        let planned = plan::<Volume>("size: 20", "size: 10, status: RESERVED", observed);
+        assert_eq!(planned, "AccessDenied");
     }
 }

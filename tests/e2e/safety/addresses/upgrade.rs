@@ -146,8 +146,11 @@ async fn a_nic_that_was_attached_by_hand_and_is_listed_first_costs_no_server() {
         let world = as_released(&spec).await;
         world.ready("Server", "web").await;
         let old = world.in_cloud("Server", "web").await;
+        let first = &old["nics"][0];
         let body = match is_beside_it {
-            true => json!({"networkId": old["nics"][0]["networkId"]}),
+            true => {
+                json!({"networkId": first["networkId"], "securityGroups": first["securityGroups"]})
+            }
             false => json!({"networkId": world.network_by_hand()}),
         };
         let second = world.sim.create(Collection::Nic, body);
