@@ -46,9 +46,22 @@ impl Situation<'_> {
         let was_so = order.is_some_and(|it| it.because.as_deref() == Some(STILL_IN_USE));
         let mut children = self.inventory.children.iter();
         let needs_it = |(user, live): (&ChildId, &Live)| {
-            uses(user, live, id) && is_claiming(user, live) && self.reason_to_retain(user).is_some()
+            uses(user, live, id)
+                && is_claiming(user, live)
+                && self.reason_to_retain(user).is_some()
+                && !self.may_be_gone(user, live)
         };
         self.is_deleted() && (was_so || children.any(needs_it))
+    }
+
+    /// Whether an earlier prune may have deleted the interface's NIC already. Its network and its
+    /// groups then find out from STACKIT whether they are still used.
+    fn may_be_gone(&self, id: &ChildId, live: &Live) -> bool {
+        let is_dropped = self.rendered.is_some() && self.child(id).is_none();
+        id.kind.is("NetworkInterface")
+            && is_dropped
+            && live.is_deleted()
+            && !self.is_used_by_what_stays(id)
     }
 }
 

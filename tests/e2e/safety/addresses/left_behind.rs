@@ -39,6 +39,33 @@ async fn the_group_on_an_interface_of_an_earlier_machine_stays() {
 }
 
 #[tokio::test]
+async fn no_group_stays_for_a_dropped_interface_whose_nic_is_gone() {
+    let world = World::start().await;
+    let lan = json!({"name": "lan", "network": {"id": world.network_by_hand()}});
+    world
+        .ready_machine("web", json!({"firewall": [], "interfaces": [lan]}))
+        .await;
+    let delete = (world.sim).inject(Fault::on("delete_nic", Effect::ParkAfter));
+    world
+        .edit(MACHINE, "web", json!({"interfaces": null}))
+        .await;
+    delete.reached().await;
+    world.operator.kill();
+    delete.abandon();
+    // Unseen edits put the interface's policy in doubt.
+    for team in ["red", "blue"] {
+        world
+            .edit(MACHINE, "web", json!({"labels": {"team": team}}))
+            .await;
+    }
+    world.delete(MACHINE, "web").await;
+    world.start_operator().await;
+    world.gone(MACHINE, "web").await;
+    assert_eq!(world.sim.list(Collection::SecurityGroup), [Value::Null; 0]);
+    world.finish().await;
+}
+
+#[tokio::test]
 async fn a_network_waits_for_the_interface_of_somebody_else() {
     let world = World::start().await;
     world.apply(object("Network", "lan", json!({}))).await;
