@@ -299,6 +299,8 @@ async fn an_orphaning_delete_leaves_the_children_and_the_cloud_alone() {
     world.ready_machine("web", json!({})).await;
     world.delete_with(MACHINE, "web", Cascade::Orphan).await;
     world.gone(MACHINE, "web").await;
+    // Until its watch catches up, the operator may try once more to take its finalizer off.
+    world.start_operator().await;
     world.stays_quiet(3).await;
     for kind in CHILD_KINDS {
         let child = world.only(kind).await;

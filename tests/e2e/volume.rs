@@ -63,6 +63,8 @@ async fn it_waits_for_its_image_and_does_not_need_it_afterwards() {
     assert_eq!(world.in_cloud("Volume", "disk").await["source"], source);
 
     world.remove("Image", "os").await;
+    // So that no pass over the Image is still under way.
+    world.start_operator().await;
     world.stays_quiet(2).await;
     assert!(world.get("Volume", "disk").await.is_ready());
     world.finish().await;
